@@ -1,10 +1,11 @@
 """Everything that a replay depends on, apart from the replies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles, Floats
+from cortiq.market.history import LongerHistory
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
@@ -33,3 +34,5 @@ class Scenario:
     batch_size: int = DEFAULT_BATCH_SIZE
     # For what-if runs only: resolve ambiguous bars the other way.
     optimistic: bool = False
+    # Shown to the model, and fed to indicators, where `bars` are lacking.
+    longer_history: LongerHistory = field(default_factory=dict)

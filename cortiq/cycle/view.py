@@ -48,9 +48,10 @@ class Viewer:
         session = scenario.session
         self._scenario = scenario
         shown = sorted(session.package.timeframes, key=lambda data: -SECONDS[data.timeframe])
+        bars, longer = scenario.bars, scenario.longer_history
         self._histories = [
             (
-                History(scenario.bars, data.timeframe, session.broker, data.indicators),
+                History(bars, data.timeframe, session.broker, data.indicators, longer),
                 max(data.candles, data.indicator_values),
             )
             for data in shown

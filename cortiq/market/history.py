@@ -1,13 +1,23 @@
 """The market as it was known at a given bar."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cortiq.market.candles import Candles, Floats
-from cortiq.market.clock import Clock
+from cortiq.market.clock import DAY, HOUR, Clock
 from cortiq.market.indicators import Unit, indicator
-from cortiq.market.timeframes import Timeframe, aggregate
+from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
+
+# H1 and D1 candles that reach further back than the M1 bars. No order is filled on them.
+LongerHistory = Mapping[Timeframe, Candles]
+NO_LONGER_HISTORY: LongerHistory = MappingProxyType({})
+_THIS_CENTURY = 10**9
 
 
 class Candle(NamedTuple):
@@ -36,13 +46,32 @@ class Frame(NamedTuple):
 
 class History:
     """One timeframe with its indicators, computed once. Each value depends on earlier bars only,
-    and `as_of` hands out nothing later."""
+    and `as_of` hands out nothing later. The `longer` history stands in where `bars` are lacking."""
+
+    _candles: Candles
+    _firsts: memoryview
 
     def __init__(
-        self, bars: Candles, timeframe: Timeframe, broker: Clock, indicators: Sequence[str] = ()
+        self,
+        bars: Candles,
+        timeframe: Timeframe,
+        broker: Clock,
+        indicators: Sequence[str] = (),
+        longer: LongerHistory = NO_LONGER_HISTORY,
     ) -> None:
         self._bars, self._timeframe = bars, timeframe
-        self._candles, firsts = aggregate(bars, timeframe, broker)
+        # The shorter timeframe that this one is built from, where that is not M1.
+        self._parts: History | None = None
+        if shorter := [name for name in longer if _divides(name, timeframe, broker)]:
+            self._parts = History(bars, max(shorter, key=SECONDS.__getitem__), broker, (), longer)
+        parts = self._parts._candles if self._parts else bars
+        self._candles, firsts = aggregate(parts, timeframe, broker)
+        if timeframe in longer:
+            late = parts.time[firsts] > self._candles.time
+            given = _on_boundaries(longer[timeframe], timeframe, broker, bars)
+            self._candles = _filled(self._candles, late, given)
+        if self._parts or timeframe in longer:
+            firsts = bars.time.searchsorted(self._candles.time)
         self._firsts = firsts.data
         self._lines = [
             Line(label, formula.unit, values)
@@ -54,16 +83,63 @@ class History:
         """The last `depth` closed candles as a bar opens, and the one that is still forming."""
         current = bisect_right(self._firsts, bar) - 1
         closed = slice(max(current - depth, 0), current)
-        bars, so_far = self._bars, slice(self._firsts[current], bar)
-        unfinished = None
-        if so_far.start < bar:
-            unfinished = Candle(
-                self._candles.time.item(current),
-                bars.open.item(so_far.start),
-                int(bars.high[so_far].max()),
-                int(bars.low[so_far].min()),
-                bars.close.item(bar - 1),
-                float(bars.volume[so_far].sum()),
-            )
         lines = tuple(Line(label, unit, values[closed]) for label, unit, values in self._lines)
-        return Frame(self._timeframe, self._candles[closed], unfinished, lines)
+        return Frame(self._timeframe, self._candles[closed], self._unfinished(current, bar), lines)
+
+    def _unfinished(self, current: int, bar: int) -> Candle | None:
+        opens = self._candles.time.item(current)
+        if not (parts := self._parts):
+            return _summed(opens, self._bars, self._firsts[current], bar)
+        part = bisect_right(parts._firsts, bar) - 1
+        head = _summed(opens, parts._candles, parts._candles.index(opens), part)
+        tail = parts._unfinished(part, bar)
+        if not (head and tail):
+            return head or (tail and tail._replace(time=opens))
+        high, low = max(head.high, tail.high), min(head.low, tail.low)
+        return Candle(opens, head.open, high, low, tail.close, head.volume + tail.volume)
+
+
+def _summed(time: int, parts: Candles, first: int, stop: int) -> Candle | None:
+    if first >= stop:
+        return None
+    return Candle(
+        time,
+        parts.open.item(first),
+        int(parts.high[first:stop].max()),
+        int(parts.low[first:stop].min()),
+        parts.close.item(stop - 1),
+        float(parts.volume[first:stop].sum()),
+    )
+
+
+def _divides(part: Timeframe, whole: Timeframe, broker: Clock) -> bool:
+    """On a clock such as India's, the broker's day ends in the middle of an H1 candle."""
+    return SECONDS[part] < SECONDS[whole] and (
+        part == "D1" or not broker.offset(_THIS_CENTURY) % HOUR
+    )
+
+
+def _on_boundaries(given: Candles, timeframe: Timeframe, broker: Clock, bars: Candles) -> Candles:
+    """Each candle in the place of the one that holds most of it, as its source may begin its hours
+    or days at another time. It is left out if a bar would see it there before it has closed."""
+    seconds = SECONDS[timeframe]
+    closes = given.time + seconds
+    if timeframe == "D1":
+        # A change of clocks makes a day an hour longer or shorter.
+        following = np.append(given.time[1:], closes[-1:])
+        closes = np.where(abs(following - closes) <= HOUR, following, closes)
+    middles = replace(given, time=given.time + seconds // 2 - 1)
+    placed, firsts = aggregate(middles, timeframe, broker)
+    closes = np.maximum.reduceat(closes, firsts)
+    ends = broker.utcs(broker.walls(placed.time) + DAY) if timeframe == "D1" else placed.time + HOUR
+    return placed[bars.time.searchsorted(ends) >= bars.time.searchsorted(closes)]
+
+
+def _filled(own: Candles, late: NDArray[np.bool_], given: Candles) -> Candles:
+    """`given` candles where `own` has none, and where it has only part of one: the candle in which
+    it begins `late`, and the one in which it breaks off."""
+    lacking = ~np.isin(given.time, own.time)
+    begins = np.append(True, lacking[:-1]) & np.isin(given.time, own.time[late])
+    taken = given[lacking | begins | np.append(lacking[1:], False)]
+    joined = Candles.join([own[~np.isin(own.time, taken.time)], taken])
+    return joined[joined.time.argsort()]
