@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from cortiq.analysis.curve import Curve
+from cortiq.analysis.positions import by_position
 from cortiq.market.candles import Floats, Ints
 from cortiq.market.clock import DAY
 from cortiq.model import Record
@@ -18,6 +19,8 @@ MIN_DAYS_FOR_RATIOS = 3
 
 
 class SideMetrics(Record):
+    """The longs or the shorts. `win_rate` is in percent of their positions."""
+
     trades: int
     net_profit: float
     win_rate: float | None
@@ -25,7 +28,11 @@ class SideMetrics(Record):
 
 class Metrics(Record):
     """Money is in the account's currency and costs are negative, but for the model's, which is
-    positive and in USD. `win_rate` and names that end in `_pct` are in percent."""
+    positive and in USD. `win_rate` and names that end in `_pct` are in percent.
+
+    `trades` counts partial closes too. Wins, losses, their rate, averages and streaks, the profit
+    factor and expectancy go by closed position.
+    """
 
     net_profit: float
     model_cost: float | None = None
@@ -72,12 +79,19 @@ def mean(values: Sequence[float]) -> float | None:
     return math.fsum(values) / len(values) if values else None
 
 
-def result_in_r(replay: Replay, trade: Trade) -> float | None:
-    """Net profit over the money that the first SL put at risk."""
-    if not trade.risk:
-        return None
-    value: float = replay.book.pricing.point_value(trade.close_bar, trade.close_price)
-    return trade.net / 100 / (trade.risk * trade.steps * value)
+def result_in_r(replay: Replay, *parts: Trade) -> float | None:
+    """Net profit over the money that the first SL put at risk, of a trade or a whole position."""
+    value = replay.book.pricing.point_value
+    risked: float = sum(
+        (part.risk or 0) * part.steps * value(part.close_bar, part.close_price) for part in parts
+    )
+    return _net(parts) / 100 / risked if risked else None
+
+
+def closed_positions(replay: Replay) -> list[list[Trade]]:
+    """Each one's parts. One that is still open has no result yet, whatever it has banked."""
+    still_open = {position.id for position in replay.book.positions}
+    return by_position(trade for trade in replay.book.trades if trade.order not in still_open)
 
 
 def daily_returns(daily_equity: Floats, capital: float) -> Floats:
@@ -95,9 +109,10 @@ def days_per_year(days: Ints) -> int:
 
 def measure(replay: Replay, curve: Curve) -> Metrics:
     trades, capital = replay.book.trades, replay.scenario.capital
-    nets = [trade.net for trade in trades]
+    positions = closed_positions(replay)
+    nets = [*map(_net, positions)]
     wins, losses = [net for net in nets if net > 0], [net for net in nets if net < 0]
-    in_r = [r for trade in trades if (r := result_in_r(replay, trade)) is not None]
+    in_r = [r for parts in positions if (r := result_in_r(replay, *parts)) is not None]
     streaks = [(sign, len([*run])) for sign, run in groupby((n > 0) - (n < 0) for n in nets)]
     sharpe, sortino = _ratios(curve, capital)
     spread, slippage = _price_costs(replay)
@@ -109,8 +124,8 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
         for verdict in cycle.verdicts
     )
     return Metrics(
-        net_profit=sum(nets) / 100,
-        return_pct=round(sum(nets) / capital, 4),
+        net_profit=_net(trades) / 100,
+        return_pct=round(_net(trades) / capital, 4),
         final_balance=replay.book.balance / 100,
         max_drawdown=round(curve.max_drawdown, 2),
         max_drawdown_pct=round(curve.max_drawdown_pct, 4),
@@ -128,8 +143,8 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
         exposure_pct=rounded(_exposure(replay)),
         longest_winning_streak=max((n for sign, n in streaks if sign > 0), default=0),
         longest_losing_streak=max((n for sign, n in streaks if sign < 0), default=0),
-        long=_side(trades, LONG),
-        short=_side(trades, SHORT),
+        long=_side(trades, positions, LONG),
+        short=_side(trades, positions, SHORT),
         gross=sum(trade.gross for trade in trades) / 100,
         commission=sum(trade.commission for trade in trades) / 100,
         swap=sum(trade.swap for trade in trades) / 100,
@@ -144,6 +159,10 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
     )
 
 
+def _net(trades: Sequence[Trade]) -> int:
+    return sum(trade.net for trade in trades)
+
+
 def _mean_money(cents: list[int]) -> float | None:
     return rounded(sum(cents) / len(cents) / 100) if cents else None
 
@@ -152,9 +171,10 @@ def _win_rate(nets: list[int]) -> float | None:
     return round(100 * sum(net > 0 for net in nets) / len(nets), 2) if nets else None
 
 
-def _side(trades: list[Trade], side: int) -> SideMetrics:
-    nets = [trade.net for trade in trades if trade.side == side]
-    return SideMetrics(trades=len(nets), net_profit=sum(nets) / 100, win_rate=_win_rate(nets))
+def _side(trades: list[Trade], positions: list[list[Trade]], side: int) -> SideMetrics:
+    own = [trade for trade in trades if trade.side == side]
+    nets = [_net(parts) for parts in positions if parts[0].side == side]
+    return SideMetrics(trades=len(own), net_profit=_net(own) / 100, win_rate=_win_rate(nets))
 
 
 def _ratios(curve: Curve, capital: float) -> tuple[float | None, float | None]:

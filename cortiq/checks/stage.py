@@ -14,6 +14,7 @@ from cortiq.errors import RefusedError, refusal
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE
+from cortiq.market.conversion import ReferenceRates, conversion_rates
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.replay import Replay
@@ -25,9 +26,14 @@ from cortiq.simulator.records import LONG, SHORT, Order
 
 
 class Instrument(NamedTuple):
+    """The symbol that cases are staged on."""
+
     spec: SymbolSpec
     # In points: where drawn candles stand unless their case says otherwise.
     usual_price: int
+    # For a cross: its exchange rates, and the one for a case at a time that they do not cover.
+    reference_rates: ReferenceRates | None = None
+    usual_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -152,6 +158,7 @@ def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
         start=now,
         end=int(bars.time[-1]) + MINUTE,
         capital=case.balance,
+        rates=conversion_rates(bars.time, None, instrument.reference_rates, instrument.usual_rate),
         calendar=_calendar(case, now),
         artifacts=_artifacts(case, session, now),
         mask_offset=mask_offset,

@@ -37,6 +37,8 @@ EPSILON = 1e-6
 
 
 class SymbolSpec(Model):
+    """An instrument's contract and its broker's costs. Spreads and levels are in points."""
+
     digits: int = Field(ge=0, le=10)
     tick_size: float = Field(gt=0)
     tick_value: float = Field(gt=0, description="What one tick on one lot is worth.")
@@ -48,6 +50,12 @@ class SymbolSpec(Model):
     currency_base: Currency | None = None
     currency_profit: Currency = "USD"
     spread: int = Field(0, ge=0, description="Typical, in points.")
+    rollover_extra_spread: int = Field(
+        0, ge=0, le=10**9, description="Added after the rollover, where no spread is recorded."
+    )
+    rollover_break_minutes: int = Field(
+        0, ge=0, le=720, description="From the rollover until trading resumes."
+    )
     stops_level: int = Field(0, ge=0, description="The nearest allowed SL or TP, in points.")
     leverage: float | None = Field(None, gt=0, description="Overrides the account's.")
     swap_mode: SwapMode = "points"

@@ -2,13 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
-from cortiq.market.symbol import Currency
+from cortiq.market.conversion import is_cross
+from cortiq.market.symbol import Currency, SymbolSpec
 from cortiq.model import Model
 from cortiq.session.fields import AnyCase
 
 DEFAULT_CAPITAL = 10_000.0
+
+PairName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, max_length=33)]
 
 
 class Account(Model):
@@ -16,6 +19,20 @@ class Account(Model):
     kind: Annotated[Literal["margin", "cash"], AnyCase] = "margin"
     leverage: float = Field(100, ge=1, le=10_000)
     stop_out_pct: float = Field(50, ge=0, le=100, description="The margin level that closes out.")
+    rates: dict[PairName, PositiveFloat] = Field(
+        default_factory=dict,
+        description="Such as USDJPY = 150. Used where no candles or reference rates convert.",
+    )
+
+    def stated_rate(self, spec: SymbolSpec) -> float | None:
+        """What one unit of a cross's profit currency is worth here, if `rates` has the pair."""
+        if not is_cross(spec, self.currency):
+            return None
+        rates = {pair.replace("/", ""): rate for pair, rate in self.rates.items()}
+        currency = spec.currency_profit
+        if inverse := rates.get(self.currency + currency):
+            return 1 / inverse
+        return rates.get(currency + self.currency)
 
 
 class Risk(Model):

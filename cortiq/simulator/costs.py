@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from cortiq.market.candles import Candles, Floats, Ints
-from cortiq.market.clock import DAY, HOUR, WEEKDAYS, clock, weekday
+from cortiq.market.clock import WEEKDAYS, weekday
+from cortiq.market.spreads import rollover_days, widen_around_rollovers
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.scenario import Scenario
 from cortiq.session.money import Costs
 from cortiq.simulator.records import LONG, Order
-
-ROLLOVER_CLOCK, ROLLOVER_TIME = "America/New_York", 17 * HOUR
-STALE_RATE = 5 * DAY
 
 
 def cents(money: float) -> int:
@@ -25,32 +23,20 @@ def spreads(bars: Candles, spec: SymbolSpec, costs: Costs) -> Ints:
         return np.full(len(bars), costs.extra_spread_points)
     least = spec.spread if costs.spread == "typical" else 0
     # Compact candles keep their narrow type, as long as it is sure to hold the sum.
-    kind = bars.spread.dtype if least + costs.extra_spread_points < 2**24 else np.int64
+    added = least + 2 * spec.rollover_extra_spread + costs.extra_spread_points
+    kind = bars.spread.dtype if added < 2**24 else np.int64
     spread: Ints = np.maximum(bars.spread, least, dtype=kind)
+    if costs.spread == "typical":
+        widen_around_rollovers(spread, bars, spec)
     spread += costs.extra_spread_points
     return spread
-
-
-def is_cross(spec: SymbolSpec, currency: str) -> bool:
-    return currency not in (spec.currency_profit, spec.currency_base)
-
-
-def conversion_rates(times: Ints, pair: Candles, scale: int, inverted: bool) -> Floats:
-    """A converting pair's price as each bar opens; NaN where it has no recent candle."""
-    if not len(pair):
-        return np.full(len(times), np.nan)
-    known = np.maximum(pair.time.searchsorted(times, "right") - 1, 0)
-    age = times - pair.time[known]
-    price = np.where(age == 0, pair.open[known], pair.close[known]) / scale
-    return np.where((age >= 0) & (age <= STALE_RATE), 1 / price if inverted else price, np.nan)
 
 
 def rollovers(start: int, end: int, spec: SymbolSpec) -> list[tuple[int, int]]:
     """Each rollover's time, and the nights that it charges."""
     if spec.swap_mode == "off" or not (spec.swap_long or spec.swap_short):
         return []
-    days = np.arange(start // DAY - 1, end // DAY + 1) * DAY
-    times = clock(ROLLOVER_CLOCK).utcs(days + ROLLOVER_TIME)
+    days, times = rollover_days(start, end)
     return [
         (time, 3 if WEEKDAYS[weekday(day)] == spec.swap_triple_day else 1)
         for day, time in zip(days.tolist(), times.tolist(), strict=True)
@@ -59,6 +45,8 @@ def rollovers(start: int, end: int, spec: SymbolSpec) -> list[tuple[int, int]]:
 
 
 class Pricing:
+    """Turns points and lot steps into the account's currency, at each bar's exchange rate."""
+
     def __init__(self, scenario: Scenario) -> None:
         spec, account = scenario.spec, scenario.session.account
         self._spec, self._costs = spec, scenario.session.costs
@@ -74,6 +62,7 @@ class Pricing:
             self._stored = self._in_profit_currency
         self._by_bar: Floats | None = None
         if scenario.rates is not None:
+            # Runs from before reference rates were frozen fall back on the tick value.
             self._by_bar = np.nan_to_num(
                 scenario.rates * self._in_profit_currency, nan=self._stored
             )

@@ -1,17 +1,19 @@
 """What a run is frozen with. Together with its replies, this decides all of its results."""
 
+from datetime import date
 from typing import Any, Literal
 
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
+from cortiq.market.conversion import ConvertingPair, conversion_rates
+from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.market.symbol import SymbolSpec
 from cortiq.model import Record
 from cortiq.scenario import Scenario
 from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value
 from cortiq.session.session import Session
-from cortiq.simulator.costs import conversion_rates
 from services.store.candle_files import MonthFile, read_months
 from services.store.home import Home
 from services.store.runs import get_part, run_in
@@ -44,6 +46,10 @@ class RunSettings(Record):
     months: tuple[MonthFile, ...]
     warm_up_bars: int
     conversion: Conversion | None = None
+    # For a cross, where the converting pair has no candles.
+    reference_rates: dict[date, float] | None = None
+    # Whether the typical spread stands in for recorded spreads that the candles lack.
+    fills_missing_spreads: bool = False
     calendar: tuple[CalendarEvent, ...] = ()
     # With their prices as this run's model sees them.
     artifacts: tuple[Artifact, ...] = ()
@@ -68,10 +74,14 @@ def frozen_bars(home: Home, settings: RunSettings) -> Candles:
 
 
 def load_scenario(home: Home, settings: RunSettings) -> Scenario:
-    bars, rates = frozen_bars(home, settings), None
-    if pair := settings.conversion:
-        candles = read_months(home, pair.months, pair.digits)
-        rates = conversion_rates(bars.time, candles, 10**pair.digits, pair.inverted)
+    bars, pair = frozen_bars(home, settings), None
+    if settings.fills_missing_spreads:
+        bars = with_missing_spreads_filled(bars, settings.spec)
+    if frozen := settings.conversion:
+        candles = read_months(home, frozen.months, frozen.digits)
+        pair = ConvertingPair(candles, frozen.digits, frozen.inverted)
+    stated = settings.session.account.stated_rate(settings.spec)
+    rates = conversion_rates(bars.time, pair, settings.reference_rates, stated)
     return Scenario(
         session=settings.session.with_parameters(settings.parameters),
         spec=settings.spec,

@@ -2,23 +2,56 @@
 
 from cortiq.checks.stage import Instrument
 from cortiq.errors import refusal
+from cortiq.market.conversion import is_cross
+from cortiq.market.symbol import SymbolSpec
+from cortiq.session.money import Account
+from cortiq.session.session import Session
+from services.exchange_rates import all_reference_rates, no_rate
+from services.presets import find_preset
 from services.store.candle_files import read_months
 from services.store.home import Home
-from services.store.market import find_symbol
-from services.symbols import find_preset
+from services.store.market import StoredSymbol, find_symbol, list_symbols
 
 # With no candles to go by: 1.10000 at five digits, 110.000 at three, 1100.00 at two.
 USUAL_TICKS = 110_000
 
 
-def instrument(home: Home, symbol: str) -> Instrument:
+def instrument(home: Home, session: Session) -> Instrument:
+    spec, usual_price = _spec_and_price(home, session.symbol)
+    if not is_cross(spec, session.account.currency):
+        return Instrument(spec, usual_price)
+    rates = all_reference_rates(spec, session.account.currency)
+    usual_rate = session.account.stated_rate(spec) or (
+        _rough(rates[max(rates)]) if rates else _imported_rate(home, spec, session.account)
+    )
+    return Instrument(spec, usual_price, rates, usual_rate)
+
+
+def _imported_rate(home: Home, spec: SymbolSpec, account: Account) -> float:
+    for pair in list_symbols(home):
+        base, quote = pair.spec.currency_base, pair.spec.currency_profit
+        if pair.months and {base, quote} == {spec.currency_profit, account.currency}:
+            price = _last_price(home, pair)
+            return 1 / price if base == account.currency else price
+    raise no_rate(spec, account.currency)
+
+
+def _rough(number: float) -> float:
+    """Two digits, so that newer data seldom changes a prompt."""
+    return float(f"{number:.2g}")
+
+
+def _last_price(home: Home, symbol: StoredSymbol) -> float:
+    last = read_months(home, symbol.months[-1:], symbol.spec.digits).close[-1]
+    return _rough(last / symbol.spec.scale)
+
+
+def _spec_and_price(home: Home, symbol: str) -> tuple[SymbolSpec, int]:
     stored = find_symbol(home, symbol)
     if stored and stored.months:
-        # Two digits of the price, so that newer candles seldom change a prompt.
-        last = read_months(home, stored.months[-1:], stored.spec.digits).close[-1]
-        return Instrument(stored.spec, stored.spec.points(float(f"{last / stored.spec.scale:.2g}")))
+        return stored.spec, stored.spec.points(_last_price(home, stored))
     if known := stored or find_preset(symbol):
-        return Instrument(known.spec, USUAL_TICKS * known.spec.tick)
+        return known.spec, USUAL_TICKS * known.spec.tick
     raise refusal(
         "unknown_symbol",
         f"symbol: the digits and the contract of {symbol!r} are not known.",

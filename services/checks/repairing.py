@@ -61,7 +61,7 @@ class Repairer:
         for provider in providers:
             key_for(provider)
         self._home, self._budget, self._stopped = home, budget, stopped
-        self._market = instrument(home, content.session.symbol)
+        self._market = instrument(home, content.session)
         tokens = max(adviser.max_output_tokens, LEAST_OUTPUT_TOKENS)
         self._adviser = adviser.replace(max_output_tokens=tokens)
         priced = all(price_of(with_user_price(home, provider)) for provider in providers)

@@ -32,7 +32,7 @@ CONCURRENCY = 4
 
 def quote(home: Home, session: Session, suite: Suite, fresh: bool = False) -> Quote:
     """It calls no model."""
-    market = instrument(home, session.symbol)
+    market = instrument(home, session)
     if session.provider.kind == "baseline":
         return Quote()
     repeat = _repeat(home, session, fresh)
@@ -62,7 +62,7 @@ def run_suite(
     repeat, spent = _repeat(home, session, fresh), budget.cost
     buyer = f"checks {secrets.token_hex(4)}"
     consultant = Consultant(home, session.provider, buyer, budget, repeat=repeat, stopped=stopped)
-    examiner = _Examiner(session, instrument(home, session.symbol), consultant, buyer, stopped)
+    examiner = _Examiner(session, instrument(home, session), consultant, buyer, stopped)
 
     def examine(case: Case) -> CaseResult:
         each(result := examiner.examine(case))

@@ -11,10 +11,12 @@ import pyarrow.parquet
 from cortiq.errors import refusal
 from cortiq.market.candles import COLUMNS, PRICES, Candles
 from cortiq.market.clock import MINUTE
+from cortiq.market.conversion import ConvertingPair, conversion_rates
+from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
-from cortiq.simulator.costs import conversion_rates
-from services.ci.files import RegressionTest, reading
+from services.ci.files import Dataset, RegressionTest, reading
+from services.exchange_rates import check_convertible, reference_rates
 from services.store.candle_files import content_digest
 from services.toml_files import read_toml
 from services.writing import writing
@@ -22,8 +24,23 @@ from services.writing import writing
 _TIME = pa.timestamp("s", "UTC")
 
 
+def dataset_of(test: RegressionTest, folder: Path) -> Dataset:
+    """A pinned test has frozen all that it uses. Any other gets what a new run would."""
+    dataset = test.dataset
+    if test.expected is not None:
+        return dataset
+    session = read_toml(folder / test.session, Session)
+    start, end = int(test.window.start.timestamp()), int(test.window.end.timestamp())
+    rates = dataset.reference_rates or reference_rates(
+        dataset.spec, session.account.currency, start, end
+    )
+    return dataset.replace(
+        reference_rates=rates or None, fills_missing_spreads=session.costs.spread == "recorded"
+    )
+
+
 def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
-    dataset, session = test.dataset, read_toml(folder / test.session, Session)
+    dataset, session = dataset_of(test, folder), read_toml(folder / test.session, Session)
     if not session.data_package:
         raise refusal("no_data_package", f"{test.session} has no data package.", "Add one.")
     start, end = int(test.window.start.timestamp()), int(test.window.end.timestamp())
@@ -31,11 +48,15 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
     bars = bars.between(start, end, session.package.warm_up_bars)
     if len(bars) < 2 or not len(bars.between(start, end)):
         raise refusal("period_not_covered", f"{dataset.candles} has no candles in the window.")
-    rates = None
-    if pair := dataset.conversion:
-        candles = read_candles(folder / pair.candles, pair.digits)
-        rates = conversion_rates(bars.time, candles, 10**pair.digits, pair.inverted)
-    return Scenario(
+    if dataset.fills_missing_spreads:
+        bars = with_missing_spreads_filled(bars, dataset.spec)
+    pair = None
+    if given := dataset.conversion:
+        candles = read_candles(folder / given.candles, given.digits)
+        pair = ConvertingPair(candles, given.digits, given.inverted)
+    stated = session.account.stated_rate(dataset.spec)
+    rates = conversion_rates(bars.time, pair, dataset.reference_rates, stated)
+    scenario = Scenario(
         session.with_parameters(test.parameters),
         dataset.spec,
         bars,
@@ -47,6 +68,9 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
         dataset.artifacts,
         test.mask_offset,
     )
+    if test.expected is None:
+        check_convertible(scenario)
+    return scenario
 
 
 def write_candles(folder: Path, candles: Candles, digits: int) -> str:

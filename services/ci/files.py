@@ -4,11 +4,12 @@ import gzip
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import AwareDatetime, Field, ValidationError
+from pydantic import AwareDatetime, Field, PositiveFloat, ValidationError
 
 from cortiq.cycle.parser import Ending
 from cortiq.errors import refusal
@@ -39,6 +40,12 @@ class Dataset(Model):
     candles: str = Field(description="Parquet or CSV, with the columns of `cortiq data export`.")
     spec: SymbolSpec
     conversion: Pair | None = None
+    reference_rates: dict[date, PositiveFloat] | None = Field(
+        None, description="For a cross: account currency per unit of profit currency, by day."
+    )
+    fills_missing_spreads: bool = Field(
+        False, description="The typical spread stands in where the candles record none."
+    )
     calendar: tuple[CalendarEvent, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
 

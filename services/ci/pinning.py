@@ -9,7 +9,7 @@ from cortiq.regression.golden import pinned_report
 from services.backtests.derive import derive
 from services.backtests.journal import read_entries, read_prompts
 from services.backtests.settings import load_settings
-from services.ci.datasets import scenario_of, write_candles
+from services.ci.datasets import dataset_of, scenario_of, write_candles
 from services.ci.files import (
     Recorded,
     RegressionTest,
@@ -46,6 +46,7 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     dataset = {
         "candles": write_candles(folder, replay.scenario.bars, settings.spec.digits),
         "spec": settings.spec,
+        "reference_rates": settings.reference_rates,
         "calendar": settings.calendar,
         "artifacts": settings.artifacts,
     }
@@ -112,5 +113,5 @@ def _bless(path: Path, live: Live | None) -> bool:
     else:
         replay = play_recorded(test, path.parent, recorded)
     if (report := pinned_report(replay)) != test.expected:
-        write_test(path, test.replace(expected=report))
+        write_test(path, test.replace(dataset=dataset_of(test, path.parent), expected=report))
     return rerecorded or report != test.expected

@@ -8,7 +8,7 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import Ints
 from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, WEEK, Clock, clock
 from services.feeds.cells import Flags
-from services.symbols import Week
+from services.presets import Week
 
 NAMED_CLOCKS = {
     BROKER_CLOCK: "most MetaTrader brokers: UTC+2, and UTC+3 in US summer time",

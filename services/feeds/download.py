@@ -24,6 +24,7 @@ from services.feeds.clocks import ClockQuestion, Weekends, named_clock, to_utc
 from services.feeds.merging import Merge
 from services.feeds.reports import minute_text
 from services.feeds.terminal import Terminal, why_unavailable
+from services.presets import week_of, with_digits
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, get_symbol, load_candles
 from services.symbols import (
@@ -32,8 +33,6 @@ from services.symbols import (
     TERMINAL,
     USER,
     save_spec,
-    week_of,
-    with_digits,
 )
 
 # Told the share that is done and the month at hand. It may raise to stop the download.

@@ -10,8 +10,8 @@ from cortiq.errors import Notice
 from services.feeds.answers import Answers
 from services.feeds.candle_file import CandleFile
 from services.feeds.clocks import ClockQuestion, Weekends, named_clock
+from services.presets import week_of
 from services.store.home import Home
-from services.symbols import week_of
 
 Basis = Literal["written", "unix", "answered", "remembered"]
 BASES: dict[Basis, str] = {

@@ -20,19 +20,17 @@ from services.feeds.file_clocks import ClockFinder, FileClock
 from services.feeds.merging import Merge, Merged
 from services.feeds.quality import Series
 from services.feeds.reports import minute_text, tally
+from services.presets import PRESET, find_preset, with_digits
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol
 from services.symbols import (
     CATALOGUE_LOCK,
     ORIGINS,
-    PRESET,
     USER,
     SpecQuestion,
-    find_preset,
     known_symbol,
     respecified,
     symbol_name,
-    with_digits,
 )
 
 

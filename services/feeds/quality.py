@@ -14,7 +14,7 @@ from services.feeds.cells import Flags
 from services.feeds.clocks import to_utc
 from services.feeds.file_clocks import FileClock
 from services.feeds.ticks import Rows, join_pieces
-from services.symbols import Preset
+from services.presets import Preset
 
 # In points: more than the noise of binary fractions, less than two further digits.
 _NOISE = 0.009

@@ -15,7 +15,7 @@ from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE, WEEKDAYS
 from cortiq.market.symbol import SwapMode, SymbolSpec
 from services.feeds.terminal_process import PACKAGE, TerminalError, TerminalProcess
-from services.symbols import find_preset
+from services.presets import find_preset
 
 # The terminal answers with what it has while it fetches more, so it is asked until that settles.
 SETTLE_SECONDS, MAX_ASKS = 0.3, 200

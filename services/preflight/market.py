@@ -7,16 +7,17 @@ import numpy as np
 from cortiq.errors import Notice, refusal
 from cortiq.market.calendar import IMPACT_RANK, CalendarEvent
 from cortiq.market.clock import DAY, HOUR, WEEK, iso
+from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
 from cortiq.market.indicators import indicator
 from cortiq.market.timeframes import aggregate
 from cortiq.replay import trading_days
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
-from cortiq.simulator.costs import STALE_RATE, is_cross
 from services.backtests.settings import Conversion
 from services.store.home import Home
 from services.store.market import StoredSymbol, list_symbols, load_events
+from services.symbols import GENERATED
 
 GAPS_LISTED = 20
 
@@ -36,7 +37,9 @@ def conversion(
         )
         for other in list_symbols(home)
         if {other.spec.currency_base, other.spec.currency_profit} == {profit, currency}
-        and (months := other.months_for(start - STALE_RATE, end))
+        # Made-up prices convert nothing real.
+        and (other.origin != GENERATED or symbol.origin == GENERATED)
+        and (months := other.months_for(start - STALE_CANDLE, end))
     ]
     return max(pairs, key=lambda pair: sum(file.bars for file in pair.months), default=None)
 
@@ -78,7 +81,6 @@ def check_covered(scenario: Scenario, symbol: StoredSymbol) -> None:
 def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice]:
     yield from _gaps(gaps)
     yield from _short_history(scenario)
-    yield from _unconverted(scenario)
     if scenario.session.package.calendar:
         yield from _calendar_holes(home, scenario)
 
@@ -104,18 +106,6 @@ def _short_history(scenario: Scenario) -> Iterator[Notice]:
                 f"{known} {shown.timeframe} candles precede the period, and {', '.join(short)}.",
                 "It shows as unavailable at first. Start later, or import earlier candles.",
             )
-
-
-def _unconverted(scenario: Scenario) -> Iterator[Notice]:
-    spec, currency, rates = scenario.spec, scenario.session.account.currency, scenario.rates
-    first = scenario.bars.index(scenario.start)
-    if is_cross(spec, currency) and (rates is None or np.isnan(rates[first:]).any()):
-        yield Notice(
-            "tick_value",
-            f"Where no candles convert {spec.currency_profit} to {currency}, profit uses the "
-            f"stored tick value of {spec.tick_value:g} {spec.tick_value_currency or currency}.",
-            f"Import the pair of {spec.currency_profit} and {currency} for the whole period.",
-        )
 
 
 def _calendar_holes(home: Home, scenario: Scenario) -> Iterator[Notice]:

@@ -19,6 +19,7 @@ from services.checks.gate import gate
 from services.context import coverage
 from services.context.artifacts import pinned_artifacts, seen_with
 from services.context.coverage import Coverage, Schedule
+from services.exchange_rates import check_convertible, reference_rates
 from services.feeds.catalogue import CONTEXT, gaps_in
 from services.library import find_session
 from services.preflight import confirm, market
@@ -97,6 +98,8 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
     session, start, end = settings.session, settings.start, settings.end
     scenario = load_scenario(home, settings)
     market.check_covered(scenario, symbol)
+    with made.collecting():
+        check_convertible(scenario)
     artifacts = pinned_artifacts(home, session, symbol.spec, start, end)
     if session.context:
         made.coverage = Schedule(session, scenario.bars.time, start, end).coverage(artifacts)
@@ -177,6 +180,8 @@ def _settings(
         months=symbol.months_for(start, end, warm_up),
         warm_up_bars=warm_up,
         conversion=market.conversion(home, symbol, session.account.currency, start, end),
+        reference_rates=reference_rates(symbol.spec, session.account.currency, start, end) or None,
+        fills_missing_spreads=session.costs.spread == "recorded",
         calendar=market.calendar(home, session, symbol, start, end),
     )
 

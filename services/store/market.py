@@ -10,6 +10,7 @@ from cortiq.errors import refusal
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.symbol import SymbolSpec
+from services.presets import current_spec
 from services.store import schema
 from services.store.candle_files import MonthFile, read_months
 from services.store.home import Home
@@ -45,7 +46,12 @@ def list_symbols(home: Home) -> list[StoredSymbol]:
         for symbol, *values in db.execute(select(months.c.symbol, *columns).order_by("month")):
             files.setdefault(symbol, []).append(MonthFile(*values))
         return [
-            StoredSymbol(name, SymbolSpec.model_validate(spec), origin, tuple(files.get(name, ())))
+            StoredSymbol(
+                name,
+                current_spec(name, SymbolSpec.model_validate(spec), origin),
+                origin,
+                tuple(files.get(name, ())),
+            )
             for name, spec, origin in db.execute(select(schema.symbols).order_by("name"))
         ]
 

@@ -78,6 +78,6 @@ def test_a_cycle_saved_as_a_case_shows_the_model_the_same_market(home, backtests
     backtests.job(run_id := backtests.start(sample_request(home))).result()
     number = next(c.number for c in read_report(home, run_id).cycles if c.outcome == "Managed")
     session, case, _ = case_from_cycle(home, run_id, number)
-    prompt = stage(case, session, instrument(home, session.symbol)).request
+    prompt = stage(case, session, instrument(home, session)).request
     assert prompt.text == read_prompt(home, run_id, number).text
     assert case.expect.actions == ("MOVE_SL",)

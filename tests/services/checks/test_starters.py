@@ -85,7 +85,7 @@ def test_following_the_playbook_passes_its_suite(home, trader):
     name = f"{trader.__name__.replace('_', '-')}.toml"
     session, suite, faults = starter_sessions()[name], starter_suite(name), {}
     for case in suite.cases:
-        staged = stage(case, session, instrument(home, session.symbol))
+        staged = stage(case, session, instrument(home, session))
         decision = Decision(tuple(trader(staged.open()[0].view())))
         passed, message = prove(staged) if case.expect.proof else judge(staged, decision)
         faults |= {} if passed else {case.name: message}

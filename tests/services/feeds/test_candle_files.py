@@ -16,8 +16,9 @@ from services.feeds.clocks import ClockQuestion
 from services.feeds.exporting import export_candles
 from services.feeds.importing import import_candles
 from services.preflight.request import RunRequest
+from services.presets import find_preset
 from services.store.market import find_symbol, load_candles
-from services.symbols import SpecQuestion, find_preset
+from services.symbols import SpecQuestion
 from tests.builders import MONDAY, session, walk
 
 BARS = walk(1, start=from_iso("2024-03-14T00:00Z"))[:90]

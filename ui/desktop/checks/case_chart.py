@@ -33,7 +33,7 @@ class CaseChart(CandleChart):
 
     def show_case(self, session: Session, case: Case, result: CaseResult | None = None) -> None:
         def draw() -> _Drawn:
-            staged = stage(case, session, instrument(self._ctx.home, session.symbol))
+            staged = stage(case, session, instrument(self._ctx.home, session))
             decision, scenario = Decision(), staged.scenario
             if result and result.reply is not None:
                 decision = parse_reply(

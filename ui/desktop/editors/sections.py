@@ -15,7 +15,7 @@ from cortiq.session.playbook import PROSE_FIELDS, Playbook
 from cortiq.session.provider import Price, Provider
 from ui.desktop.forms.from_models import defaults, form_of, parts_of
 from ui.desktop.forms.groups import Form, Items, Maybe
-from ui.desktop.forms.parts import Choice, Line, Several, Words
+from ui.desktop.forms.parts import Choice, Line, NamedNumbers, Several, Words
 
 BLANK_PLAYBOOK = defaults(Playbook, name="New playbook")
 BLANK_TIMEFRAME = defaults(TimeframeData, timeframe="M15")
@@ -171,6 +171,7 @@ def account_form() -> Form:
         kind="Kind",
         leverage="Leverage",
         stop_out_pct="Stop-out (%)",
+        rates=NamedNumbers("Exchange rates", Account.model_fields["rates"].description or ""),
     )
 
 

@@ -84,6 +84,17 @@ class Words(Line):
         super().load(", ".join(value or ()))
 
 
+class NamedNumbers(Words):
+    """A mapping on one line, as in `USDJPY = 150, EURUSD = 1.1`."""
+
+    def value(self) -> Any:
+        pairs = (item.partition("=") for item in super().value())
+        return {name.strip(): number.strip() for name, _, number in pairs}
+
+    def load(self, value: Any) -> None:
+        super().load([f"{name} = {spelled(number)}" for name, number in (value or {}).items()])
+
+
 class Prose(Leaf):
     """It grows with its text, so that the page scrolls and the field does not."""
 

@@ -1,0 +1,68 @@
+"""Exchange rates, in units of the account's currency for one of the symbol's profit currency."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from cortiq.market.candles import Candles, Floats, Ints
+from cortiq.market.clock import DAY
+from cortiq.market.symbol import SymbolSpec
+
+# The oldest that each may be. Both outlast Easter, the longest closure.
+STALE_CANDLE, STALE_REFERENCE = 5 * DAY, 7 * DAY
+
+# By the day of their publication.
+ReferenceRates = Mapping[date, float]
+
+
+class ConvertingPair(NamedTuple):
+    """The candles of the two currencies; `inverted` where the account's is their base."""
+
+    candles: Candles
+    digits: int
+    inverted: bool
+
+
+def is_cross(spec: SymbolSpec, currency: str) -> bool:
+    return currency not in (spec.currency_profit, spec.currency_base)
+
+
+def conversion_rates(
+    times: Ints,
+    pair: ConvertingPair | None,
+    reference: ReferenceRates | None,
+    stated: float | None,
+) -> Floats | None:
+    """The rate as each bar opens, from the first source that has one; NaN where none has."""
+    if not (pair or reference or stated):
+        return None
+    rates = np.full(len(times), stated or np.nan)
+    if reference:
+        published = _published_before(times, reference)
+        np.copyto(rates, published, where=~np.isnan(published))
+    if pair and len(pair.candles):
+        quoted = _quoted(times, pair)
+        np.copyto(rates, quoted, where=~np.isnan(quoted))
+    return rates
+
+
+def _quoted(times: Ints, pair: ConvertingPair) -> Floats:
+    candles = pair.candles
+    latest = np.maximum(candles.time.searchsorted(times, "right") - 1, 0)
+    age = times - candles.time[latest]
+    # Of the same minute's candle only the open is known yet.
+    price = np.where(age == 0, candles.open[latest], candles.close[latest]) / 10**pair.digits
+    rate = 1 / price if pair.inverted else price
+    return np.where((age >= 0) & (age <= STALE_CANDLE), rate, np.nan)
+
+
+def _published_before(times: Ints, reference: ReferenceRates) -> Floats:
+    """A rate comes out in the afternoon, so it counts from the next UTC midnight."""
+    days = sorted(reference)
+    valid_from = np.array([(day - date(1970, 1, 1)).days + 1 for day in days]) * DAY
+    latest = np.maximum(valid_from.searchsorted(times, "right") - 1, 0)
+    age = times - valid_from[latest]
+    rate = np.array([reference[day] for day in days])[latest]
+    return np.where((age >= 0) & (age < STALE_REFERENCE), rate, np.nan)

@@ -1,0 +1,71 @@
+"""The European Central Bank's daily reference rates, from the CurrencyConverter package."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cortiq.errors import RefusedError, refusal
+from cortiq.market.clock import iso, naive
+from cortiq.market.conversion import STALE_REFERENCE, is_cross
+from cortiq.market.symbol import SymbolSpec
+from cortiq.scenario import Scenario
+
+
+def reference_rates(spec: SymbolSpec, currency: str, start: int, end: int) -> dict[date, float]:
+    """Those that can convert a symbol's profit in a period; none if it needs no converting."""
+    first, last = naive(start - STALE_REFERENCE).date(), naive(end).date()
+    rates = all_reference_rates(spec, currency)
+    return {day: rate for day, rate in rates.items() if first <= day <= last}
+
+
+def all_reference_rates(spec: SymbolSpec, currency: str) -> dict[date, float]:
+    """Oldest first."""
+    return _history(spec.currency_profit, currency) if is_cross(spec, currency) else {}
+
+
+def check_convertible(scenario: Scenario) -> None:
+    """Refuse a scenario that has a bar on which its profit cannot be converted."""
+    spec, currency = scenario.spec, scenario.session.account.currency
+    if not is_cross(spec, currency):
+        return
+    first = scenario.bars.index(scenario.start)
+    lacking = scenario.bars.time[first:]
+    if scenario.rates is not None:
+        lacking = lacking[np.isnan(scenario.rates[first:])]
+    if len(lacking):
+        period = f" from {iso(int(lacking[0]))[:10]} to {iso(int(lacking[-1]))[:10]}"
+        raise no_rate(spec, currency, period)
+
+
+def no_rate(spec: SymbolSpec, currency: str, period: str = "") -> RefusedError:
+    profit = spec.currency_profit
+    return refusal(
+        "no_exchange_rate",
+        f"account: profit is in {profit}, and no rate converts it to {currency}{period}.",
+        f"Import candles of the pair of {profit} and {currency}, or state what 1 {profit} is worth "
+        f"in {currency} under the account's rates: `rates = {{ {profit}{currency} = … }}`.",
+    )
+
+
+@cache
+def _history(source: str, target: str) -> dict[date, float]:
+    from currency_converter import RateNotFoundError
+
+    bank, rates = _bank(), {}
+    if {source, target} <= bank.currencies:
+        first, last = bank.bounds[source]
+        for day in (first + timedelta(days) for days in range((last - first).days + 1)):
+            # Nothing is published at weekends and on holidays.
+            with suppress(RateNotFoundError):
+                rates[day] = float(f"{bank.convert(1, source, target, day):.10g}")
+    return rates
+
+
+@cache
+def _bank() -> Any:
+    from currency_converter import CurrencyConverter
+
+    return CurrencyConverter()

@@ -1,0 +1,116 @@
+"""Typical specs of the common symbols."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from typing import Literal
+
+from cortiq.market.symbol import SymbolSpec
+from resources import RESOURCES
+
+# forex: Sunday 17:00 to Friday 17:00 in New York. futures: the same, from 18:00.
+Week = Literal["forex", "futures", "always", "unknown"]
+
+# The origin of a stored symbol whose spec is its preset.
+PRESET = "preset"
+SWAP_FIELDS = {"swap_mode", "swap_long", "swap_short"}
+_SUFFIX = r"(?:[\W_].*|[A-Z]|PRO|ECN|RAW|STD|CASH|SPOT|MICRO|MINI|SB)?"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A common symbol: its spec, its plausible prices, and the most digits that brokers quote."""
+
+    name: str
+    spec: SymbolSpec
+    week: Week
+    prices: tuple[float, float]
+    finest: int
+
+
+def find_preset(name: str) -> Preset | None:
+    """Brokers' spellings are seen through: `EURUSD.m`, `eur/usd`, `#US30cash`, `GOLD`."""
+    bare = re.sub(r"^\W+|(?<=^[A-Z]{3})[/_-](?=[A-Z]{3})", "", name.strip().upper())
+    found = (key for key in presets() if bare.startswith(key) and _is_suffix(key, bare[len(key) :]))
+    return presets().get(max(found, key=len, default=""))
+
+
+def week_of(name: str) -> Week:
+    preset = find_preset(name)
+    return preset.week if preset else "unknown"
+
+
+def current_spec(name: str, stored: SymbolSpec, origin: str) -> SymbolSpec:
+    """A symbol that was stored from a preset follows that preset, at its own digits."""
+    preset = find_preset(name) if origin == PRESET else None
+    return with_digits(preset.spec, stored.digits) if preset else stored
+
+
+def has_typical_swap(name: str, spec: SymbolSpec) -> bool:
+    """Whether the swap is the preset's estimate, and not a broker's."""
+    preset, swap = find_preset(name), spec.model_dump(include=SWAP_FIELDS)
+    return bool(preset and preset.spec.model_dump(include=SWAP_FIELDS) == swap)
+
+
+def with_digits(spec: SymbolSpec, digits: int) -> SymbolSpec:
+    """The same contract and the same costs, counted in points of another size."""
+    factor = 10.0 ** (digits - spec.digits)
+    tick_size = 10.0**-digits if spec.tick == 1 else max(spec.tick_size, 10.0**-digits)
+    swaps = ("swap_long", "swap_short") if spec.swap_mode == "points" else ()
+    return spec.replace(
+        digits=digits,
+        tick_size=tidy(tick_size),
+        tick_value=tidy(spec.tick_value * tick_size / spec.tick_size),
+        spread=round(spec.spread * factor),
+        rollover_extra_spread=round(spec.rollover_extra_spread * factor),
+        stops_level=round(spec.stops_level * factor),
+        **{name: tidy(getattr(spec, name) * factor) for name in swaps},
+    )
+
+
+def _is_suffix(name: str, rest: str) -> bool:
+    # BTC-EUR and ETHW are other instruments, not a broker's spelling of BTC and ETH.
+    return not rest or (len(name) > 3 and re.fullmatch(_SUFFIX, rest) is not None)
+
+
+def tidy(number: float) -> float:
+    return float(f"{number:.12g}")
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    """By name and by alias."""
+    file = tomllib.loads((RESOURCES / "symbols.toml").read_text(encoding="utf-8"))
+    currencies, spreads = file["currencies"], file["spreads"]
+    for base, quote in combinations(currencies, 2):
+        rate = currencies[base]["dollars"] / currencies[quote]["dollars"]
+        spread = spreads.get(base + quote, spreads["cross"])
+        file["instruments"][base + quote] = {
+            "market": "forex",
+            "week": "forex",
+            "prices": (rate / 3, rate * 3),
+            "spec": {
+                "digits": currencies[quote].get("digits", 5),
+                "contract_size": 100_000,
+                "currency_base": base,
+                "currency_profit": quote,
+                "spread": spread,
+                "rollover_extra_spread": spread,
+            },
+        }
+    by_name: dict[str, Preset] = {}
+    for name, entry in file["instruments"].items():
+        cost = -file["financing"][entry["market"]]
+        swap = {"swap_mode": "percent_of_price", "swap_long": cost, "swap_short": cost}
+        fields = entry["spec"] | swap
+        tick = tidy(10.0 ** -fields["digits"])
+        dollars = currencies[fields.get("currency_profit", "USD")]["dollars"]
+        value = tidy(tick * fields["contract_size"] * dollars)
+        spec = SymbolSpec(tick_size=tick, tick_value=value, tick_value_currency="USD", **fields)
+        low, high = entry["prices"]
+        finest = entry.get("finest", spec.digits)
+        preset = Preset(name, spec, entry.get("week", "unknown"), (low, high), finest)
+        by_name |= dict.fromkeys([name, *entry.get("aliases", ())], preset)
+    return by_name
