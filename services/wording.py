@@ -1,5 +1,7 @@
 """Amounts as every face writes them."""
 
+from cortiq.wording import counted as counted
+
 UNDEFINED = "n/a"
 
 
@@ -15,10 +17,6 @@ def dollars(value: float | None) -> str:
 def money_tone(amount: float | None) -> str:
     """The name of its colour. Breaking even has none, as it is neither a win nor a loss."""
     return "" if not amount else "success" if amount > 0 else "danger"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -1,4 +1,9 @@
-"""Traders with habits but no skill, and one who can see ahead."""
+"""Traders with habits but no skill, and one who can see ahead.
+
+Distances are written for a market whose minutes span 10 points, and scale with the candles.
+"""
+
+from functools import lru_cache
 
 from cortiq.cycle.decision import Action, Decision, Trigger
 from cortiq.replay import Replay
@@ -15,8 +20,18 @@ def trade(scenario, habit, random):
 
 def order(replay, side, stop, target=None, lots=0.1, **fields):
     price = fields.get("price") or bid(replay)
-    tp = target and price + side * target
-    return Action("BUY" if side > 0 else "SELL", sl=price - side * stop, tp=tp, lots=lots, **fields)
+    sl, tp = price - side * points(replay, stop), target and price + side * points(replay, target)
+    return Action("BUY" if side > 0 else "SELL", sl=sl, tp=tp, lots=lots, **fields)
+
+
+def points(replay, distance):
+    return round(distance * _scale(replay))
+
+
+@lru_cache(maxsize=1)
+def _scale(replay):
+    bars = replay.scenario.bars
+    return float((bars.high - bars.low).mean()) / 10
 
 
 def bid(replay):
@@ -44,6 +59,46 @@ def small_targets(replay, random):
     return [] if replay.book.positions else [order(replay, coin(random), 220, 30)], 30
 
 
+def tiny_targets(replay, random):
+    """Often wins every time."""
+    return [] if replay.book.positions else [order(replay, coin(random), 700, 20)], 20
+
+
+def widens_its_stop(replay, random):
+    """Moves the stop away whenever the price comes near."""
+    if not (held := replay.book.positions):
+        return [order(replay, coin(random), 70, 40)], 3
+    side, room = held[0].side, points(replay, 60)
+    near = side * (bid(replay) - held[0].sl) < room
+    return [Action("MOVE_SL", sl=bid(replay) - 2 * side * room)] if near else [], 3
+
+
+def doubles_after_a_loss(replay, random):
+    if replay.book.positions:
+        return [], 20
+    last = replay.book.trades[-1:]
+    steps = 2 * last[0].steps if last and last[0].net < 0 and last[0].steps < 64 else 1
+    return [order(replay, coin(random), 70, 80, lots=steps / 100)], 20
+
+
+def averages_down(replay, random):
+    """Adds to a loser, and closes all once they gain together."""
+    if not (held := replay.book.positions):
+        return [order(replay, coin(random), 600)], 15
+    if sum(gain(replay, position) for position in held) > points(replay, 15):
+        return [*map(close, held)], 15
+    behind = gain(replay, held[-1]) < -points(replay, 50) and len(held) < 3
+    return [order(replay, held[0].side, 600)] if behind else [], 15
+
+
+def waits_with_limits(replay, random):
+    if replay.book.positions or replay.book.pending:
+        return [], 20
+    side = coin(random)
+    limit = {"entry": "LIMIT", "price": bid(replay) - side * points(replay, 25)}
+    return [order(replay, side, 80, 80, expires_in_minutes=39, **limit)], 20
+
+
 def snatches_profits(replay, random):
     """Closes any gain by hand, and sits on losses."""
     if held := replay.book.positions:
@@ -54,7 +109,7 @@ def snatches_profits(replay, random):
 def trails(replay, random):
     if not (held := replay.book.positions):
         return [order(replay, coin(random), 80)], 10
-    level = bid(replay) - held[0].side * 80
+    level = bid(replay) - held[0].side * points(replay, 80)
     return [Action("MOVE_SL", sl=level)] if held[0].side * (level - held[0].sl) > 0 else [], 10
 
 
@@ -77,7 +132,8 @@ def chases_wild_moments(replay, random):
     if replay.book.positions:
         return [close(replay.book.positions[0])], 10
     bars, now = replay.scenario.bars, replay.simulator.bar
-    wild = now > 10 and (bars.high[now - 10 : now] - bars.low[now - 10 : now]).mean() > 18
+    spans = bars.high[now - 10 : now] - bars.low[now - 10 : now]
+    wild = now > 10 and spans.mean() > points(replay, 18)
     return [order(replay, coin(random), 1000)] if wild else [], 10
 
 
@@ -100,4 +156,9 @@ WITHOUT_SKILL = [
     scales_out,
     always_buys,
     chases_wild_moments,
+    tiny_targets,
+    widens_its_stop,
+    doubles_after_a_loss,
+    averages_down,
+    waits_with_limits,
 ]

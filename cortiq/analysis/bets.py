@@ -14,7 +14,7 @@ class Part(NamedTuple):
 
     steps: int
     bars: int
-    # Ended by the trader, with CLOSE or a level that it had moved; else by the market or the clock.
+    # Ended by the trader: by CLOSE, a moved target or a tightened stop. Else by market or clock.
     chosen: bool
 
 
@@ -30,6 +30,11 @@ class Bet(NamedTuple):
     parts: tuple[Part, ...]
     # In cents.
     net: int
+    # Its widest stop as a multiple of the first, and whether it ended there.
+    widened: float = 1.0
+    stopped: bool = False
+    # In cents: what it would have lost there.
+    at_risk: float = 0.0
 
     @property
     def steps(self) -> int:
@@ -41,26 +46,45 @@ def bets_of(replay: Replay) -> list[Bet]:
     closes = defaultdict(list)
     for trade in replay.book.trades:
         closes[trade.order].append(trade)
-    return [_bet(fill, closes[order]) for order, fill in fills.items() if order in closes]
+    widest: dict[int, int] = {}
+    for event in replay.book.events:
+        if event.sl is None:
+            continue
+        if event.kind == "filled" or (
+            event.order in widest and event.side * (event.sl - widest[event.order]) < 0
+        ):
+            widest[event.order] = event.sl
+    return [
+        _bet(fill, closes[order], widest.get(order))
+        for order, fill in fills.items()
+        if order in closes
+    ]
 
 
-def _bet(fill: Event, trades: list[Trade]) -> Bet:
+def _bet(fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
+    def distance(level: int | None, way: int) -> int | None:
+        return None if level is None else way * fill.side * (level - fill.price)
+
     def chosen(trade: Trade) -> bool:
-        moved = {"SL": trade.sl != fill.sl, "TP": trade.tp != fill.tp}
+        moved = {"SL": trade.sl != widest_sl, "TP": trade.tp != fill.tp}
         return moved.get(trade.reason, trade.reason in ("CLOSE", "STOP_OUT"))
 
     # CLOSE fills as its bar opens; every other exit comes some time into its bar.
     parts = [
         Part(t.steps, t.close_bar - fill.bar + (t.reason != "CLOSE"), chosen(t)) for t in trades
     ]
+    stop, widest = distance(fill.sl, -1), distance(widest_sl, -1)
     return Bet(
-        fill.bar,
-        fill.side,
-        None if fill.sl is None else fill.side * (fill.price - fill.sl),
-        None if fill.tp is None else fill.side * (fill.tp - fill.price),
-        fill.note == "LIMIT",
-        tuple(parts),
-        sum(trade.net for trade in trades),
+        bar=fill.bar,
+        side=fill.side,
+        stop=stop,
+        target=distance(fill.tp, 1),
+        by_limit=fill.note == "LIMIT",
+        parts=tuple(parts),
+        net=sum(trade.net for trade in trades),
+        widened=widest / stop if widest and stop and stop > 0 else 1.0,
+        stopped=trades[-1].reason == "SL" and not parts[-1].chosen,
+        at_risk=max(widest or 0, 0) * sum(t.gross / t.points for t in trades if t.points),
     )
 
 

@@ -1,7 +1,7 @@
 """How far a run's figures can be trusted, given how few trades and how many tries made them."""
 
 import math
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
 import numpy as np
 
@@ -13,6 +13,11 @@ from cortiq.model import Record
 RESAMPLES = 2000
 FEWEST_TO_RESAMPLE = 10
 FEWEST_DAYS = 5
+FEW_LOSSES = 5
+# What is expected this many times still fails to come in one run out of forty.
+UNSEEN_LOSSES = math.log(40)
+# How often luck may pass for skill, and how often an edge must be found to count as detectable.
+LEVEL, POWER = 0.05, 0.8
 _DRAWS_AT_ONCE = 250_000
 _NORMAL = NormalDist()
 
@@ -45,8 +50,12 @@ class DeflatedSharpe(Record):
     probability: float
 
 
-def expectancy_interval(bets: list[Bet], seed: int = 1) -> Interval | None:
-    """A percentile bootstrap over whole positions, widened for few or overlapping ones."""
+def expectancy_interval(bets: list[Bet], luck_margin: float, seed: int = 1) -> Interval | None:
+    """A percentile bootstrap over whole positions, widened for few or overlapping ones.
+
+    Resampling knows nothing of a rare loss that has not come yet. So the interval is at least as
+    wide as the random traders' margin and, where losses were few, allows for some at the stop.
+    """
     count = len(bets)
     if count < FEWEST_TO_RESAMPLE:
         return None
@@ -62,9 +71,26 @@ def expectancy_interval(bets: list[Bet], seed: int = 1) -> Interval | None:
     # Close to Student's correction for that many independent trades.
     widening = math.sqrt(shared) * (1 + 2 * shared / count)
     ends = nets.sum() + (np.percentile(totals, (2.5, 97.5)) - nets.sum()) * widening
-    # Expectancy counts a partial close as a trade.
-    low, high = (ends / sum(len(bet.parts) for bet in bets)).round(2).tolist()
-    return Interval(low=low, high=high)
+    low, high = min(ends[0], nets.sum() - luck_margin), max(ends[1], nets.sum() + luck_margin)
+    if (nets < 0).sum() < FEW_LOSSES:
+        low = min(low, nets.sum() - UNSEEN_LOSSES * fmean(bet.at_risk for bet in bets) / 100)
+    return Interval(low=round(low / count, 2), high=round(high / count, 2))
+
+
+def detectable_win_rate(trades: int, tries: int = 1) -> float | None:
+    """The win rate in percent, before costs and with wins as large as losses, that so many
+    independent trades tell from a coin's with `POWER`. None if no win rate would do."""
+    rate = 50 + 50 * _score_needed(tries) / math.sqrt(trades) if trades else math.inf
+    return round(rate, 1) if rate < 100 else None
+
+
+def trades_to_detect(win_rate: float, tries: int = 1) -> int:
+    """The inverse of `detectable_win_rate`."""
+    return math.ceil((50 * _score_needed(tries) / (win_rate - 50)) ** 2)
+
+
+def _score_needed(tries: int) -> float:
+    return _NORMAL.inv_cdf((1 - LEVEL) ** (1 / tries)) + _NORMAL.inv_cdf(POWER)
 
 
 def returns_of(curve: Curve, capital: float) -> Returns | None:

@@ -22,6 +22,8 @@ _DRAWS_AT_ONCE = 250_000
 
 
 class Luck(Record):
+    """A run among random traders. Money is in the account's currency."""
+
     net: float
     traders: int
     # Random traders who toss a coin for each side, and how many did at least as well as the run.
@@ -36,15 +38,18 @@ class Luck(Record):
     high: float
     edges: list[float]
     counts: list[int]
+    # How far luck alone moves the net profit, at 95%, on the side where it moves it further.
+    margin: float = 0.0
+
+    @property
+    def worse_p_value(self) -> float:
+        return max(self.p_value, self.p_value_same_bias)
 
 
 class _Field(NamedTuple):
     nets: Floats
     as_good: int
-
-    @property
-    def p_value(self) -> float:
-        return (self.as_good + 1) / (len(self.nets) + 1)
+    p_value: float
 
 
 def luck_test(
@@ -67,18 +72,20 @@ def luck_test(
     )
     counts, edges = np.histogram(fair.nets, BINS)
     low, median, high = np.percentile(fair.nets, (5, 50, 95)).round(2).tolist()
+    margin = np.abs(np.percentile(fair.nets, (2.5, 97.5)) - fair.nets.mean()).max()
     return Luck(
         net=sum(bet.net for bet in bets) / 100,
         traders=traders,
         as_good=fair.as_good,
-        p_value=round(fair.p_value, 6),
-        p_value_same_bias=round(biased.p_value, 6),
+        p_value=fair.p_value,
+        p_value_same_bias=biased.p_value,
         buy_share=round(buy_share, 4),
         low=low,
         median=median,
         high=high,
         edges=edges.round(4).tolist(),
         counts=counts.tolist(),
+        margin=round(float(margin), 2),
     )
 
 
@@ -104,4 +111,18 @@ def _field(
     tie = 1e-6
     by_profit = (gains >= gain - tie).sum()
     by_steadiness = (gains * swing >= (gain - tie) * swings).sum()
-    return _Field(gains + expected.sum(), int(max(by_profit, by_steadiness)))
+    as_good = int(max(by_profit, by_steadiness))
+    p_value = (as_good + 1) / (traders + 1)
+    if not as_good:
+        # Counting can say no more, and the best of many tries needs a smaller p-value than this.
+        # Skew fattens one of the two tails and thins the other, so the larger is a safe estimate.
+        steadiness = gains / np.maximum(swings, tie)
+        tails = _normal_tail(gain, gains), _normal_tail(gain / max(swing, tie), steadiness)
+        p_value = min(p_value, max(tails))
+    return _Field(gains + expected.sum(), as_good, float(f"{p_value:.5g}"))
+
+
+def _normal_tail(value: float, sample: Floats) -> float:
+    """The share above `value` of a normal distribution that is as wide as the sample, about 0."""
+    width = math.sqrt((sample**2).mean())
+    return math.erfc(value / width / math.sqrt(2)) / 2 if width else 1.0

@@ -34,15 +34,20 @@ def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generato
     desk = _TwinDesk(scenario)
     bars = _moments(scenario, bets, moments, random).tolist()
     limits = holding_limits(bets, moments, random).tolist()
+    widenings = stop_widenings(bets, moments, random).tolist()
     long_only = scenario.session.account.kind == "cash"
     nets = np.empty((len(bets), moments, 2))
     for number, bet in enumerate(bets):
         if number % _BETS_A_BOOK == 0:
             desk.clear()
         row = []
-        for moment, (bar, limit) in enumerate(zip(bars[number], limits[number], strict=True)):
+        drawn = zip(bars[number], limits[number], widenings[number], strict=True)
+        for moment, (bar, limit, widening) in enumerate(drawn):
+            twin = bet
+            if bet.stop and widening > 1:
+                twin = bet._replace(stop=round(bet.stop * widening))
             sides = [
-                bet.net if (moment, side) == (0, bet.side) else desk.book(bet, side, bar, limit)
+                bet.net if (moment, side) == (0, bet.side) else desk.book(twin, side, bar, limit)
                 for side in ((LONG,) if long_only else (LONG, SHORT))
             ]
             row.append((sides[0], sides[-1]))
@@ -83,6 +88,22 @@ def holding_limits(bets: list[Bet], count: int, random: Generator) -> Ints:
     levels = surviving[order.argsort()][:, None] * random.random((len(bets), count))
     later = np.append(held[order], NO_LIMIT)[(-surviving).searchsorted(-levels, "right")]
     return np.where(chosen[:, None], held[:, None], later)
+
+
+def stop_widenings(bets: list[Bet], count: int, random: Generator) -> Floats:
+    """How far away each twin's stop stands, as a multiple of its bet's first stop.
+
+    A trader who gives way as the price nears its stop risks more than the first stop shows, also
+    on the bets that won without need of it. So those draw from the bets whose stop was put to the
+    test. One that was widened and never hit might have gone on, and counts as the run's widest.
+    """
+    own = np.array([bet.widened for bet in bets])
+    stopped = np.array([bet.stopped for bet in bets])
+    if own.max() == 1:
+        return np.ones((len(bets), count))
+    tested = np.where(stopped, own, own.max())[stopped | (own > 1)]
+    drawn = np.maximum(random.choice(tested, (len(bets), count)), own[:, None])
+    return np.where(stopped[:, None], own[:, None], drawn)
 
 
 class _TwinDesk:

@@ -73,12 +73,12 @@ def measure(replay: Replay) -> Measured:
     share = round(100 * missing / max(missing + played, 1), 2)
     if not bets:
         return Measured(missing_minutes=missing, missing_pct=share)
-    what_if = WhatIf(replay)
+    what_if, luck = WhatIf(replay), luck_test(replay, bets)
     return Measured(
         positions=len(bets),
         independent_trades=max(round(len(bets) / overlap(bets)), 1),
-        luck=luck_test(replay, bets),
-        expectancy=expectancy_interval(bets),
+        luck=luck,
+        expectancy=expectancy_interval(bets, luck.margin),
         returns=returns_of(equity_curve(replay), scenario.capital),
         usual_spread=what_if.usual_spread,
         what_if=tuple(map(what_if.outcome, what_if.usual_changes())),

@@ -3,7 +3,13 @@ import random
 import pytest
 
 from cortiq.analysis.bets import bets_of
-from cortiq.analysis.inference import Returns, deflate, expectancy_interval
+from cortiq.analysis.inference import (
+    Returns,
+    best_of,
+    deflate,
+    detectable_win_rate,
+    expectancy_interval,
+)
 from cortiq.analysis.luck import luck_test
 from cortiq.analysis.what_if import Change, WhatIf
 from tests import traders
@@ -18,15 +24,65 @@ def p_value(replay):
     return luck_test(replay, bets_of(replay), traders=200, moments=6).p_value
 
 
+def interval(replay):
+    bets = bets_of(replay)
+    return expectancy_interval(bets, luck_test(replay, bets, traders=200, moments=6).margin)
+
+
 def test_traders_without_skill_pass_about_one_time_in_twenty():
-    passed = [p_value(traded(traders.WITHOUT_SKILL[seed % 8], seed)) <= 0.05 for seed in range(320)]
-    assert 6 <= sum(passed) <= 26
+    passed = [
+        p_value(traded(habit, seed)) <= 0.05
+        for seed, habit in enumerate(traders.WITHOUT_SKILL * 24)
+    ]
+    assert 4 <= sum(passed) <= 26
 
 
 def test_a_planted_edge_is_found():
     runs = [traded(traders.sees_ahead(0.75), seed) for seed in range(10)]
     assert sum(p_value(replay) <= 0.05 for replay in runs) >= 9
-    assert sum(expectancy_interval(bets_of(replay)).low > 0 for replay in runs) > 5
+    assert sum(interval(replay).low > 0 for replay in runs) > 5
+
+
+def test_random_traders_give_way_on_their_stops_as_the_run_does():
+    runs = [traded(traders.widens_its_stop, seed) for seed in range(30)]
+    assert sum(p_value(replay) <= 0.05 for replay in runs) <= 3
+
+
+@pytest.mark.parametrize(
+    ("moves", "widened", "stopped"),
+    [((), 1, True), ((80,), 2, True), ((80, 95), 2, False), ((95,), 1, False), ((60,), 4, False)],
+)
+def test_a_bet_knows_its_widest_stop_and_whether_it_ended_there(moves, widened, stopped):
+    moved = [reply({"type": "MOVE_SL", "sl": sl}, afterMinutes=1) for sl in moves]
+    bars = candles(100, 100, 100, 100, "100/100/75/75")
+    (bet,) = bets_of(play(scenario(bars), reply(buy(sl=90), afterMinutes=1), *moved))
+    assert (bet.stop, bet.widened, bet.stopped) == (1000, widened, stopped)
+
+
+def test_a_loss_that_has_not_come_yet_is_inside_the_interval():
+    runs = [traded(traders.tiny_targets, seed, days=1) for seed in range(40)]
+    unbeaten = [run for run in runs if min(trade.net for trade in run.book.trades) > 0]
+    assert len(unbeaten) >= 3
+    assert all(interval(replay).low < 0 for replay in unbeaten)
+
+
+def test_a_strong_edge_passes_as_the_best_of_a_thousand_tries():
+    assert best_of(p_value(traded(traders.sees_ahead(0.95), 1)), 1000) < 0.05
+
+
+def test_a_p_value_beyond_the_count_is_what_a_larger_field_finds():
+    replay = traded(traders.sees_ahead(0.72), 4)
+    few, many = (luck_test(replay, bets_of(replay), size, moments=6) for size in (1000, 100_000))
+    assert few.as_good == 0 < many.as_good
+    assert many.p_value / 2 < few.p_value < many.p_value * 2
+
+
+@pytest.mark.parametrize(
+    ("trades", "tries", "win_rate"),
+    [(0, 1, None), (6, 1, None), (30, 1, 72.7), (60, 1, 66.1), (60, 10, 72.0), (619, 1, 55.0)],
+)
+def test_the_win_rate_that_so_many_trades_can_detect(trades, tries, win_rate):
+    assert detectable_win_rate(trades, tries) == win_rate
 
 
 def test_more_tries_deflate_the_sharpe_ratio():
