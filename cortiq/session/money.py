@@ -22,6 +22,7 @@ class Account(Model):
     rates: dict[PairName, PositiveFloat] = Field(
         default_factory=dict,
         description="Such as USDJPY = 150. Used where no candles or reference rates convert.",
+        exclude_if=lambda rates: not rates,
     )
 
     def stated_rate(self, spec: SymbolSpec) -> float | None:
