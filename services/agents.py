@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import func, select
-
 from cortiq.errors import refusal
-from services.budget import TOKENS_PER_DOLLAR, capped
+from services.llm.budget import check_cap
+from services.store.charges import last_charge, spent_by
 from services.store.home import Home
-from services.store.schema import replies
 
 DEFAULT_CEILING = 5.0
-_CEILING, _BUYERS = "agent ceiling", "agent runs"
+# The second holds each run's id, with the last charge that does not count.
+_CEILING, _RUNS = "agent ceiling", "agent runs"
 
 
 class Allowance(NamedTuple):
@@ -25,44 +24,41 @@ class Allowance(NamedTuple):
 
 
 def allowance(home: Home) -> Allowance:
-    priced = func.coalesce(
-        replies.c.cost, (replies.c.input_tokens + replies.c.output_tokens) / TOKENS_PER_DOLLAR
-    )
-    since: dict[str, int] = home.setting(_BUYERS, {})
+    since: dict[str, int] = home.setting(_RUNS, {})
     with home.read() as db:
-        spent = sum(
-            db.scalar(select(func.total(priced)).filter_by(buyer=run).where(replies.c.id > last))
-            or 0
-            for run, last in since.items()
-        )
+        spent = sum(spent_by(db, [run_id], last).cost for run_id, last in since.items())
     return Allowance(home.setting(_CEILING, DEFAULT_CEILING), spent)
 
 
 def set_ceiling(home: Home, dollars: float) -> None:
     """The count starts again."""
-    capped(dollars)
+    check_cap("max_cost", dollars)
     home.set_setting(_CEILING, dollars)
-    last = last_reply(home)
-    home.set_setting(_BUYERS, dict.fromkeys(home.setting(_BUYERS, {}), last))
+    home.set_setting(_RUNS, dict.fromkeys(home.setting(_RUNS, {}), last_reply(home)))
 
 
-def caps_within(home: Home, wanted: float | None) -> tuple[float, int]:
-    """How many more dollars, or tokens, an agent's run may take."""
+def cap_within(home: Home, wanted: float | None) -> float:
+    """How many more dollars an agent's run may take."""
+    check_cap("max_cost", wanted)
     left = allowance(home).left
-    if wanted is not None and capped(wanted).max_cost > left:
+    if wanted is not None and wanted > left:
         raise refusal(
             "over_ceiling",
             f"max_cost: ${wanted:g} is more than the ${left:g} left under the user's ceiling.",
             "Give a lower cap, or ask the user to raise the ceiling in Cortiq's Settings.",
         )
-    cap = left if wanted is None else wanted
-    return cap, int(cap * TOKENS_PER_DOLLAR)
+    return left if wanted is None else wanted
+
+
+def caps_within(home: Home, wanted: float | None) -> tuple[float, int]:
+    cap = cap_within(home, wanted)
+    return cap, int(cap * 500_000)
+
+
+def count_run(home: Home, run_id: str, last: int) -> None:
+    home.set_setting(_RUNS, {run_id: last} | home.setting(_RUNS, {}))
 
 
 def last_reply(home: Home) -> int:
     with home.read() as db:
-        return db.scalar(select(func.max(replies.c.id))) or 0
-
-
-def count_run(home: Home, run_id: str, after_reply: int) -> None:
-    home.set_setting(_BUYERS, {run_id: after_reply} | home.setting(_BUYERS, {}))
+        return last_charge(db)

@@ -1,54 +1,5 @@
-"""What some calls would cost, to be shown before they are made."""
+"""Quotes, for the jobs that do not take them from services.llm yet."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from services.llm.quotes import Quote, quote_for
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import likely_tokens, most_tokens
-from cortiq.session.provider import Provider
-from services.providers import prices
-from services.providers.answer import Usage
-from services.store.home import Home
-from services.wording import counted, dollars
-
-
-class Quote(NamedTuple):
-    """In USD. None for a model with no known price."""
-
-    calls: int = 0
-    reused: int = 0
-    likely: float | None = 0.0
-    most: float | None = 0.0
-
-    def plus(self, other: "Quote") -> "Quote":
-        sums = (None if a is None or b is None else a + b for a, b in zip(self, other, strict=True))
-        return Quote._make(sums)
-
-    def scaled_to(self, calls: int) -> "Quote":
-        if not self.calls:
-            return self
-        likely, most = (cost and cost * calls / self.calls for cost in (self.likely, self.most))
-        return Quote(calls, self.reused, likely, most)
-
-    def __str__(self) -> str:
-        if not self.calls:
-            return "Free: no paid call is needed."
-        calls = counted(self.calls, "call")
-        free = f" {self.reused} unchanged, and free." if self.reused else ""
-        if self.likely is None:
-            return f"{calls} to a model with no known price.{free}"
-        return f"{calls}: about {dollars(self.likely)}, at most {dollars(self.most)}.{free}"
-
-
-def quote_for(
-    home: Home, provider: Provider, requests: Sequence[Request], reply_tokens: int = 300
-) -> Quote:
-    if provider.kind == "baseline":
-        return Quote()
-    provider = prices.with_user_price(home, provider)
-    if not prices.price_of(provider):
-        return Quote(len(requests), 0, None, None)
-    reply_tokens = min(reply_tokens, provider.max_output_tokens)
-    likely = (prices.cost(provider, Usage(likely_tokens(r), reply_tokens)) or 0 for r in requests)
-    most = (prices.most_cost(provider, most_tokens(request)) or 0 for request in requests)
-    return Quote(len(requests), 0, sum(likely), sum(most))
+__all__ = ["Quote", "quote_for"]

@@ -10,7 +10,8 @@ from cortiq.cycle.request import Request
 from services.providers import baseline
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100
-PRICE = {"input": 3.0, "output": 15.0}
+PRICE = {"input": 3.0, "output": 15.0, "cache_read": 0.0}
+OUTPUT_LIMIT = 4096
 COST_PER_CALL = 0.0045
 
 
@@ -64,7 +65,8 @@ class ModelServer:
 
     def provider(self, kind="openai-compatible", **changes):
         base_url = self.url + ("" if kind == "anthropic" else "/v1")
-        return {"kind": kind, "model": "stand-in", "base_url": base_url, "price": PRICE} | changes
+        usual = {"model": "stand-in", "price": PRICE, "max_output_tokens": OUTPUT_LIMIT}
+        return {"kind": kind, "base_url": base_url} | usual | changes
 
     def close(self):
         self._http.shutdown()
@@ -83,7 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         answer = model.script.pop(0) if model.script else model.answer(call)
         if not isinstance(answer, Raw):
             ended = answer if isinstance(answer, Ended) else Ended(answer, "complete")
-            answer = Raw(200, _SHAPES[self.path.rpartition("/")[2]](ended))
+            # The rest of a long prompt is cached and free, so that every call costs the same.
+            cached = max(len(call.system + call.user) // 2 - INPUT_TOKENS, 0)
+            answer = Raw(200, _SHAPES[self.path.rpartition("/")[2]](ended, cached))
         if answer.status:
             self._send(answer)
 
@@ -104,31 +108,43 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _chat(said):
+def _chat(said, cached):
     key = "refusal" if said.ending == "refused" else "content"
     reason = "length" if said.ending == "cut_off" else "stop"
     return {
         "choices": [{"message": {"role": "assistant", key: said.text}, "finish_reason": reason}],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+        "usage": {
+            "prompt_tokens": INPUT_TOKENS + cached,
+            "completion_tokens": OUTPUT_TOKENS,
+            "prompt_tokens_details": {"cached_tokens": cached},
+        },
     }
 
 
-def _responses(said):
+def _responses(said, cached):
     part = {"type": "output_text", "text": said.text}
     if said.ending == "refused":
         part = {"type": "refusal", "refusal": said.text}
     return {
         "status": "incomplete" if said.ending == "cut_off" else "completed",
         "output": [{"type": "reasoning"}, {"type": "message", "content": [part]}],
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "usage": {
+            "input_tokens": INPUT_TOKENS + cached,
+            "output_tokens": OUTPUT_TOKENS,
+            "input_tokens_details": {"cached_tokens": cached},
+        },
     }
 
 
-def _messages(said):
+def _messages(said, cached):
     return {
         "content": [{"type": "thinking", "thinking": "…"}, {"type": "text", "text": said.text}],
         "stop_reason": {"cut_off": "max_tokens", "refused": "refusal"}.get(said.ending, "end_turn"),
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "usage": {
+            "input_tokens": INPUT_TOKENS,
+            "output_tokens": OUTPUT_TOKENS,
+            "cache_read_input_tokens": cached,
+        },
     }
 
 

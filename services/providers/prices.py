@@ -37,11 +37,11 @@ def cost(provider: Provider, usage: Usage) -> float | None:
     return (plain * price.input + cached + usage.output * price.output) / _MILLION
 
 
-def most_cost(provider: Provider, input_tokens: int) -> float | None:
-    """The most that a call can cost: the longest reply, and the dearer of the input rates."""
-    output = provider.max_output_tokens
+def most_cost(provider: Provider, input_tokens: int, output_tokens: int) -> float | None:
+    """The most that a call can cost: all of these tokens, at the dearer of the input rates."""
     costs = [
-        cost(provider, Usage(input_tokens, output, 0, written)) for written in (0, input_tokens)
+        cost(provider, Usage(input_tokens, output_tokens, 0, written))
+        for written in (0, input_tokens)
     ]
     return max((each for each in costs if each is not None), default=None)
 

@@ -1,23 +1,28 @@
 """Every reply ever received, found by the hash of its request."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, insert, or_, select, update
 
 from cortiq.cycle.parser import Ending
+from services.store import charges
 from services.store.home import Home
 from services.store.schema import replies
 
-# Who may have a reply again. An unreadable one is only for its buyer, to resume after a crash.
-Reuse = Literal["anyone", "buyer", "nobody"]
+# Who may have a reply again. An unreadable one is only for its own job, to resume after a crash.
+Reuse = Literal["anyone", "job", "nobody"]
 
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model said. `cost` is in USD, None without a price; `latency` is in seconds."""
+
+    # The key that it is found by.
     request: str
-    buyer: str
+    job_id: str
     text: str
     ending: Ending = "complete"
     input_tokens: int = 0
@@ -26,29 +31,46 @@ class Reply:
     cost: float | None = 0.0
     latency: float = 0.0
     reuse: Reuse = "nobody"
+    # The model behind the address, as far as the server told.
+    served_by: str | None = None
     # None until it is stored.
     id: int | None = None
+
+    @property
+    def buyer(self) -> str:
+        return self.job_id
 
 
 def reply_columns(table: Any = replies) -> list[Any]:
     return [table.c[field.name] for field in fields(Reply)]
 
 
-_OWN = replies.c.buyer == bindparam("buyer")
 _FIND = (
     select(*reply_columns())
-    .where(replies.c.request == bindparam("request"), replies.c.reuse != "nobody")
-    .where(or_(_OWN, (replies.c.reuse == "anyone") & bindparam("shared")))
-    .order_by(_OWN.desc(), replies.c.id)
-    .limit(1)
+    .where(replies.c.request.in_(bindparam("keys", expanding=True)), replies.c.reuse != "nobody")
+    .where(
+        or_(
+            replies.c.job_id == bindparam("job_id"),
+            (replies.c.reuse == "anyone") & bindparam("shared"),
+        )
+    )
+    .order_by(replies.c.id)
 )
 
 
-def find_reply(home: Home, request: str, buyer: str = "", fresh: bool = False) -> Reply | None:
-    """The buyer's own reply to a request or, unless `fresh`, the first that anyone got."""
+def replies_to(home: Home, keys: Iterable[str], job_id: str, *, shared: bool) -> list[Reply]:
+    """The job's own replies under these keys and, if `shared`, those for anyone. Oldest first."""
     with home.read() as db:
-        row = db.execute(_FIND, {"request": request, "buyer": buyer, "shared": not fresh}).first()
-    return Reply(*row) if row else None
+        rows = db.execute(_FIND, {"keys": [*keys], "job_id": job_id, "shared": shared})
+        return [Reply(*row) for row in rows]
+
+
+def find_reply(home: Home, key: str) -> Reply | None:
+    return next(iter(replies_to(home, [key], "", shared=True)), None)
+
+
+def spent_by(db: Connection, job_id: str) -> tuple[float, int]:
+    return charges.spent_by(db, [job_id])[:2]
 
 
 def add_reply(db: Connection, reply: Reply) -> Reply:
@@ -56,20 +78,11 @@ def add_reply(db: Connection, reply: Reply) -> Reply:
     return replace(reply, id=stored.lastrowid)
 
 
-def discard_unreadable(db: Connection, buyer: str) -> None:
-    db.execute(update(replies).filter_by(buyer=buyer, reuse="buyer").values(reuse="nobody"))
+def discard_unreadable(db: Connection, job_id: str) -> None:
+    db.execute(update(replies).filter_by(job_id=job_id, reuse="job").values(reuse="nobody"))
 
 
-def spent_by(db: Connection, buyer: str) -> tuple[float, int]:
-    """USD and tokens."""
-    tokens = func.total(replies.c.input_tokens + replies.c.output_tokens)
-    cost, count = db.execute(
-        select(func.total(replies.c.cost), tokens).filter_by(buyer=buyer)
-    ).one()
-    return float(cost), int(count)
-
-
-def bought_by(db: Connection, buyer: str) -> dict[int, float | None]:
+def bought_by(db: Connection, job_id: str) -> dict[int, float | None]:
     """Each reply's cost, by its id."""
-    rows = db.execute(select(replies.c.id, replies.c.cost).filter_by(buyer=buyer))
+    rows = db.execute(select(replies.c.id, replies.c.cost).filter_by(job_id=job_id))
     return {row.id: row.cost for row in rows}

@@ -16,7 +16,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 
 
@@ -92,13 +92,13 @@ artifacts = Table(
     Index("artifacts_by_time", "symbol", "package", "effective"),
 )
 
-# Every reply ever received. It outlives the run or job that bought it, its `buyer`.
+# Every reply ever received. It outlives the run or job that bought it.
 replies = Table(
     "replies",
     metadata,
     _key("id", Integer),
     _required("request", Text),
-    _required("buyer", Text),
+    _required("job_id", Text),
     _required("text", Text),
     _required("ending", Text),
     _required("input_tokens", Integer),
@@ -108,8 +108,21 @@ replies = Table(
     _required("latency", Float),
     _required("reuse", Text),
     _required("received_at", Integer),
+    Column("served_by", Text),
     Index("replies_by_request", "request"),
-    Index("replies_by_buyer", "buyer"),
+    Index("replies_by_job", "job_id"),
+)
+
+# Every try at a paid call. It holds the most that the try can cost, until it is settled.
+charges = Table(
+    "charges",
+    metadata,
+    _key("id", Integer),
+    _required("job_id", Text),
+    Column("cost", Float),
+    _required("tokens", Integer),
+    _required("settled", Boolean),
+    Index("charges_by_job", "job_id"),
 )
 
 runs = Table(

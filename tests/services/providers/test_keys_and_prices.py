@@ -52,7 +52,7 @@ def test_a_local_endpoint_needs_no_key():
 def test_a_known_model_is_priced_with_its_cache():
     known = Provider(kind="anthropic", model="claude-sonnet-5-5")
     plain, cached = (prices.cost(known, Usage(1000, 10, read)) for read in (0, 900))
-    assert 0 < cached < plain < prices.most_cost(known, 1000)
+    assert 0 < cached < plain < prices.most_cost(known, 1000, 4096)
 
 
 def test_a_price_from_the_session_comes_before_one_from_settings(home):
