@@ -61,13 +61,13 @@ def small_targets(replay, random):
 
 def tiny_targets(replay, random):
     """Often wins every time."""
-    return [] if replay.book.positions else [order(replay, coin(random), 700, 20)], 20
+    return [] if replay.book.positions else [order(replay, coin(random), 900, 15)], 20
 
 
 def widens_its_stop(replay, random):
     """Moves the stop away whenever the price comes near."""
     if not (held := replay.book.positions):
-        return [order(replay, coin(random), 70, 40)], 3
+        return [order(replay, coin(random), 70, 40, lots=0.01)], 3
     side, room = held[0].side, points(replay, 60)
     near = side * (bid(replay) - held[0].sl) < room
     return [Action("MOVE_SL", sl=bid(replay) - 2 * side * room)] if near else [], 3
@@ -133,8 +133,8 @@ def chases_wild_moments(replay, random):
         return [close(replay.book.positions[0])], 10
     bars, now = replay.scenario.bars, replay.simulator.bar
     spans = bars.high[now - 10 : now] - bars.low[now - 10 : now]
-    wild = now > 10 and spans.mean() > points(replay, 18)
-    return [order(replay, coin(random), 1000)] if wild else [], 10
+    wild = now > 10 and spans.mean() > points(replay, 11)
+    return [order(replay, coin(random), 800)] if wild else [], 10
 
 
 def sees_ahead(accuracy, minutes=45):
