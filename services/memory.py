@@ -1,10 +1,11 @@
 """What a model could remember about a period, and the mask that hides which period it is."""
 
-import random
 from collections.abc import Iterator
 from datetime import date
+from itertools import count
 
-from cortiq.cycle.masking import giveaways, levels
+from cortiq.cycle.giveaways import giveaways
+from cortiq.cycle.masking import Mask
 from cortiq.errors import Notice
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, iso, naive
@@ -16,7 +17,6 @@ from services.backtests.settings import Memory
 from services.store.home import Home
 
 DOCUMENTED_CUTOFFS = {"claude-opus-5-5": "2026-06-30", "claude-sonnet-5-5": "2026-06-30"}
-SMALLEST_OFFSET, LARGEST_OFFSET = 0.05, 0.20
 
 
 def cutoffs(home: Home) -> dict[str, date]:
@@ -73,17 +73,13 @@ def masking(
 def mask_offset(home: Home, symbol: str, spec: SymbolSpec, price: int) -> int:
     """The symbol's offset. It stays, so that replies stay reusable, until prices have moved so
     far that it is out of bounds; only then is a further one drawn."""
-    turn = 0
-    while True:
+    for turn in count():
         key = f"mask offset {symbol.upper()} {turn}"
         if (stored := home.setting(key)) is None:
-            drawn = price * random.Random(key).uniform(0.09, 0.13)
-            offset = max(spec.points(float(f"{drawn / spec.scale:.2g}")), spec.tick)
-            return spec.points(home.setting_once(key, spec.price(offset)))
-        offset = spec.points(stored)
-        if SMALLEST_OFFSET * price <= offset <= max(LARGEST_OFFSET * price, spec.tick):
-            return offset
-        turn += 1
+            stored = home.setting_once(key, spec.price(Mask.for_price(spec, price).offset))
+        if (mask := Mask(spec, spec.points(stored))).suits(price):
+            break
+    return mask.offset
 
 
 def unmaskable(scenario: Scenario) -> Iterator[Notice]:
@@ -113,11 +109,3 @@ def giveaways_in(texts: dict[str, str], bars: Candles, spec: SymbolSpec) -> Iter
                 f"levels: {', '.join(map(repr, dict.fromkeys(found)))}.",
                 'Remove them, or set blind to "on" (mask all else) or "off" (mask nothing).',
             )
-
-
-def real_prices(text: str, spec: SymbolSpec, offset: int, price: float) -> dict[str, str]:
-    """The prices in a masked model's words, each with the real one. `price` is any real price of
-    about that time."""
-    seen = price + spec.price(offset)
-    found = levels(text, seen, seen) if offset else ()
-    return {match[0]: spec.text(value * spec.scale - offset) for match, value in found}

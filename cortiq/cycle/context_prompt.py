@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortiq.cycle.market_text import MarketText, candle_legend
-from cortiq.cycle.masking import shift_levels, undated
+from cortiq.cycle.masking import Mask
 from cortiq.cycle.request import Request
 from cortiq.market.calendar import CalendarEvent, events_as_of
 from cortiq.market.candles import PRICES, Candles
@@ -36,9 +36,13 @@ class Headline(NamedTuple):
 
 
 class Brief(NamedTuple):
+    """What the writer of an artifact is asked, and what that was made from."""
+
     request: Request
     # The real low and high that the writer was shown.
     price_range: tuple[float, float]
+    events: list[CalendarEvent]
+    headlines: list[Headline]
 
 
 def shown_for(kind: ContextKind) -> DataPackage:
@@ -67,7 +71,8 @@ def brief(
         return None
     # A bar at `time` tells which candles have closed. Nothing of it is shown.
     now = Candles.of(time=[time], **dict.fromkeys(PRICES, past.close[-1:]))
-    known, text = Candles.join([past, now]), MarketText(session, spec, mask_offset)
+    mask = Mask(spec, mask_offset)
+    known, text = Candles.join([past, now]), MarketText(session, mask)
     frames = [
         History(known, data.timeframe, session.broker, data.indicators).as_of(
             len(past), data.candles
@@ -76,19 +81,22 @@ def brief(
     ]
     low, high = spec.price(int(past.low.min())), spec.price(int(past.high.max()))
     sections = [*map(text.table, frames, shown.timeframes), text.unfinished(frames)]
+    events, news = list[CalendarEvent](), list[Headline]()
     if package.kind != "profile":
-        sections.append(text.calendar(events_as_of(calendar, time, NEWS_BACK, NEWS_AHEAD)))
+        events = events_as_of(calendar, time, NEWS_BACK, NEWS_AHEAD)
+        sections.append(text.calendar(events))
     if package.kind == "sentiment":
-        rows = []
-        for published, words in [h for h in headlines if time - NEWS_BACK <= h.time < time]:
-            if mask_offset:
-                words = shift_levels(undated(words, low, high), low, high, mask_offset, spec)
-            rows.append(f"{text.moment(published)} {' '.join(words.split())}")
-        sections.append("\n".join(["# Headlines", *(rows[-MOST_HEADLINES:] or ["None listed."])]))
+        news = [each for each in headlines if time - NEWS_BACK <= each.time < time]
+        news = news[-MOST_HEADLINES:]
+        rows = [
+            f"{text.moment(published)} {' '.join(mask.prose(words, (low, high)).split())}"
+            for published, words in news
+        ]
+        sections.append("\n".join(["# Headlines", *(rows or ["None listed."])]))
     last = text.price(past.close.item(-1))
     sections.append(f"# Now\nTime: {text.moment(time, dated=True)}\nLast price {last}")
     user = "\n\n".join(filter(None, sections))
-    return Brief(Request(_system(session, spec, package), user), (low, high))
+    return Brief(Request(_system(session, spec, package), user), (low, high), events, news)
 
 
 def _system(session: Session, spec: SymbolSpec, package: ContextPackage) -> str:

@@ -1,11 +1,11 @@
-"""Prices, times, candles and events as the model is shown them. Masking happens here."""
+"""Prices, times, candles and events as the model is shown them."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
-from cortiq.cycle.masking import without_dates
+from cortiq.cycle.masking import Mask
 from cortiq.cycle.request import Chart
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
@@ -16,6 +16,7 @@ from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.session.data_package import TimeframeData
 from cortiq.session.session import Session
 
+_NO_CALENDAR = "Calendar data is missing for this time, so news may come without notice."
 _TIMES_OF_DAY = [f"{minute // 60:02}:{minute % 60:02}" for minute in range(DAY // MINUTE)]
 
 
@@ -34,27 +35,25 @@ def candle_legend(spec: SymbolSpec) -> str:
 
 
 class MarketText:
-    def __init__(self, session: Session, spec: SymbolSpec, mask_offset: int = 0) -> None:
+    """Writes a symbol's prices and a session's times, each through the mask."""
+
+    def __init__(self, session: Session, mask: Mask) -> None:
         self._symbol, self._local, self._broker = session.symbol, session.local, session.broker
-        self._digits, self._scale, self._offset = spec.digits, spec.scale, mask_offset
-        self._format = f".{spec.digits}f"
+        self._mask, self._digits, self._scale = mask, mask.spec.digits, mask.spec.scale
+        self._dated = not mask
         # Each timeframe's last table, and its times, days and rows, which the next mostly repeats.
         self._tables: dict[Timeframe, tuple[int, str]] = {}
         self._rows: dict[Timeframe, tuple[list[int], list[str], list[str]]] = {}
 
     def price(self, points: int | None) -> str:
-        return (
-            "none"
-            if points is None
-            else format((points + self._offset) / self._scale, self._format)
-        )
+        return "none" if points is None else self._mask.price(points)
 
     def day(self, wall: int) -> str:
-        return _day(wall // DAY, not self._offset)
+        return _day(wall // DAY, self._dated)
 
     def moment(self, time: int, *, dated: bool = False) -> str:
         wall = self._local.wall(time)
-        day = _day(wall // DAY, dated and not self._offset)
+        day = _day(wall // DAY, dated and self._dated)
         return f"{day} {_TIMES_OF_DAY[wall % DAY // MINUTE]}"
 
     def table(self, frame: Frame, shown: TimeframeData) -> str:
@@ -76,24 +75,15 @@ class MarketText:
         return "\n".join(["# Unfinished candles", *rows]) if rows else ""
 
     def calendar(self, events: Iterable[CalendarEvent]) -> str:
-        rows = []
-        for event in events:
-            title = without_dates(event.title) if self._offset else event.title
-            figures = {
-                "actual": event.actual,
-                "forecast": event.forecast,
-                "previous": event.previous,
-            }
-            known = "".join(f", {name} {value}" for name, value in figures.items() if value)
-            rows.append(
-                f"{self.moment(event.time)} {event.currency} {event.impact}: {title}{known}"
-            )
+        listed = [(event.time, self._event(event)) for event in events]
+        # The number and order of a minute's releases would help to tell which they are.
+        rows = [row for _, row in (sorted(set(listed)) if self._mask else listed)]
         return "\n".join(["# Economic calendar", *(rows or ["No events listed."])])
 
     def chart(self, frame: Frame, shown: TimeframeData) -> Chart:
         candles = [*starmap(Candle, _last(frame.closed, shown.candles))]
         candles += [frame.unfinished] if frame.unfinished else []
-        shift = self._offset
+        shift = self._mask.offset
         lines = []
         for line in frame.lines:
             if line.unit == "price":
@@ -113,6 +103,12 @@ class MarketText:
             unfinished=bool(frame.unfinished),
             lines=tuple(lines),
         )
+
+    def _event(self, event: CalendarEvent) -> str:
+        if event.is_gap:
+            return _NO_CALENDAR
+        said = self._mask.event(event)
+        return f"{self.moment(event.time)} {event.currency} {event.impact}: {said}"
 
     def _candle_rows(self, frame: Frame, count: int) -> list[str]:
         timeframe, times = frame.timeframe, frame.closed.time[-count:].tolist()
@@ -145,7 +141,7 @@ class MarketText:
         else:
             wall = self._local.wall(time)
             day, label = self.day(wall), _TIMES_OF_DAY[wall % DAY // MINUTE]
-        shift = self._offset
+        shift = self._mask.offset
         row = f"{label} {open + shift} {high + shift} {low + shift} {close + shift}"
         if volume:
             row += f" {volume:.0f}" if volume >= 100 else f" {volume:.3g}"

@@ -1,99 +1,80 @@
-"""Dates and price levels in free text, which masking has to find, remove or shift."""
+"""Hiding which period a model is shown, so that it cannot trade on what it remembers."""
 
-import re
-from collections.abc import Iterator
+import math
+from dataclasses import dataclass
 
+from cortiq.cycle.giveaways import levels, undated
+from cortiq.market.calendar import CalendarEvent
 from cortiq.market.symbol import SymbolSpec
+from cortiq.session.context import Artifact
 
-_MONTHS_BUT_MAY = (
-    r"Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|June?|July?|Aug(?:ust)?"
-    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?"
-)
-# In lower case, "may" is a verb.
-_MONTH = rf"(?:(?i:{_MONTHS_BUT_MAY})|May|MAY)"
-_YEAR, _DAY = r"(?:19|20)\d\d", r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
-_NUMBER_ENDS = r"(?!\w|[.,:]\d|\s?%)"
-_DATE = re.compile(
-    rf"(?<![\w.])(?:{_YEAR}(?P<a>[-./])\d\d?(?P=a)\d\d?(?=T\d|\b)"
-    rf"|(?:\d\d?(?P<b>[-./])\d\d?(?P=b){_YEAR}|{_YEAR}-(?:0[1-9]|1[0-2])"
-    rf"|{_DAY}(?:\.? |-| of ){_MONTH}(?:(?:,? |-){_YEAR})?|{_MONTH}\.? {_DAY}(?:,? {_YEAR})?"
-    rf"|(?:{_MONTH}|Q[1-4])(?:,? | of |-){_YEAR}){_NUMBER_ENDS})"
-)
-# Words that make a year of the number after them, and of a month's name a month.
-_WHEN = r"(?i:in|since|during|until|early|mid|late|year|last|next|this)[ -]"
-_LONE_YEAR = re.compile(rf"\b{_WHEN}(?P<year>{_YEAR}){_NUMBER_ENDS}")
-_ANY_YEAR = re.compile(rf"(?<![\w.,]){_YEAR}{_NUMBER_ENDS}")
-_LONE_MONTH = re.compile(
-    rf"\b(?:(?=[A-Z])(?:{_MONTHS_BUT_MAY})|Q[1-4]|(?<=[a-z,] )May|(?<=\()May)\b"
-)
-_EMPTIED = re.compile(r"[ \t]*\([ \t,/-]*\)|(?<=\S)[ \t]+(?=[ \t.,;:]|$)", re.MULTILINE)
-
-_NUMBER = re.compile(
-    r"(?<![\w.:])(?<!\d,)(?:(?P<comma>\d,\d{4,})|(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.(?P<decimals>\d+))?)"
-    r"(?P<thousands>[kK])?(?!\w|[.:]\d)"
-)
-_UNIT_AFTER = re.compile(
-    r"[ -]*(?:[%×]|(?:x|percent|times|points?|pts|pips?|ticks?|lots?|R|ATRs?|[SEW]?MA|periods?"
-    r"|candles?|bars?|min|minutes?|hours?|days?|weeks?|trades?)\b)",
-    re.IGNORECASE,
-)
-_PERIOD_BEFORE = re.compile(r"(?:[A-Za-z]\([\d., ]*|\b(?:[SEW]?MA|ATR)[ -]?|S&P |Nasdaq[ -])$")
-# An oscillator's name, followed only by words that lead to its reading.
-_READING_BEFORE = re.compile(
-    r"(?:\b(?:RSI|ADX|DI|CCI|MFI|Stoch|Stochastics?|overbought|oversold)|%[KD])(?:\([\d, ]*\))?"
-    r"(?:[\s:=<>≤≥(/–-]|\d++(?:\.\d++)?|\b(?:is|was|at|of|to|and|or|the|on|from|now|has|above"
-    r"|below|over|under|near|around|between|back|up|down|than|less|more|still|[MHDW]\d+"
-    r"|(?:read|cross|ris|ros|fall|fell|drop|stay|hold|reach|exceed|turn)\w*)\b)*+$",
-    re.IGNORECASE,
-)
+# As shares of the price.
+SMALLEST_OFFSET, USUAL_OFFSET, LARGEST_OFFSET = 0.05, 0.11, 0.20
 
 
-def levels(text: str, low: float, high: float) -> Iterator[tuple[re.Match[str], float]]:
-    """Numbers that read as prices of an instrument that traded between `low` and `high`."""
-    dates = [found.span() for pattern in (_DATE, _LONE_YEAR) for found in pattern.finditer(text)]
-    undated = [*text]
-    for start, stop in dates:
-        undated[start:stop] = "_" * (stop - start)
-    for found in _NUMBER.finditer("".join(undated)):
-        digits = found[0].rstrip("kK").replace(",", "." if found["comma"] else "")
-        value = float(digits) * (1000 if found["thousands"] else 1)
-        before = text[max(found.start() - 60, 0) : found.start()]
-        if (
-            0.8 * low <= value <= 1.25 * high
-            and (value >= 10 or len(digits.partition(".")[2]) >= 2)
-            and not _UNIT_AFTER.match(text, found.end())
-            and not _PERIOD_BEFORE.search(before)
-            and not (value <= 100 and _READING_BEFORE.search(before))
-        ):
-            yield found, value
+@dataclass(frozen=True)
+class Mask:
+    """What a model sees in place of the real thing. Prices are higher by `offset` points, and
+    whatever else would date the day is left out. With no offset it is false, and hides nothing."""
 
+    spec: SymbolSpec
+    offset: int = 0
 
-def giveaways(text: str, low: float, high: float) -> list[str]:
-    """The dates and price levels in a text."""
-    dates = [found[0] for found in _DATE.finditer(text)]
-    years = [found["year"] for found in _LONE_YEAR.finditer(_DATE.sub("", text))]
-    return dates + years + [found[0] for found, _ in levels(text, low, high)]
+    @staticmethod
+    def for_price(spec: SymbolSpec, points: int) -> "Mask":
+        """Its offset is a multiple of the largest power of ten that fits, such as 0.1 for EURUSD
+        or 100 for gold at 2,000, so that round levels stay round."""
+        price = spec.price(max(points, 1))
+        unit = 10.0 ** math.floor(math.log10(LARGEST_OFFSET * price))
+        offset = unit * max(round(USUAL_OFFSET * price / unit), 1)
+        return Mask(spec, max(spec.points(offset), spec.tick))
 
+    def suits(self, points: int) -> bool:
+        """Whether the offset is round, and neither too small nor too large at a price."""
+        is_round = len(str(self.offset).rstrip("0")) == 1
+        in_bounds = SMALLEST_OFFSET * points <= self.offset <= LARGEST_OFFSET * points
+        return (is_round and in_bounds) or self == Mask.for_price(self.spec, points)
 
-def undated(text: str, low: float, high: float) -> str:
-    """Prose less its dates, months and years. Its lines and its prices stay."""
-    text = _LONE_MONTH.sub("", _DATE.sub("", text))
-    prices = {found.start() for found, _ in levels(text, low, high)}
+    def __bool__(self) -> bool:
+        return bool(self.offset)
 
-    def unless_a_quantity(found: re.Match[str]) -> str:
-        return found[0] if found.start() in prices or _UNIT_AFTER.match(text, found.end()) else ""
+    def price(self, points: int) -> str:
+        return self.spec.text(points + self.offset)
 
-    return _EMPTIED.sub("", _ANY_YEAR.sub(unless_a_quantity, text))
+    def hides_money(self, account_currency: str) -> bool:
+        """Where profit is converted, lots, points and money together give the real rate away."""
+        return bool(self) and self.spec.currency_profit != account_currency
 
+    def event(self, event: CalendarEvent) -> str:
+        """A release in words. Its title and its figures would date the day at once."""
+        if self:
+            return ", ".join(filter(None, (event.category, event.surprise)))
+        figures = {"actual": event.actual, "forecast": event.forecast, "previous": event.previous}
+        return event.title + "".join(f", {name} {text}" for name, text in figures.items() if text)
 
-def without_dates(title: str) -> str:
-    """An event's title less its dates, months and years."""
-    title = re.sub(rf"\b{_MONTH}\b", "", undated(title, 0, 0))
-    return _EMPTIED.sub("", title).strip()
+    def prose(self, text: str, price_range: tuple[float, float], written_with: int = 0) -> str:
+        """Free text about a market that really traded in `price_range`, whose levels are already
+        shifted by `written_with` points."""
+        low, high = (price + self.spec.price(written_with) for price in price_range)
+        text = undated(text, low, high) if self else text
+        shift = self.offset - written_with
+        for found, value in reversed([*levels(text, low, high)] if shift else []):
+            level = self.spec.text(value * self.spec.scale + shift)
+            text = text[: found.start()] + level + text[found.end() :]
+        return text
 
+    def artifact(self, artifact: Artifact) -> Artifact:
+        """A generated one, moved under this mask from its writer's. The user's own text stays."""
+        if not artifact.price_range:
+            return artifact
+        text = self.prose(artifact.text, artifact.price_range, artifact.mask_offset)
+        return artifact.model_copy(update={"text": text, "mask_offset": self.offset})
 
-def shift_levels(text: str, low: float, high: float, points: int, spec: SymbolSpec) -> str:
-    """Move every price level in a text by some points."""
-    for found, value in reversed([*levels(text, low, high)] if points else []):
-        text = text[: found.start()] + spec.text(value * spec.scale + points) + text[found.end() :]
-    return text
+    def real_prices(self, text: str, near: float) -> dict[str, str]:
+        """The prices in a model's words, each with the real one. `near` is any real price of
+        about that time."""
+        seen = near + self.spec.price(self.offset)
+        return {
+            found[0]: self.spec.text(value * self.spec.scale - self.offset)
+            for found, value in (levels(text, seen, seen) if self else ())
+        }

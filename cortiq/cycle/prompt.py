@@ -1,8 +1,11 @@
 """The prompt builder. The parts that change least come first, so that providers can cache them."""
 
+import math
+
 from cortiq.cycle.briefing import briefing
 from cortiq.cycle.decision import Cycle
 from cortiq.cycle.market_text import MarketText
+from cortiq.cycle.masking import Mask
 from cortiq.cycle.parser import WireReply
 from cortiq.cycle.request import Request, strict_schema
 from cortiq.cycle.view import Holding, View
@@ -20,11 +23,15 @@ _CLOSINGS = {
 
 
 class PromptBuilder:
+    """Turns a cycle's view into its request. `mask_offset` is in points; see `Mask`."""
+
     def __init__(self, session: Session, spec: SymbolSpec, mask_offset: int = 0) -> None:
         self._spec, self._package = spec, session.package
         self._currency = session.account.currency
         self._shown = {data.timeframe: data for data in session.package.timeframes}
-        self._text = MarketText(session, spec, mask_offset)
+        mask = Mask(spec, mask_offset)
+        self._text = MarketText(session, mask)
+        self._shows_money = session.package.account and not mask.hides_money(self._currency)
         self._system = briefing(session, spec)
 
     def build(self, view: View) -> Request:
@@ -64,12 +71,20 @@ class PromptBuilder:
         if view.halt:
             lines.append(f"No new entries: {view.halt}.")
         if self._package.account:
-            lines.append(f"Balance {view.balance:.2f}, equity {view.equity:.2f} {self._currency}")
+            lines.append(self._account(view.balance, view.equity))
         lines += [self._position(holding, view) for holding in view.positions]
         lines += map(self._pending, view.pending)
         if not (view.positions or view.pending):
             lines.append("No open positions or orders.")
         return "\n".join(lines)
+
+    def _account(self, balance: float, equity: float) -> str:
+        if self._shows_money:
+            return f"Balance {balance:.2f}, equity {equity:.2f} {self._currency}"
+        # To about a hundredth: too coarse to work a price out of, even for who chose the lots.
+        digits = 2 - round(math.log10(max(balance, 100)))
+        balance, equity = round(balance, digits), round(equity, digits)
+        return f"Balance about {balance:z.0f}, equity about {equity:z.0f} {self._currency}"
 
     def _position(self, holding: Holding, view: View) -> str:
         order = holding.order
@@ -90,11 +105,11 @@ class PromptBuilder:
         )
 
     def _lots(self, steps: int) -> str:
-        return f" {self._spec.lots(steps):g} lots" if self._package.account else ""
+        return f" {self._spec.lots(steps):g} lots" if self._shows_money else ""
 
     def _result(self, points: int, risk: int | None, money: float) -> str:
         in_r = f" ({points / risk:+z.2f}R)" if risk else ""
-        in_money = f", {money:+z.2f} {self._currency}" if self._package.account else ""
+        in_money = f", {money:+z.2f} {self._currency}" if self._shows_money else ""
         return f"{points:+} points{in_r}{in_money}"
 
     def _since_last_time(self, cycle: Cycle, events: list[tuple[int, Event]]) -> str:

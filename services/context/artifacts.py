@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, delete, insert, select
 
-from cortiq.cycle.masking import shift_levels, undated
+from cortiq.cycle.masking import Mask
 from cortiq.errors import refusal
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.context import Artifact, ContextPackage
@@ -129,12 +129,7 @@ def remove_artifact(home: Home, artifact_id: int) -> None:
 
 def seen_with(artifact: Artifact, offset: int, spec: SymbolSpec) -> Artifact:
     """A generated artifact with its prices shifted by `offset` instead; 0 gives the real ones."""
-    if not artifact.price_range:
-        return artifact
-    low, high = (price + spec.price(artifact.mask_offset) for price in artifact.price_range)
-    text = undated(artifact.text, low, high) if offset else artifact.text
-    text = shift_levels(text, low, high, offset - artifact.mask_offset, spec)
-    return artifact.model_copy(update={"text": text, "mask_offset": offset})
+    return Mask(spec, offset).artifact(artifact)
 
 
 def _insert(db: Connection, symbol: str, artifact: Artifact, **more: Any) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cortiq.cycle.masking import Mask
 from services.backtests.report import report_cycle
 from services.local_time import format_time
-from services.memory import real_prices
 from services.review import words
 from services.review.story import Selection, Story
 from services.wording import dollars, money_tone, number
@@ -39,7 +39,7 @@ def _decision(story: Story, number: int) -> Iterator[Section]:
     if note := words.mask_note(story.settings):
         spec, offset, bars = story.settings.spec, story.settings.mask_offset, story.bars
         near = spec.price(bars.open.item(bars.index(cycle.time))) if len(bars) else 0
-        quoted = real_prices(cycle.rationale[:MOST_CHARACTERS], spec, offset, near).items()
+        quoted = Mask(spec, offset).real_prices(cycle.rationale[:MOST_CHARACTERS], near).items()
         said.append(
             (" ".join([note, *(f"Its {seen} is {true}." for seen, true in quoted)]), "muted")
         )
