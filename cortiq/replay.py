@@ -10,9 +10,9 @@ It is deterministic, so the same decisions always give the same book.
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from cortiq.cycle.decision import Action, Cycle, Decision, Verdict
+from cortiq.cycle.decision import ENTRIES, Action, Cycle, Decision, Verdict
 from cortiq.cycle.triggers import Alarm
 from cortiq.cycle.view import View, Viewer
 from cortiq.scenario import Scenario
@@ -51,7 +51,7 @@ class Replay:
         self.book = self.simulator.book
         self.cycles: list[Cycle] = []
         self.finished = False
-        self.reached_cycle_cap = False
+        self.stop_reason: Literal["max_cycles", "account_blown"] | None = None
         self.woken = TRADING_STARTS
         if beside:
             self.viewer = beside.viewer
@@ -73,6 +73,11 @@ class Replay:
         """The time of the cycle that `advance` stopped at."""
         return self._time[self.simulator.bar]
 
+    @property
+    def last_close(self) -> int:
+        """In points, as the cycle that `advance` stopped at knows it."""
+        return self.scenario.bars.close.item(self.simulator.bar - 1)
+
     def advance(self) -> bool:
         """Play up to the next cycle. False when there is none, and the replay has finished."""
         simulator, book = self.simulator, self.book
@@ -82,16 +87,19 @@ class Replay:
                 self._wake_at(day.first, TRADING_STARTS)
             if simulator.play_until(min(self._due, day.stop), self._wake_on_trade_event):
                 self._wake_at(simulator.bar, TRADE_EVENT)
+            elif self._flat and book.balance <= 0:
+                self.stop_reason = "account_blown"
+                break
             elif self._due >= day.stop:
                 self._end_day(day)
-            elif self._time[self._due] < book.risk.halted_until and not book.positions:
-                self._wake_at(bisect_left(self._time, book.risk.halted_until), TRADING_STARTS)
+            elif self._flat and (opens := book.risk.next_entry_time(self.time)) > self.time:
+                self._wake_at(bisect_left(self._time, opens), TRADING_STARTS)
             elif len(self.cycles) == self._max_cycles:
-                self.reached_cycle_cap = True
+                self.stop_reason = "max_cycles"
                 break
             else:
                 return True
-        if not (self.finished or self.reached_cycle_cap):
+        if not (self.finished or self.stop_reason):
             simulator.play_until(simulator.end)
         self.finish()
         return False
@@ -103,18 +111,50 @@ class Replay:
         return self.viewer.view(self.simulator, self.woken, closes, self._remembered, events)
 
     def act(self, decision: Decision) -> Cycle:
-        simulator, book = self.simulator, self.book
-        bar, balance = simulator.bar, book.balance
-        book.cycle += 1
-        self._events_seen = len(book.events)
-        verdicts = simulator.play_bar(decision.actions) if decision.actions else ()
-        due, why, ignored = self._alarm.set(decision.trigger, bar)
+        bar, balance = self._begin_cycle()
+        verdicts = self.simulator.play_bar(decision.actions) if decision.actions else ()
+        return self._end_cycle(bar, balance, decision, verdicts)
+
+    def rebook(self, past: Cycle) -> Cycle:
+        """Book a cycle of earlier rules again as it was booked then, whatever today's say."""
+        self.play_to(past.time)
+        self.woken = past.woken
+        bar, balance = self._begin_cycle()
+        accepted = [verdict.action for verdict in past.verdicts if not verdict.dropped]
+        booked = iter(self.simulator.play_bar(accepted) if past.verdicts else ())
+        verdicts = tuple(verdict if verdict.dropped else next(booked) for verdict in past.verdicts)
+        return self._end_cycle(bar, balance, past.decision, verdicts)
+
+    def play_to(self, time: int) -> None:
+        """Play the bars before `time`, with no cycle. One that falls due meanwhile waits."""
+        bar = min(bisect_left(self._time, time), self.simulator.end)
+        while self._days_left and bar >= self._days_left[-1].stop:
+            self._play_out_day()
+        self.simulator.play_until(bar)
+        if self._wake_on_trade_event and self.simulator.trade_event_bar == bar - 1:
+            self._wake_at(bar, TRADE_EVENT)
+        self._due = max(self._due, bar)
+
+    @property
+    def _flat(self) -> bool:
+        return not (self.book.positions or self.book.pending)
+
+    def _begin_cycle(self) -> tuple[int, int]:
+        self.book.cycle += 1
+        self._events_seen = len(self.book.events)
+        return self.simulator.bar, self.book.balance
+
+    def _end_cycle(
+        self, bar: int, balance: int, decision: Decision, verdicts: tuple[Verdict, ...]
+    ) -> Cycle:
+        entry_dropped = any(v.dropped and v.action.type in ENTRIES for v in verdicts)
+        due, why, ignored = self._alarm.set(decision.trigger, bar, entry_dropped)
         cycle = Cycle(self._time[bar], self.woken, decision, verdicts, ignored, balance)
         self.cycles.append(cycle)
         self._remembered = cycle
         self._due, self.woken = due, why
         self._wake_on_trade_event = decision.trigger.on_trade_event
-        if self._wake_on_trade_event and simulator.trade_event_bar == bar:
+        if self._wake_on_trade_event and self.simulator.trade_event_bar == bar:
             self._wake_at(bar + 1, TRADE_EVENT)
         return cycle
 

@@ -29,19 +29,19 @@ class Consultation(NamedTuple):
     rejected: Reply | None = None
 
 
-def decision_in(reply: Reply, scenario: Scenario) -> Decision:
-    return parse_reply(reply.text, scenario.spec, scenario.mask_offset, reply.ending)
+def decision_in(reply: Reply, scenario: Scenario, last_close: int) -> Decision:
+    return parse_reply(reply.text, scenario.spec, scenario.mask_offset, reply.ending, last_close)
 
 
-def consult(ask: Ask, request: Request, scenario: Scenario) -> Consultation:
+def consult(ask: Ask, request: Request, scenario: Scenario, last_close: int) -> Consultation:
     """A cycle's decision, with one retry for a reply that cannot be read."""
 
     def readable(reply: Reply) -> bool:
-        return not decision_in(reply, scenario).error
+        return not decision_in(reply, scenario, last_close).error
 
     first = ask(request, readable)
-    decision = decision_in(first, scenario)
+    decision = decision_in(first, scenario, last_close)
     if not decision.error:
         return Consultation(decision, first)
     second = ask(with_correction(request, first.text, decision.error), readable)
-    return Consultation(decision_in(second, scenario), second, first)
+    return Consultation(decision_in(second, scenario, last_close), second, first)

@@ -66,7 +66,9 @@ def play(scenario, *replies, max_cycles=None):
     replay, texts = Replay(scenario, max_cycles), iter(replies)
     while replay.advance():
         text = next(texts, reply(afterMinutes=1440))
-        replay.act(parse_reply(text, scenario.spec, scenario.mask_offset))
+        replay.act(
+            parse_reply(text, scenario.spec, scenario.mask_offset, last_close=replay.last_close)
+        )
     return replay
 
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, PlainSerializer
 
 from cortiq.analysis.curve import Curve, equity_curve
 from cortiq.analysis.metrics import Metrics, measure, result_in_r, rounded
-from cortiq.cycle.decision import ActionType, Cycle, Entry, Outcome, Verdict
+from cortiq.cycle.decision import RULES_VERSION, ActionType, Cycle, Entry, Outcome, Verdict
 from cortiq.errors import Notice
 from cortiq.market.clock import from_iso, iso
 from cortiq.market.symbol import SymbolSpec
@@ -91,6 +91,8 @@ class CycleRow(Record):
     trigger: TriggerRow
     ignored: list[str]
     balance: float
+    # The version of the rules that it was booked under.
+    rules: int = 1
 
 
 class EventRow(Record):
@@ -204,6 +206,7 @@ def cycle_row(number: int, cycle: Cycle, spec: SymbolSpec) -> CycleRow:
             },
             "ignored": [*cycle.ignored, *unknown],
             "balance": cycle.balance / 100,
+            "rules": RULES_VERSION,
         }
     )
 

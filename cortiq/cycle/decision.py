@@ -8,6 +8,8 @@ ActionType = Literal["BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]
 Entry = Literal["MARKET", "LIMIT", "STOP"]
 Outcome = Literal["Opened", "IntendedNotOpened", "Managed", "Error", "Wait"]
 ENTRIES = ("BUY", "SELL")
+# Goes up whenever a reply may be read, checked or scheduled differently than before.
+RULES_VERSION = 2
 
 
 class Action(NamedTuple):
@@ -21,6 +23,8 @@ class Action(NamedTuple):
     # On an entry, never set by a model: a decision that is held fixed keeps the ticket it got.
     ticket: int | None = None
     expires_in_minutes: float | None = None
+    # It was accepted under earlier rules, so today's risk limits do not apply to it.
+    as_booked: bool = False
 
 
 class Trigger(NamedTuple):

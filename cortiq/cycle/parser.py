@@ -1,101 +1,46 @@
-"""From a model's reply to a decision."""
+"""From a model's reply to a decision. An action is read as written, or the reply is unreadable."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
-from cortiq.cycle.decision import ENTRIES, Action, ActionType, Decision, Entry, Trigger
+from cortiq.cycle.decision import ENTRIES, Action, Decision, Trigger
+from cortiq.cycle.reply_schema import Ending as Ending
+from cortiq.cycle.reply_schema import WireAction
+from cortiq.cycle.reply_schema import WireReply as WireReply
+from cortiq.cycle.reply_text import objects_in
+from cortiq.cycle.reply_text import without_thoughts as without_thoughts
 from cortiq.cycle.request import Request
+from cortiq.cycle.stray_fields import may_carry_an_order
 from cortiq.market.symbol import SymbolSpec
-from cortiq.market.timeframes import Timeframe, upper
 from cortiq.model import field_errors
 
 MAX_REPLY_CHARACTERS = 200_000
-MAX_ACTIONS = 50
 
-# How the provider says that a reply ended.
-Ending = Literal["complete", "cut_off", "refused"]
 _ENDING_ERRORS = {
     "cut_off": "The reply was cut off at the output limit.",
     "refused": "The model refused to answer.",
 }
 
-_AnyCase = BeforeValidator(upper)
-_Number = Annotated[float, Field(ge=-1e12, le=1e12, allow_inf_nan=False)]
-
-
-class _Wire(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
-
-class WireAction(_Wire):
-    type: Annotated[ActionType, _AnyCase]
-    entry: Annotated[Entry | None, _AnyCase] = None
-    price: _Number | None = None
-    sl: _Number | None = None
-    tp: _Number | None = None
-    lots: _Number | None = None
-    fraction: _Number | None = None
-    ticket: Annotated[int, Field(ge=-(10**12), le=10**12)] | None = None
-    expiresInMinutes: _Number | None = None
-
-
-class WireTrigger(_Wire):
-    afterMinutes: _Number | None = None
-    candleClose: Annotated[Timeframe | None, _AnyCase] = None
-    priceAbove: _Number | None = None
-    priceBelow: _Number | None = None
-    onTradeEvent: bool | None = None
-
-
-def _or(empty: Any) -> BeforeValidator:
-    return BeforeValidator(lambda value: empty if value is None else value)
-
-
-class WireReply(_Wire):
-    rationale: Annotated[str, _or("")] = ""
-    actions: Annotated[list[WireAction], Field(max_length=MAX_ACTIONS), _or([])] = []
-    nextTrigger: Annotated[WireTrigger, _or({})] = Field(default_factory=WireTrigger)
-
 
 def parse_reply(
-    text: str, spec: SymbolSpec, mask_offset: int = 0, ending: Ending = "complete"
+    text: str,
+    spec: SymbolSpec,
+    mask_offset: int = 0,
+    ending: Ending = "complete",
+    last_close: int | None = None,
 ) -> Decision:
-    """The decision in real prices, or one that only holds an `error`."""
-    reply = _ENDING_ERRORS.get(ending) or _read(text)
-    if isinstance(reply, str):
-        return Decision(error=reply)
-
-    def points(price: float | None) -> int | None:
-        return None if price is None else spec.points(price) - mask_offset
-
-    actions = tuple(
-        Action(
-            action.type,
-            action.entry or "MARKET",
-            points(action.price),
-            points(action.sl),
-            points(action.tp),
-            action.lots,
-            action.fraction,
-            None if action.type in ENTRIES else action.ticket,
-            action.expiresInMinutes,
-        )
-        for action in reply.actions
-    )
-    wake = reply.nextTrigger
-    trigger = Trigger(
-        wake.afterMinutes,
-        wake.candleClose,
-        points(wake.priceAbove),
-        points(wake.priceBelow),
-        bool(wake.onTradeEvent),
-    )
-    extra = tuple(
-        name[:40] for part in (reply, wake, *reply.actions) for name in part.model_extra or ()
-    )
-    return Decision(actions, trigger, reply.rationale, None, extra[:10])
+    """The decision in real prices, or one that only holds an `error`. `last_close` is real too."""
+    if ending != "complete":
+        return Decision(error=_ENDING_ERRORS.get(ending, "The reply did not end well."))
+    try:
+        return _Reader(spec, mask_offset, last_close).decision(_reply_in(text))
+    except ValidationError as error:
+        return Decision(error=first_faults(error))
+    except ValueError as error:
+        return Decision(error=str(error))
+    except RecursionError:
+        return Decision(error="The JSON is too deep.")
 
 
 def with_correction(request: Request, reply: str, error: str) -> Request:
@@ -106,27 +51,90 @@ def with_correction(request: Request, reply: str, error: str) -> Request:
     return replace(request, correction=(reply[:2000].strip() or "(empty)", advice))
 
 
-def without_thoughts(text: str) -> str:
-    """Models that no schema binds put thoughts and code fences around their object."""
-    return text if text.startswith("{") else text.rpartition("</think>")[2]
-
-
 def first_faults(error: ValidationError) -> str:
     faults = [f"{path}: {message}".lstrip(": ") for path, message in field_errors(error).items()]
     return " ".join(faults[:5])
 
 
-def _read(text: str) -> WireReply | str:
+def _reply_in(text: str) -> WireReply:
     if len(text) > MAX_REPLY_CHARACTERS:
-        return f"The reply is longer than {MAX_REPLY_CHARACTERS:,} characters."
-    text = without_thoughts(text)
-    start, end = text.find("{"), text.rfind("}")
-    if not 0 <= start < end or text.lstrip().startswith("["):
-        return "The reply is not a JSON object."
-    try:
-        reply = WireReply.model_validate_json(text[start : end + 1])
-    except ValidationError as error:
-        return first_faults(error)
+        raise ValueError(f"The reply is longer than {MAX_REPLY_CHARACTERS:,} characters.")
+    if text.startswith("{"):
+        try:
+            return WireReply.model_validate_json(text)
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "json_invalid":
+                raise
+    fields, replies = WireReply.model_fields, []
+    for found in objects_in(without_thoughts(text), fields):
+        meant_as_one = found.keys() & fields or may_carry_an_order("", found)
+        if meant_as_one and found not in replies:
+            replies.append(found)
+            if len(replies) > 1:
+                raise ValueError("The reply holds more than one answer.")
+    if not replies:
+        raise ValueError("The reply holds no JSON object with actions, outside any thinking.")
+    return WireReply.model_validate(replies[0])
+
+
+class _Reader:
+    def __init__(self, spec: SymbolSpec, mask_offset: int, last_close: int | None) -> None:
+        self._spec, self._offset = spec, mask_offset
+        self._seen_close = None if last_close is None else last_close + mask_offset
+
+    def decision(self, reply: WireReply) -> Decision:
+        unknown = _unknown_fields(reply)
+        wake = reply.nextTrigger
+        trigger = Trigger(
+            after_minutes=wake.afterMinutes,
+            candle_close=wake.candleClose,
+            price_above=self._points("priceAbove", wake.priceAbove),
+            price_below=self._points("priceBelow", wake.priceBelow),
+            on_trade_event=bool(wake.onTradeEvent),
+        )
+        actions = tuple(map(self._action, reply.actions))
+        return Decision(actions, trigger, reply.rationale, ignored_fields=unknown)
+
+    def _action(self, wire: WireAction) -> Action:
+        priced = bool(wire.price) and wire.entry is None
+        if wire.type in ENTRIES and priced:
+            raise ValueError(f"{wire.type} has a price and no entry. Give MARKET, LIMIT or STOP.")
+        if wire.type == "CLOSE" and (priced or wire.entry in ("LIMIT", "STOP")):
+            raise ValueError("CLOSE is at market only. To exit at a price, move the SL or the TP.")
+        return Action(
+            type=wire.type,
+            entry=wire.entry or "MARKET",
+            price=self._points("price", wire.price),
+            sl=self._points("sl", wire.sl),
+            tp=self._points("tp", wire.tp),
+            lots=wire.lots or None,
+            fraction=wire.fraction,
+            ticket=None if wire.type in ENTRIES else wire.ticket,
+            expires_in_minutes=wire.expiresInMinutes,
+        )
+
+    def _points(self, field: str, price: float | None) -> int | None:
+        # MetaTrader writes 0 for "none".
+        if not price:
+            return None
+        points, close = self._spec.points(price), self._seen_close
+        if close and not close <= 2 * points <= 4 * close:
+            raise ValueError(
+                f"{field} {price:.12g} is not a price near the last close, "
+                f"{self._spec.text(close)}. Write prices in full, with the decimal point."
+            )
+        return points - self._offset
+
+
+def _unknown_fields(reply: WireReply) -> tuple[str, ...]:
+    """Those that are safe to ignore."""
+    names = []
+    for part in (reply, reply.nextTrigger, *reply.actions):
+        for name, value in (part.model_extra or {}).items():
+            if may_carry_an_order(name, value):
+                known = ", ".join(type(part).model_fields)
+                raise ValueError(f"There is no field {name[:40]!r}. Use only {known}.")
+            names.append(name[:40])
     if reply.model_extra and not reply.model_fields_set & {"actions", "nextTrigger"}:
-        return "The reply has other fields than rationale, actions and nextTrigger."
-    return reply
+        raise ValueError("The reply has other fields than rationale, actions and nextTrigger.")
+    return tuple(names[:10])

@@ -1,12 +1,17 @@
 """The session's risk limits."""
 
 import math
+from bisect import bisect_right
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cortiq.market.clock import Clock
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.market.timeframes import next_boundary
 from cortiq.session.money import Risk
+
+# The money that so many lot steps lose at the SL, costs included.
+Loss = Callable[[int], float]
 
 
 class DroppedError(Exception):
@@ -55,23 +60,41 @@ class RiskCheck:
             if self._trades_today + pending >= daily:
                 raise DroppedError(f"[Risk] The day's trades are at their limit of {daily}.")
 
-    def size(self, lots: float | None, loss_per_step: float | None, balance: int) -> int:
-        """An entry's size in lot steps, given the money that one step loses at its SL."""
-        spec, percent = self._spec, self._limits.risk_per_trade_pct
-        if loss_per_step is None:
+    def next_entry_time(self, time: int) -> int:
+        """The first time from `time` on at which a flat account could enter."""
+        daily = self._limits.max_daily_trades
+        used_up = daily is not None and self._trades_today >= daily
+        return max(time, self.halted_until, self._day_end if used_up else 0)
+
+    def size(self, lots: float | None, loss: Loss | None, balance: int) -> int:
+        """An entry's size in lot steps. It has no `loss` if it has no SL."""
+        spec = self._spec
+        if loss is None:
             if not self._limits.allow_no_stop_loss:
                 raise DroppedError("[Risk] An entry needs a stop loss.")
             steps = spec.min_steps if lots is None else spec.steps(lots)
-        else:
-            allowed = math.floor(balance * percent / 10_000 / loss_per_step + EPSILON)
-            steps = min(allowed, spec.max_steps) if lots is None else spec.steps(lots)
-            if steps > allowed:
-                raise DroppedError(f"[Risk] These lots risk more than {percent:g}% of the balance.")
+        elif lots is None:
+            sizes = range(1, spec.max_steps + 1)
+            steps = bisect_right(sizes, self._most_to_lose(balance), key=loss)
+        elif loss(steps := spec.steps(lots)) > self._most_to_lose(balance):
+            raise DroppedError(f"[Risk] These lots risk more than {self._share}.")
         if steps < spec.min_steps:
             raise DroppedError("[Risk] The size is under the symbol's minimum.")
         if steps > spec.max_steps:
             raise DroppedError("[Risk] The size is over the symbol's maximum.")
         return steps
+
+    def check_move(self, loss_before: float, loss_after: float, balance: int) -> None:
+        """Drop a move that widens the loss at the SL beyond the share for one trade."""
+        if loss_after > max(loss_before, self._most_to_lose(balance)):
+            raise DroppedError(f"[Risk] This move would risk more than {self._share}.")
+
+    @property
+    def _share(self) -> str:
+        return f"{self._limits.risk_per_trade_pct:g}% of the balance"
+
+    def _most_to_lose(self, balance: int) -> float:
+        return balance * self._limits.risk_per_trade_pct / 10_000 * (1 + 1e-12)
 
     def opened(self, time: int, balance: int) -> None:
         self._enter_period(time, balance)

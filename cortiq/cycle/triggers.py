@@ -16,7 +16,9 @@ class Alarm:
         self._bars, self._smallest, self._broker = bars, smallest, broker
         self._time, self._close = bars.time.data, bars.close.data
 
-    def set(self, trigger: Trigger, bar: int) -> tuple[int, str, tuple[str, ...]]:
+    def set(
+        self, trigger: Trigger, bar: int, entry_dropped: bool
+    ) -> tuple[int, str, tuple[str, ...]]:
         """The bar at which a trigger set on `bar` is due (trade events aside), why, and what in
         the trigger had to be ignored."""
         minutes, timeframe, above, below, on_trade_event = trigger
@@ -38,6 +40,11 @@ class Alarm:
             time, why = after, "afterMinutes passed"
         if timeframe and (close := next_boundary(timeframe, now, self._broker)) <= time:
             time, why = close, f"{timeframe} candle closed"
+        if on_trade_event and entry_dropped:
+            # The fill that the model waits for will never come.
+            close = next_boundary(self._smallest, now, self._broker)
+            if close < time:
+                time, why = close, f"{self._smallest} candle closed"
         # Bars are at least a minute apart, which bounds the search, and mostly ends it.
         due = min(bar + max(-((now - time) // MINUTE), 1), len(self._time))
         if self._time[due - 1] >= time:

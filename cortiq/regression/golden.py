@@ -25,7 +25,7 @@ def pinned_report(replay: Replay) -> dict[str, Any]:
     """What the candles and the replies decide. Costs and times of calls are left out."""
     paid = {"model_cost", "net_after_model_cost"}
     return {
-        "stop_reason": "max_cycles" if replay.reached_cycle_cap else None,
+        "stop_reason": replay.stop_reason,
         "metrics": measure(replay, equity_curve(replay)).model_dump(exclude=paid),
         "trades": [trade.model_dump(mode="json") for trade in trade_rows(replay)],
         "cycles": [

@@ -1,6 +1,8 @@
 """A cycle's actions, checked against the open as a broker would check them."""
 
 import math
+from copy import copy
+from functools import partial
 
 from cortiq.cycle.decision import Action, Verdict
 from cortiq.cycle.risk import DroppedError
@@ -24,6 +26,7 @@ class Desk:
         self._book, self._spec = book, scenario.spec
         self._slippage = scenario.session.costs.slippage_points
         self._long_only = scenario.session.account.kind == "cash"
+        self._directions = {playbook.direction for playbook in scenario.session.playbooks}
         self._time = scenario.bars.time.data
 
     def apply(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
@@ -44,7 +47,8 @@ class Desk:
         book, time, sl = self._book, self._time[bar], action.sl
         side = LONG if action.type == "BUY" else SHORT
         quote = ask if side == LONG else bid
-        book.risk.check_halt(time)
+        if not action.as_booked:
+            book.risk.check_halt(time)
         order = Order(
             self._last_order + 1,
             action.ticket or self.last_ticket + 1,
@@ -61,11 +65,10 @@ class Desk:
             self._check_levels(side, sl, action.tp, bid, ask)
         else:
             self._make_pending(order, action, time, quote)
-        book.risk.admit(time, book.balance, len(book.positions), len(book.pending))
-        if side == SHORT and self._long_only:
-            raise DroppedError("[Risk] A cash account cannot sell short.")
-        loss = None if sl is None else abs(order.price - sl) * book.pricing.point_value(bar, sl)
-        order.steps = book.risk.size(action.lots, loss, book.balance)
+        if action.as_booked and action.lots:
+            order.steps = self._spec.steps(action.lots)
+        else:
+            order.steps = self._admit(order, action.lots, bar)
         if not book.reserve_margin(order, bar, order.price, bid, ask):
             raise DroppedError(NO_MARGIN)
         self._last_order, self.last_ticket = order.id, max(self.last_ticket, order.ticket)
@@ -74,6 +77,27 @@ class Desk:
         else:
             book.place(order, bar)
         return Verdict(action, None, order.id, order.ticket, order.price, order.steps)
+
+    def _admit(self, order: Order, lots: float | None, bar: int) -> int:
+        """The entry's size in lot steps, if the risk limits allow it."""
+        book = self._book
+        book.risk.admit(self._time[bar], book.balance, len(book.positions), len(book.pending))
+        if order.side == SHORT and self._long_only:
+            raise DroppedError("[Risk] A cash account cannot sell short.")
+        direction = "long" if order.side == LONG else "short"
+        if self._directions.isdisjoint((direction, "both")):
+            raise DroppedError(f"[Risk] No playbook allows {direction} trades.")
+        loss = None if order.sl is None else partial(self._loss_at_sl, order, bar)
+        return book.risk.size(lots, loss, book.balance)
+
+    def _loss_at_sl(self, order: Order, bar: int, steps: int) -> float:
+        """In money, with the exit's slippage and both commissions."""
+        if order.sl is None:
+            return math.inf
+        pricing, exit_price = self._book.pricing, order.sl - order.side * self._slippage
+        commissions = pricing.commission(steps, bar, order.price)
+        commissions += pricing.commission(steps, bar, exit_price)
+        return -pricing.profit(order, steps, bar, exit_price) - commissions
 
     def _make_pending(self, order: Order, action: Action, time: int, quote: int) -> None:
         if action.price is None or action.price <= 0:
@@ -107,16 +131,25 @@ class Desk:
 
     def _close(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
         position = _find(action, self._book.positions, "open position")
-        steps = position.steps
-        if action.fraction is not None:
-            if not 0 < action.fraction <= 1:
-                raise DroppedError("fraction must be above 0 and at most 1.")
-            part = math.floor(steps * action.fraction + EPSILON)
-            if min(part, steps - part) >= self._spec.min_steps:
-                steps = part
+        steps = self._steps_to_close(action, position.steps)
         price = bid - self._slippage if position.side == LONG else ask + self._slippage
         self._book.close(position, steps, bar, price, "CLOSE")
         return Verdict(action, None, position.id, position.ticket, price, steps)
+
+    def _steps_to_close(self, action: Action, held: int) -> int:
+        least, asked = self._spec.min_steps, set()
+        if action.fraction is not None:
+            if not 0 < action.fraction <= 1:
+                raise DroppedError("fraction must be above 0 and at most 1.")
+            part = math.floor(held * action.fraction + EPSILON)
+            asked.add(part if min(part, held - part) >= least else held)
+        if action.lots is not None:
+            if (part := self._spec.steps(action.lots)) < least:
+                raise DroppedError("The lots to close are under the symbol's minimum.")
+            asked.add(part if held - part >= least else held)
+        if len(asked) > 1:
+            raise DroppedError("lots and fraction disagree: give one of them.")
+        return asked.pop() if asked else held
 
     def _cancel(self, action: Action, bar: int) -> Verdict:
         order = _find(action, self._book.pending, "pending order")
@@ -129,19 +162,30 @@ class Desk:
             order = _find(action, book.positions, "open position")
         else:
             order = _find(action, book.positions + book.pending, "position or order")
-        if order in book.pending:
-            bid = ask = order.price
-        level = action.sl if action.type == "MOVE_SL" else action.tp
-        if level is None:
+        moved, level = copy(order), action.sl if action.type == "MOVE_SL" else action.tp
+        moved.sl = order.sl if action.sl is None else action.sl
+        moved.tp = order.tp if action.tp is None else action.tp
+        pending = order in book.pending
+        if pending and action.price not in (None, order.price):
+            self._make_pending(
+                moved,
+                action._replace(entry=order.entry),
+                self._time[bar],
+                ask if order.side == LONG else bid,
+            )
+        elif level is None:
             raise DroppedError(f"{action.type} needs the new level in {action.type[-2:].lower()}.")
-        if action.type == "MOVE_SL":
-            self._check_levels(order.side, level, None, bid, ask)
-            order.sl = level
+        elif pending:
+            self._check_levels(order.side, action.sl, action.tp, order.price, order.price)
         else:
-            self._check_levels(order.side, None, level, bid, ask)
-            order.tp = level
+            self._check_levels(order.side, action.sl, action.tp, bid, ask)
+        if not action.as_booked:
+            before, after = (self._loss_at_sl(each, bar, order.steps) for each in (order, moved))
+            book.risk.check_move(before, after, book.balance)
+        order.price, order.sl, order.tp = moved.price, moved.sl, moved.tp
+        order.expires = moved.expires
         book.record("moved", order, bar, order.price, action.type)
-        return Verdict(action, None, order.id, order.ticket, level)
+        return Verdict(action, None, order.id, order.ticket, level or order.price)
 
 
 def _find(action: Action, orders: list[Order], kind: str) -> Order:

@@ -99,7 +99,8 @@ class DaysAhead:
             replay = Replay(scenario, self._max_cycles, beside=self._replay)
             prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
             while self._wanted(number) and replay.advance():
-                decision = consult(ask, prompts.build(replay.view()), scenario).decision
+                request = prompts.build(replay.view())
+                decision = consult(ask, request, scenario, replay.last_close).decision
                 if decision.error:
                     self._stop.set()
                 replay.act(decision)

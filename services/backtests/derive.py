@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable
 
+from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.report import CycleRow
-from cortiq.cycle.decision import Cycle
+from cortiq.cycle.decision import RULES_VERSION, Cycle
+from cortiq.cycle.parser import parse_reply
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.replay import Replay
 from services.backtests.journal import Entry, entries_in
 from services.backtests.settings import RunSettings, load_scenario, load_settings
-from services.consultant import decision_in
 from services.store.home import Home
-from services.store.runs import FINISHED, Status, run_in
+from services.store.runs import FINISHED, Run, run_in
 
 
 def open_replay(home: Home, settings: RunSettings) -> Replay:
@@ -22,25 +23,41 @@ def open_replay(home: Home, settings: RunSettings) -> Replay:
 def follow(
     replay: Replay,
     entries: Iterable[Entry],
-    status: Status,
+    run: Run | None = None,
     before_each: Callable[[Entry], None] | None = None,
 ) -> None:
     """Act on the stored replies by cycle number, so that reworded prompts do not matter, and
-    refuse if anything is booked differently than it was."""
+    refuse if anything is booked differently than it was. A finished `run` ends where it did."""
+    scenario, rules = replay.scenario, RULES_VERSION
     for entry in entries:
-        stored = entry.cycle
-        if not replay.advance() or replay.time != stored.time:
+        stored, reply = entry.cycle, entry.reply
+        if rules < stored.rules:
+            replay.play_to(stored.time)
+        if (rules := stored.rules) < RULES_VERSION:
+            cycle = replay.rebook(as_booked(stored, scenario.spec))
+        elif not replay.advance() or replay.time != stored.time:
             raise _differs(stored, "falls at another time")
-        if before_each:
-            before_each(entry)
-        cycle = replay.act(decision_in(entry.reply, replay.scenario))
+        else:
+            if before_each:
+                before_each(entry)
+            cycle = replay.act(
+                parse_reply(
+                    reply.text, scenario.spec, scenario.mask_offset, reply.ending, replay.last_close
+                )
+            )
         if cycle.balance / 100 != stored.balance:
             raise _differs(
                 stored, f"starts from {cycle.balance / 100:.2f}, not {stored.balance:.2f}"
             )
-        if not _same_bookings(cycle, stored, replay.scenario.spec):
+        if not _same_bookings(cycle, stored, scenario.spec):
             raise _differs(stored, "books its actions differently")
-    if replay.advance() and status in FINISHED:
+    finished = run is not None and run.status in FINISHED
+    if run and rules < RULES_VERSION:
+        replay.play_to(run.reached + 1)
+        if finished:
+            replay.stop_reason = "max_cycles" if run.stop_reason == "max_cycles" else None
+            replay.finish()
+    if replay.advance() and finished:
         replay.finish()
 
 
@@ -48,7 +65,7 @@ def derive(home: Home, run_id: str) -> Replay:
     """The replay as far as the run has come: finished if the run is."""
     replay = open_replay(home, load_settings(home, run_id))
     with home.read() as db:
-        follow(replay, entries_in(db, run_id), run_in(db, run_id).status)
+        follow(replay, entries_in(db, run_id), run_in(db, run_id))
     return replay
 
 

@@ -180,7 +180,7 @@ def replayed(home: Home, run_id: str) -> StoredRun:
         if prompts.build(replay.view()).digest() != entry.request:
             changed.append(entry.cycle.number)
 
-    follow(replay, stored.entries(), stored.run.status, check_prompt)
+    follow(replay, stored.entries(), stored.run, check_prompt)
     booked, stored.results = stored.results.trades, results(replay)
     if stored.run.status not in WORKING and stored.results.trades != booked:
         stored.warn(

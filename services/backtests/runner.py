@@ -68,7 +68,7 @@ class Runner:
         except StoppedError:
             pass
         if replay.finished:
-            self._end("Completed", "max_cycles" if replay.reached_cycle_cap else None)
+            self._end("Completed", replay.stop_reason)
         elif not self._end("Paused", reason, message):
             self.cancel()
 
@@ -98,7 +98,7 @@ class Runner:
                 if replay.cycles and not replay.cycles[-1].decision.error:
                     ahead.keep_ahead()
                 request = prompts.build(replay.view())
-                decision, reply, rejected = consult(ask, request, scenario)
+                decision, reply, rejected = consult(ask, request, scenario, replay.last_close)
                 cycle = replay.act(decision)
                 row = cycle_row(len(replay.cycles), cycle, scenario.spec)
                 self._unsaved.append(

@@ -30,13 +30,16 @@ def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
     if not 0 < number == len(entries):
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")
     replay = open_replay(home, settings)
-    follow(replay, entries[:-1], "Paused")
+    follow(replay, entries[:-1])
+    replay.play_to(entries[-1].cycle.time)
     stored = SESSIONS.find(home, settings.session.name)
     session = stored.content if stored else settings.session
     suite = find_suite(home, session.name)
     taken = {case.name for case in suite.cases} if suite else set()
     name = free_name(f"Cycle {number} of run {run_id}", taken)
-    case = cut_case(replay, decision_in(entries[-1].reply, replay.scenario), name)
+    case = cut_case(
+        replay, decision_in(entries[-1].reply, replay.scenario, replay.last_close), name
+    )
     overrides = {
         parameter.name: value
         for parameter in session.parameters

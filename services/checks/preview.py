@@ -67,7 +67,7 @@ class Preview:
         with Consultant(self._home, provider, buyer, self.budget, stopped=stopped) as consultant:
             while replay.advance() and not stopped():
                 request = self._prompts.build(replay.view())
-                decision, reply, _ = consult(consultant.ask, request, scenario)
+                decision, reply, _ = consult(consultant.ask, request, scenario, replay.last_close)
                 cycle = replay.act(decision)
                 yield Step(cycle_row(len(replay.cycles), cycle, scenario.spec), request, reply.text)
 

@@ -156,6 +156,7 @@ class _Examiner:
             ),
             staged.request,
             staged.scenario,
+            staged.last_close,
         )
         reused = reply.buyer != self._buyer
         return decision, {"reply": reply.text, "ending": reply.ending, "reused": reused}

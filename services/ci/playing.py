@@ -62,7 +62,11 @@ def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> R
         if number >= len(recorded) or recorded[number].prompt != request.digest():
             raise PromptChangedError(number + 1, replay.time, request.text)
         said = recorded[number]
-        replay.act(parse_reply(said.reply, scenario.spec, scenario.mask_offset, said.ending))
+        replay.act(
+            parse_reply(
+                said.reply, scenario.spec, scenario.mask_offset, said.ending, replay.last_close
+            )
+        )
     return replay
 
 
@@ -79,8 +83,12 @@ def play_live(
         while replay.advance():
             request = prompts.build(replay.view())
             if not (said := known.get(digest := request.digest())):
-                reply = consult(consultant.ask, request, scenario).reply
+                reply = consult(consultant.ask, request, scenario, replay.last_close).reply
                 said = Recorded(prompt=digest, reply=reply.text, ending=reply.ending)
             takes.append(Take(said, request.text))
-            replay.act(parse_reply(said.reply, scenario.spec, scenario.mask_offset, said.ending))
+            replay.act(
+                parse_reply(
+                    said.reply, scenario.spec, scenario.mask_offset, said.ending, replay.last_close
+                )
+            )
     return replay, takes

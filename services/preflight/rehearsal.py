@@ -81,7 +81,7 @@ class Rehearsal:
             reply, followed_from = find_reply(self._home, key), None
             if reply and result.cycles < FOLLOWED:
                 result.cycles, followed_from = result.cycles + 1, bar
-                replay.act(decision_in(reply, self._scenario))
+                replay.act(decision_in(reply, self._scenario, replay.last_close))
                 continue
             if reply:
                 day_end = stops[stops.searchsorted(bar, "right")]

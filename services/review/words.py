@@ -19,6 +19,10 @@ _OUTCOME_CHIPS: dict[str, Chip] = {
     "Error": "ERROR",
 }
 
+STOP_REASONS = {
+    "max_cycles": "The run reached its cycle cap.",
+    "account_blown": "The account had no money left.",
+}
 EXITS = {
     "SL": "Stop loss",
     "TP": "Take profit",
@@ -61,8 +65,11 @@ def standing(run: Run, zone: ZoneInfo) -> str:
     """Why a result does not cover its whole period; empty if it does."""
     if run.status == "Completed" and not run.stop_reason:
         return ""
-    capped = "The run reached its cycle cap." if run.stop_reason == "max_cycles" else None
-    why = run.message or capped or f"The run is {run.status.lower()}."
+    why = (
+        run.message
+        or STOP_REASONS.get(run.stop_reason or "")
+        or f"The run is {run.status.lower()}."
+    )
     return f"{why} The result goes up to {format_time(run.reached, zone)}."
 
 

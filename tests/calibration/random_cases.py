@@ -60,6 +60,7 @@ def random_session(dice):
     hours["timezone"] = dice.choice(["UTC", "Europe/London", "America/New_York"])
     hours |= some(dice, 0.2, days=[["Monday", "Tuesday", "Thursday", "Friday"]])
     return builders.session(
+        playbooks=[{"name": "Any", "direction": dice.choice(["both"] * 8 + ["long", "short"])}],
         hours=hours if dice.random() < 0.4 else None,
         data_package={"timeframes": [{"timeframe": dice.choice(["M1", "M5", "H1", "H4"])}]},
         account=some(dice, 0.5, leverage=[10, 500, 2000], stop_out_pct=[20, 100])
@@ -157,13 +158,17 @@ class RandomTrader:
         orders = engine.positions + engine.pending
         if orders and dice.random() < 0.4:
             order = dice.choice(orders)
-            return {
-                "type": dice.choice(["CLOSE", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]),
-                "ticket": dice.choice([order.ticket] * 4 + [None, 99]),
-                "fraction": dice.choice([None, 0.5, 0.33, 0.99, 0.01, 1]),
-                "sl": self.price(self.away(last, -order.side)),
-                "tp": self.price(self.away(last, order.side)),
-            }
+            kind = dice.choice(["CLOSE", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"])
+            action = {"type": kind, "ticket": dice.choice([order.ticket] * 4 + [None, 99])}
+            if kind == "CLOSE":
+                name = dice.choice(["fraction", "fraction", "lots"])
+                return action | {name: dice.choice([None, 0.5, 0.33, 0.99, 0.01, 1])}
+            return (
+                action
+                | some(dice, 0.7, sl=[self.price(self.away(last, -order.side))])
+                | some(dice, 0.7, tp=[self.price(self.away(last, order.side))])
+                | some(dice, 0.3, price=[self.price(self.away(order.price, dice.choice([1, -1])))])
+            )
         side, entry = dice.choice([1, -1]), dice.choice(["MARKET", "LIMIT", "STOP"])
         near = side * self.spec.tick * 5 * dice.randint(0, 3)
         price = last + {"MARKET": 0, "LIMIT": -near, "STOP": near}[entry]

@@ -6,6 +6,7 @@ obvious.
 
 import math
 from collections import namedtuple
+from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from zoneinfo import ZoneInfo
@@ -68,7 +69,12 @@ class SecondEngine:
             day_end = trading_day_end(hours, bar.time) if hours else math.inf
             self.account.start_periods(bar.time)
             self.due = self.due or self.time_is_up(bar.time)
-            consult = bool(self.due and day_end and (self.positions or not self.account.halted))
+            flat = not (self.positions or self.pending)
+            allowance = self.session["risk"]["max_daily_trades"] or math.inf
+            may_enter = not self.account.halted and self.account.entries_today < allowance
+            consult = bool(self.due and day_end and (may_enter or not flat))
+            if consult and flat and self.account.balance <= 0:
+                break
             if consult and len(self.cycles) == max_cycles:
                 break
             self.previous, self.bar, self.event = bars[number - 1], bar, False
@@ -231,8 +237,8 @@ class SecondEngine:
         asked, trigger = self.cycles[-1]["time"], self.trigger
         if now >= asked + 60 * min(trigger.get("afterMinutes", 1440), 1440):
             return True
-        timeframe = trigger.get("candleClose")
-        return bool(timeframe) and candle(timeframe, now) != candle(timeframe, asked)
+        timeframes = [trigger.get("candleClose"), trigger.get("unfilled")]
+        return any(candle(each, now) != candle(each, asked) for each in timeframes if each)
 
     def triggered(self):
         return (
@@ -241,7 +247,7 @@ class SecondEngine:
             or (self.event and "onTradeEvent" in self.trigger)
         )
 
-    def set_trigger(self, asked):
+    def set_trigger(self, asked, entry_dropped):
         trigger = {name: value for name, value in asked.items() if value}
         for name, side in (("priceAbove", 1), ("priceBelow", -1)):
             if name in trigger:
@@ -250,6 +256,8 @@ class SecondEngine:
                     del trigger[name]
         frames = [frame["timeframe"] for frame in self.session["data_package"]["timeframes"]]
         self.trigger = trigger or {"candleClose": min(frames, key=MINUTES.get)}
+        if entry_dropped and "onTradeEvent" in trigger:
+            trigger["unfilled"] = min(frames, key=MINUTES.get)
         self.due = False
 
     # The cycle's actions
@@ -273,7 +281,7 @@ class SecondEngine:
             outcome = "Error" if others or not reply else "Wait"
         drops = [why for why in entries + others if why]
         self.cycles.append({"time": self.bar.time, "outcome": outcome, "drops": drops})
-        self.set_trigger(reply["nextTrigger"] if reply else {})
+        self.set_trigger(reply["nextTrigger"] if reply else {}, any(entries))
 
     def check_levels(self, side, sl, tp, pending_price=None):
         nearest = max(self.symbol["stops_level"], 1)
@@ -300,11 +308,14 @@ class SecondEngine:
             self.check_levels(side, sl, tp, price)
         if side < 0 and account.terms["kind"] == "cash":
             raise Dropped("[Risk] short")
+        wanted = {"both", "long" if side > 0 else "short"}
+        if not any(playbook["direction"] in wanted for playbook in self.session["playbooks"]):
+            raise Dropped("[Risk] direction")
         if len(self.positions) + len(self.pending) >= risk["max_open_positions"]:
             raise Dropped("[Risk] positions")
         if account.entries_today + len(self.pending) >= (risk["max_daily_trades"] or math.inf):
             raise Dropped("[Risk] trades")
-        order.lots = self.size(action.get("lots"), price, sl)
+        order.lots = self.size(action.get("lots"), side, price, sl)
         if not self.affordable(order.lots, price, self.bar.open):
             raise Dropped("[Risk] margin")
         self.tickets += 1
@@ -318,16 +329,30 @@ class SecondEngine:
         step = exact(self.symbol["volume_step"])
         return lots // step * step
 
-    def size(self, given, price, sl):
-        risk = self.session["risk"]
+    def loss(self, lots, side, price, sl):
+        if sl is None:
+            return math.inf
+        account, out = self.account, sl - side * self.slip
+        fees = account.commission(lots, price) + account.commission(lots, out)
+        return account.worth(side * (price - out), out) * lots + fees
+
+    def allowed_loss(self):
+        return self.account.balance * exact(self.session["risk"]["risk_per_trade_pct"]) / 100
+
+    def size(self, given, side, price, sl):
         least, most = exact(self.symbol["volume_min"]), exact(self.symbol["volume_max"])
-        if sl is not None:
-            allowed = self.account.balance * exact(risk["risk_per_trade_pct"]) / 100
-            most = min(most, allowed / self.account.worth(abs(price - sl), sl))
-        elif not risk["allow_no_stop_loss"]:
+        if sl is None and not self.session["risk"]["allow_no_stop_loss"]:
             raise Dropped("[Risk] no SL")
-        lots = self.whole_steps(exact(given) if given else least if sl is None else most)
-        if not least <= lots <= most:
+        lots = self.whole_steps(exact(given) if given else least)
+        if sl is not None and not given:
+            lots, stride = 0, exact(self.symbol["volume_step"]) * 2**15
+            while stride >= exact(self.symbol["volume_step"]):
+                more = lots + stride
+                if more <= most and self.loss(more, side, price, sl) <= self.allowed_loss():
+                    lots = more
+                stride /= 2
+        too_risky = sl is not None and self.loss(lots, side, price, sl) > self.allowed_loss()
+        if too_risky or not least <= lots <= most:
             raise Dropped("[Risk] size")
         return lots
 
@@ -343,14 +368,29 @@ class SecondEngine:
         if kind == "CANCEL":
             self.pending.remove(order)
         elif kind == "CLOSE":
+            least = exact(self.symbol["volume_min"])
             lots = self.whole_steps(order.lots * exact(action.get("fraction") or 1))
-            if min(lots, order.lots - lots) < exact(self.symbol["volume_min"]):
+            if action.get("lots") and (lots := self.whole_steps(exact(action["lots"]))) < least:
+                raise Dropped("lots")
+            if min(lots, order.lots - lots) < least:
                 lots = order.lots
             self.close(order, self.exit_price(order.side, self.bar.open), "CLOSE", lots)
         else:
-            name = "sl" if kind == "MOVE_SL" else "tp"
-            if (level := self.snap(action.get(name))) is None:
-                raise Dropped("level")
-            levels = {"sl": None, "tp": None, name: level}
-            self.check_levels(order.side, **levels, pending_price=not order.opened and order.price)
-            setattr(order, name, level)
+            self.move(order, action)
+
+    def move(self, order, action):
+        price, sl, tp = (self.snap(action.get(name)) for name in ("price", "sl", "tp"))
+        moved = replace(order, sl=sl or order.sl, tp=tp or order.tp)
+        if not order.opened and price and price != order.price:
+            moved.price = price
+            if self.reaches_entry(moved, self.bar.open):
+                raise Dropped("price")
+            self.check_levels(order.side, moved.sl, moved.tp, price)
+        elif (sl if action["type"] == "MOVE_SL" else tp) is None:
+            raise Dropped("level")
+        else:
+            self.check_levels(order.side, sl, tp, not order.opened and order.price)
+        before, after = (self.loss(o.lots, o.side, o.price, o.sl) for o in (order, moved))
+        if after > before and after > self.allowed_loss():
+            raise Dropped("[Risk] wider")
+        order.price, order.sl, order.tp = moved.price, moved.sl, moved.tp

@@ -90,5 +90,5 @@ def test_hours_may_run_past_midnight_and_keep_to_their_days():
 def test_the_cycle_cap_ends_the_replay_and_closes_positions():
     bars = candles(100, 100, 101, 102, 103)
     replay = play(scenario(bars), reply(buy(sl=90), afterMinutes=2), max_cycles=1)
-    assert replay.reached_cycle_cap
+    assert replay.stop_reason == "max_cycles"
     assert booked(replay) == [(100, 101, "END")]

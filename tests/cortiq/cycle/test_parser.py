@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cortiq.cycle.decision import Action, Trigger
-from cortiq.cycle.parser import WireTrigger, parse_reply
+from cortiq.cycle.parser import parse_reply
+from cortiq.cycle.reply_schema import WireTrigger
 from tests.builders import FOREX, candles, play, scenario
 
 BUY = '{"actions": [{"type": "BUY", "sl": 1.095}], "nextTrigger": {"afterMinutes": 60}}'
@@ -17,7 +18,16 @@ BUY = '{"actions": [{"type": "BUY", "sl": 1.095}], "nextTrigger": {"afterMinutes
         BUY,
         f"```json\n{BUY}\n```",
         f"<think>{{maybe}}</think>\nHere it is: {BUY}",
+        f"{BUY.replace('BUY', 'SELL')}</think>{BUY}",
+        f"[{BUY}]",
+        f"{{{BUY}}}",
+        f"[Summary] The range {{high, low}} broke. {BUY} That is all {{done}}.",
+        f'Levels: {{"support": 1.09}}\n{BUY}\nOnce more: {BUY}',
         BUY.replace("BUY", "buy"),
+        BUY.replace("1.095", '1.095, "tp": 0, "price": 0, "lots": 0'),
+        BUY.replace("[", '[{"type": "wait"}, {"type": "HOLD"}, '),
+        BUY.replace("1.095", '1.095, "confidence": 0.9, "exit_reason": "x", "take_profit": null'),
+        BUY.replace('{"actions"', '{"bias": "long", "mood": "<think>", "actions"'),
         BUY.replace("1.095", '"1.095", "entry": null'),
     ],
 )
@@ -33,10 +43,23 @@ def test_a_reply_is_read_however_it_is_wrapped(text):
         "",
         "I would buy.",
         BUY[:-1],
-        f"[{BUY}]",
+        f"<think>A draft: {BUY}",
+        f"<THINKING>{BUY}</THINKING> I will wait.",
+        f"{BUY} or {BUY.replace('BUY', 'SELL')}",
+        f"Draft: {BUY} Final: {BUY[:-9]}",
+        '{"action": "BUY", "sl": 1.095, "nextTrigger": {"afterMinutes": 60}}',
+        '{"plan": {"what": "sell"}, "actions": []}',
+        BUY.replace("1.095", '1.095, "take_profit": 1.12'),
+        BUY.replace("1.095", '1.095, "TP": 1.12'),
+        BUY.replace("1.095", '1.095, "trailingStop": 0.002'),
+        BUY.replace("afterMinutes", "price_above"),
+        BUY.replace("1.095", '1.095, "price": 1.099'),
+        BUY.replace('"BUY"', '"CLOSE", "price": 1.12'),
+        BUY.replace('"BUY"', '"CLOSE", "entry": "LIMIT"'),
+        BUY.replace("1.095", "true"),
         BUY.replace("1.095", "NaN"),
         BUY.replace("1.095", "1e300"),
-        BUY.replace("BUY", "HOLD"),
+        BUY.replace("BUY", "GO_LONG"),
         '{"decision": "BUY"}',
         '{"actions":' + "[" * 50_000 + "]" * 50_000 + "}",
         '{"rationale": "' + "x" * 300_000 + '"}',
@@ -47,6 +70,29 @@ def test_an_unreadable_reply_does_nothing_and_says_why(text):
     decision = parse_reply(text, FOREX)
     assert decision.error
     assert not decision.actions
+
+
+@pytest.mark.parametrize("field", ["sl", "tp", "price", "priceAbove", "priceBelow"])
+@pytest.mark.parametrize(
+    ("price", "offset", "readable"),
+    [
+        (0.55, 0, True),
+        (0.54999, 0, False),
+        (2.2, 0, True),
+        (2.20001, 0, False),
+        (110_000, 0, False),
+        (-1.1, 0, False),
+        (2.4, 10_000, True),
+        (0.59, 10_000, False),
+    ],
+)
+def test_a_price_lies_within_half_and_twice_the_close_that_the_model_saw(
+    field, price, offset, readable
+):
+    action, trigger = {"type": "BUY", "entry": "LIMIT"}, {}
+    (trigger if field.startswith(("priceA", "priceB")) else action)[field] = price
+    text = json.dumps({"actions": [action], "nextTrigger": trigger})
+    assert (parse_reply(text, FOREX, offset, last_close=110_000).error is None) == readable
 
 
 @pytest.mark.parametrize("ending", ["cut_off", "refused"])

@@ -24,7 +24,6 @@ def dropped(replay):
         (sell(entry="LIMIT", price=100, sl=110), "already reached"),
         (buy(entry="LIMIT", sl=90), "needs a price"),
         (buy(entry="LIMIT", price=95, sl=96), "SL is on the wrong side"),
-        (buy(sl=-5), "not a possible price"),
         (buy(), "[Risk] An entry needs a stop loss"),
         (buy(sl=90, lots=10), "[Risk] These lots risk more than 1%"),
         (buy(sl=90, lots=0.001), "[Risk] The size is under"),
@@ -38,10 +37,10 @@ def test_an_entry_that_a_broker_would_refuse_is_dropped_with_its_reason(order, r
     assert not replay.book.trades
 
 
-def test_the_size_risks_the_share_of_the_balance_between_fill_and_sl():
+def test_the_size_risks_the_share_of_the_balance_between_fill_and_slipped_sl():
     bars = candles(100, 100, spread=50)
     replay = play(scenario(bars, costs={"slippage_points": 50}), step(buy(sl=98, lots=None)))
-    assert PLAIN.lots(replay.book.trades[0].steps) == 33.33
+    assert PLAIN.lots(replay.book.trades[0].steps) == 28.57
 
 
 def test_an_entry_without_an_sl_falls_back_to_the_minimum_lot_where_allowed():
@@ -128,3 +127,40 @@ def test_pending_orders_count_toward_the_open_positions():
     replay = play(one, step(waiting, buy(sl=90)), step({"type": "CANCEL"}, buy(sl=90)))
     assert [cycle.outcome for cycle in replay.cycles] == ["Opened", "Opened"]
     assert dropped(replay) == ["[Risk] Open positions and orders are at their limit of 1."]
+
+
+@pytest.mark.parametrize(
+    ("close", "parts"),
+    [
+        ({"lots": 0.3}, [30, 70]),
+        ({"lots": 1}, [100]),
+        ({"lots": 5}, [100]),
+        ({"lots": 0.5, "fraction": 0.5}, [50, 50]),
+        ({"lots": 1, "fraction": 0.5}, None),
+        ({"lots": 0.001}, None),
+    ],
+)
+def test_close_with_lots_closes_that_many(close, parts):
+    closing = step({"type": "CLOSE"} | close)
+    replay = play(scenario(candles(100, 100, 102, 104)), step(buy(sl=90)), closing)
+    assert [trade.steps for trade in replay.book.trades] == (parts or [100])
+    assert bool(dropped(replay)) == (parts is None)
+
+
+@pytest.mark.parametrize("kind", ["MOVE_SL", "MOVE_TP"])
+def test_a_move_with_both_levels_moves_both_or_neither(kind):
+    def levels(**move):
+        moving = step({"type": kind} | move)
+        (trade,) = play(scenario(candles(*[100] * 3)), step(buy(sl=90, tp=110)), moving).book.trades
+        return trade.sl, trade.tp
+
+    assert levels(sl=95, tp=105) == (9500, 10_500)
+    assert levels(sl=95, tp=99) == levels(sl=101, tp=105) == (9000, 11_000)
+
+
+@pytest.mark.parametrize(("price", "filled_at"), [(98, 98), (100, 95), (89, 95)])
+def test_a_price_moves_a_named_pending_order_if_it_could_be_placed_there(price, filled_at):
+    move = {"type": "MOVE_SL", "ticket": 1, "price": price, "sl": 90}
+    bars = candles(100, 100, 100, "100/100/94/96")
+    replay = play(scenario(bars), step(buy(entry="LIMIT", price=95, sl=90)), step(move))
+    assert booked(replay) == [(filled_at, 96, "END")]
