@@ -29,6 +29,19 @@ def is_cross(spec: SymbolSpec, currency: str) -> bool:
     return currency not in (spec.currency_profit, spec.currency_base)
 
 
+def for_account(spec: SymbolSpec, currency: str) -> SymbolSpec:
+    """A terminal gives some swaps in its own account's currency, which may not be this one.
+    Those are restated in the profit currency, at the rate that its tick value implies."""
+    if spec.swap_mode != "account_currency" or spec.tick_value_currency in (None, currency):
+        return spec
+    rate = spec.tick_size * spec.contract_size / spec.tick_value
+    return spec.replace(
+        swap_mode="profit_currency",
+        swap_long=spec.swap_long * rate,
+        swap_short=spec.swap_short * rate,
+    )
+
+
 def conversion_rates(
     times: Ints,
     pair: ConvertingPair | None,

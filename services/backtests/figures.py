@@ -22,10 +22,16 @@ class Tile(NamedTuple):
     sign: float = 0
 
 
+def _positions(report: Report) -> str:
+    """Their count, where partial closes make it differ from that of the trades."""
+    count = len({trade.order for trade in report.trades})
+    return counted(count, "position") if count < len(report.trades) else ""
+
+
 def headline(report: Report) -> list[Tile]:
     """The figures that a trader looks at first."""
     m, unit = report.metrics, f" {report.currency}"
-    after = m.net_after_model_cost
+    after, positions = m.net_after_model_cost, _positions(report)
     return [
         Tile(
             "Net profit",
@@ -38,12 +44,18 @@ def headline(report: Report) -> list[Tile]:
             number(m.max_drawdown_pct, ".1f", "%"),
             number(m.max_drawdown, unit=unit),
         ),
-        Tile("Trades", f"{m.trades:,}", f"in {counted(m.cycles, 'cycle')}"),
+        Tile(
+            "Trades",
+            f"{m.trades:,}",
+            f"from {positions}" if positions else f"in {counted(m.cycles, 'cycle')}",
+        ),
         Tile("Win rate", number(m.win_rate, ".1f", "%"), f"{m.wins:,} won, {m.losses:,} lost"),
         Tile(
             "Profit factor",
             number(m.profit_factor),
-            "" if m.expectancy_r is None else f"{m.expectancy_r:+z.2f} R a trade",
+            ""
+            if m.expectancy_r is None
+            else f"{m.expectancy_r:+z.2f} R a {'position' if positions else 'trade'}",
         ),
         Tile(
             "Model cost",
@@ -58,6 +70,7 @@ def headline(report: Report) -> list[Tile]:
 def figures(report: Report) -> dict[str, dict[str, str]]:
     """Labels and values, by group."""
     m, calls, unit = report.metrics, report.calls, f" {report.currency}"
+    positions = _positions(report)
 
     def money(value: float | None, form: str = "+z,.2f") -> str:
         return number(value, form, unit)
@@ -77,7 +90,7 @@ def figures(report: Report) -> dict[str, dict[str, str]]:
             "Buy and hold": percent(m.buy_and_hold_pct, "+z.2f"),
         },
         "Trades": {
-            "Trades": f"{m.trades:,}",
+            "Trades": f"{m.trades:,} from {positions}" if positions else f"{m.trades:,}",
             "Win rate": percent(m.win_rate),
             "Profit factor": number(m.profit_factor),
             "Expectancy": money(m.expectancy),

@@ -14,6 +14,7 @@ from services.local_time import format_time, local_zone
 from services.review import words
 from services.review.breakdown import breakdown
 from services.review.frozen import frozen_settings
+from services.review.positions import list_rows
 from services.store.home import Home
 from services.wording import number
 
@@ -28,7 +29,8 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
     bars = frozen_bars(home, settings).between(settings.start, reached[0] + 1)
     by_hour, by_weekday = breakdown(report.trades, local)
     acted = [cycle for cycle in report.cycles if cycle.outcome != "Wait"]
-    linked = {trade.open_cycle for trade in report.trades[:MOST_ROWS]}
+    trade_rows = [*list_rows(report.trades)]
+    linked = {row.trade.open_cycle for row in trade_rows[:MOST_ROWS]}
     templates = Environment(
         loader=FileSystemLoader(RESOURCES / "templates"),
         autoescape=True,
@@ -55,6 +57,7 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         by_hour=plots.bar_plot(by_hour),
         by_weekday=plots.bar_plot(by_weekday),
         note=words.standing(stored.run, zone),
+        trade_rows=trade_rows,
         acted=acted,
         listed=[c for n, c in enumerate(acted) if n < MOST_ROWS or c.number in linked],
         most_rows=MOST_ROWS,

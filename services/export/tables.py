@@ -9,6 +9,7 @@ from typing import Any
 
 from cortiq.analysis.report import TradeRow
 from services.backtests.report import Report, ReportCycle
+from services.review.positions import positions_of
 from services.review.words import Words
 
 # Excel spills a cell of over 32,767 characters into further rows.
@@ -20,11 +21,23 @@ _NESTED = {"actions", "trigger", "ignored"}
 
 
 def trades_csv(report: Report) -> str:
-    rows = (
-        trade.model_dump(mode="json") | {"rationale": _rationale(report, trade)}
-        for trade in report.trades
-    )
-    return _csv(report, [*TradeRow.model_fields, "rationale"], rows)
+    """In the order of closing. A position's result stands on its last part, so it sums once."""
+    positions = {position.total.order: position for position in positions_of(report.trades)}
+
+    def row(trade: TradeRow) -> dict[str, Any]:
+        position = positions[trade.order]
+        is_last = trade is position.parts[-1]
+        return trade.model_dump(mode="json") | {
+            "rationale": _rationale(report, trade),
+            "position": position.number,
+            "parts": len(position.parts),
+            "position_net": position.total.net if is_last else None,
+            "position_r": position.total.r if is_last else None,
+        }
+
+    grouping = ["position", "parts", "position_net", "position_r"]
+    columns = [*TradeRow.model_fields, "rationale", "memory", *grouping]
+    return _csv(report, columns, map(row, report.trades))
 
 
 def cycles_csv(report: Report, words: Words) -> str:
@@ -37,7 +50,7 @@ def cycles_csv(report: Report, words: Words) -> str:
         }
         for cycle in report.cycles
     )
-    return _csv(report, [*ReportCycle.model_fields], rows)
+    return _csv(report, [*ReportCycle.model_fields, "memory"], rows)
 
 
 def _rationale(report: Report, trade: TradeRow) -> str:
@@ -49,8 +62,10 @@ def _csv(report: Report, columns: list[str], rows: Iterable[dict[str, Any]]) -> 
     text = io.StringIO()
     text.write("\ufeff")
     writer = csv.writer(text)
-    writer.writerow([*columns, "memory"])
-    writer.writerows([*(_cell(row[name]) for name in columns), report.memory] for row in rows)
+    writer.writerow(columns)
+    for row in rows:
+        cells = row | {"memory": report.memory}
+        writer.writerow(_cell(cells[name]) for name in columns)
     return text.getvalue()
 
 

@@ -11,6 +11,7 @@ from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
 from services.backtests.settings import Memory
 from services.context.coverage import Coverage, Schedule
+from services.cost_words import rate_sources, swap_source
 from services.preflight import confirm
 from services.preflight.forecast import Forecast, Range, forecast
 from services.preflight.plan import Plan, plan
@@ -71,6 +72,9 @@ class Estimate(Forecast):
     warm_up: WarmUp | None = None
     coverage: Covered = Covered()
     cost_profile: Costs | None = None
+    # In words: where the swap and, for a cross, the exchange rates come from.
+    swap: str | None = None
+    conversion: str | None = None
     memory: Memory | None = None
     gate: dict[str, Any] | None = None
     cap: Cap | None = None
@@ -106,6 +110,8 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
             tokens=None if priced else request.max_tokens,
             cycles=settings.max_cycles,
         )
+        found["swap"] = swap_source(session.symbol, settings.spec) if session.costs.swap else None
+        found["conversion"] = rate_sources(settings)
         planned.warnings += _beyond_caps(figures, cap)
         window = scenario.bars.between(settings.start, settings.end).time
         missing = sum(gap.minutes for gap in planned.gaps)

@@ -14,7 +14,7 @@ from cortiq.market.timeframes import aggregate
 from cortiq.replay import trading_days
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
-from services.backtests.settings import Conversion
+from services.backtests.settings import Conversion, RunSettings, frozen_bars
 from services.store.home import Home
 from services.store.market import StoredSymbol, list_symbols, load_events
 from services.symbols import GENERATED
@@ -83,6 +83,20 @@ def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice
     yield from _short_history(scenario)
     if scenario.session.package.calendar:
         yield from _calendar_holes(home, scenario)
+
+
+def missing_spreads(home: Home, settings: RunSettings, scenario: Scenario) -> Iterator[Notice]:
+    if not settings.fills_missing_spreads:
+        return
+    recorded = frozen_bars(home, settings).between(settings.start, settings.end).spread
+    charged = scenario.bars.between(settings.start, settings.end).spread
+    remedy = "Import candles with your broker's spreads, or set the symbol's typical spread."
+    if filled := int((charged != recorded).sum()):
+        message = f"{filled:,} candles record no spread, so they are charged the typical one."
+        yield Notice("no_recorded_spread", message, remedy)
+    elif not charged.any():
+        message = "Neither the candles nor the symbol have a spread, so none is charged."
+        yield Notice("no_recorded_spread", message, remedy)
 
 
 def _gaps(gaps: list[Gap]) -> Iterator[Notice]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cortiq.errors import Notice, RefusedError
+from cortiq.market.conversion import for_account
 from cortiq.market.gaps import Gap, find_gaps
 from cortiq.scenario import Scenario
 from cortiq.session.context import Artifact
@@ -115,6 +116,7 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
         else find_gaps(scenario.bars.time, start, end)
     )
     made.warnings += market.warnings(home, scenario, made.gaps)
+    made.warnings += market.missing_spreads(home, settings, scenario)
     made.warnings += _unpriced(session.provider, made.request.max_tokens)
     state, offset = memory.masking(
         home, session, symbol.spec, start, scenario.bars.open.item(scenario.bars.index(start))
@@ -168,7 +170,7 @@ def _settings(
     return RunSettings(
         session=session.replace(provider=with_user_price(home, session.provider)),
         parameters=parameters,
-        spec=symbol.spec,
+        spec=for_account(symbol.spec, session.account.currency),
         start=start,
         end=end,
         capital=round(request.capital, 2),

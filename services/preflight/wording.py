@@ -49,7 +49,9 @@ def facts(estimate: "Estimate") -> dict[str, str]:
             f"Warm-up: {e.warm_up.available:,} of {e.warm_up.wanted:,} bars."
         )
     if e.cost_profile:
-        lines["Trading costs"] = _costs(e.cost_profile)
+        lines["Trading costs"] = _costs(e.cost_profile, e.swap or "swap")
+    if e.conversion:
+        lines["Conversion"] = e.conversion
     if e.tokens and e.reuse and (e.tokens.high or e.reuse.cycles):
         lines["Basis"] = f"Real prompts of about {e.prompt_tokens:,} tokens, and " + (
             f"{counted(len(e.based_on), 'earlier run')} of this session."
@@ -72,7 +74,7 @@ def facts(estimate: "Estimate") -> dict[str, str]:
     return lines
 
 
-def _costs(costs: "Costs") -> str:
+def _costs(costs: "Costs", swap: str) -> str:
     amounts = {
         "{:g} points of extra spread": costs.extra_spread_points,
         "{:g} points of slippage": costs.slippage_points,
@@ -82,6 +84,6 @@ def _costs(costs: "Costs") -> str:
         "at least {:g} an order": costs.commission_min,
         "at most {:g}% of its value": costs.commission_max_pct,
     }
-    parts = [_SPREADS[costs.spread], "swap" if costs.swap else "no swap"]
+    parts = [_SPREADS[costs.spread], swap if costs.swap else "no swap"]
     parts += [text.format(amount) for text, amount in amounts.items() if amount]
     return f"{costs.profile.replace('-', ' ').capitalize()}: {', '.join(parts)}."

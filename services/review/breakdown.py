@@ -8,6 +8,7 @@ import numpy as np
 from cortiq.analysis.report import TradeRow
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, WEEKDAYS, Clock
+from services.review.positions import positions_of
 
 
 class Bucket(NamedTuple):
@@ -22,7 +23,8 @@ class Breakdown(NamedTuple):
 
 
 def breakdown(trades: Sequence[TradeRow], clock: Clock) -> Breakdown:
-    """Saturday and Sunday are left out unless they have trades."""
+    """By position. Saturday and Sunday are left out unless they have any."""
+    trades = [position.total for position in positions_of(trades)]
     opened = clock.walls(np.array([trade.open_time for trade in trades], np.int64))
     nets = [trade.net for trade in trades]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from services.backtests.settings import RunSettings
+from services.cost_words import rate_sources, swap_source
 
 
 def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
@@ -27,13 +28,14 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         + (", with a chart image" if each.get("chart") else "")
         for each in package.pop("timeframes", ())
     }
+    swap = session.costs.swap and f"Yes: {swap_source(session.symbol, settings.spec)}"
     groups = {
         "Run": run,
         "Provider": stored["provider"] if session.provider.model else {"kind": "baseline"},
         "Hours": stored["hours"] or {"hours": "Whenever there are candles"},
-        "Account": stored["account"],
+        "Account": stored["account"] | {"conversion": rate_sources(settings)},
         "Risk": stored["risk"],
-        "Costs": stored["costs"],
+        "Costs": stored["costs"] | {"swap": swap},
         "Data package": timeframes | package,
         f"Symbol {session.symbol}": settings.spec.model_dump(mode="json"),
         "Instructions": {"instructions": session.instructions},

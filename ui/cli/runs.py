@@ -51,6 +51,20 @@ def show(run_id: options.RunId, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def trades(run_id: options.RunId, as_json: AsJson = False) -> None:
+    """List a run's positions, each with its partial closes below it."""
+    from services.backtests.report import StoredRun
+    from services.review.positions import positions_of
+    from services.store.home import Home
+    from ui.cli.trade_list import print_trades
+
+    stored = StoredRun(Home(), run_id)
+    if as_json:
+        return print_json([position.facts() for position in positions_of(stored.results.trades)])
+    return print_trades(stored)
+
+
+@app.command()
 def cycle(
     run_id: options.RunId,
     number: Annotated[int, typer.Argument(min=1, max=10**9)],

@@ -63,7 +63,9 @@ class Explorer(QWidget):
         self._select(self.story.at_cycle(number))
 
     def pick_trade(self, index: int) -> None:
-        self._select(self.story.at_trade(index))
+        """Or, by the complement of its last part's index, a position closed in parts."""
+        self._select(self.story.at_trade(max(index, ~index)))
+        self.trades.select(index)
 
     def _pick_candle(self, time: int) -> None:
         after = self.selection.cycle if self.selection else None

@@ -6,9 +6,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from cortiq.analysis.report import TradeRow
 from services.local_time import format_time
 from services.review import words
+from services.review.positions import ListRow, list_rows
 from services.review.story import Story
 from services.wording import money_tone, number
 from ui.desktop import kit
@@ -26,58 +26,70 @@ _MARKERS = {"DROPPED": ("prohibit", "warning"), "ERROR": ("x-square-fill", "dang
 
 
 class TradeList(kit.Table[int]):
-    """Its rows are the trades' indexes."""
+    """Its rows are the trades' indexes. Above a position's parts stands their total, whose row is
+    the complement (~) of the last part's index."""
 
     _story: Story
 
     def __init__(self) -> None:
+        self._rows: dict[int, ListRow] = {}
+
         def of(
-            title: str, text: Callable[[TradeRow], str], by: str, width: int | None, **more: Any
+            title: str, text: Callable[[ListRow], str], by: str, width: int | None, **more: Any
         ) -> Column[int]:
             return Column(
                 title,
-                lambda i: text(self._trade(i)),
-                lambda i: getattr(self._trade(i), by),
+                lambda i: text(self._rows[i]),
+                # Parts sort as their position does, and so stay below it.
+                lambda i: getattr(self._rows[i].position.total, by),
                 width,
-                **more,
+                **{"tone": lambda i: "muted" if self._rows[i].is_part else None} | more,
             )
 
         def price(value: float) -> str:
             return self._story.words.price(value)
 
+        def opened(r: ListRow) -> str:
+            if r.is_part:
+                return f"closed {format_time(r.trade.close_time)[5:]}"
+            return format_time(r.trade.open_time)
+
+        def entry(r: ListRow) -> str:
+            return "" if r.is_part else price(r.trade.open_price)
+
+        def net_tone(i: int) -> str:
+            return "muted" if self._rows[i].is_part else money_tone(self._rows[i].trade.net)
+
         columns = [
             of(
                 "Side",
-                lambda t: t.side,
+                lambda r: "" if r.is_part else r.trade.side,
                 "side",
                 62,
                 chip=True,
-                tone=lambda i: CHIP_TONES[self._trade(i).side],
+                tone=lambda i: CHIP_TONES[self._rows[i].trade.side],
             ),
-            of("Opened", lambda t: format_time(t.open_time), "open_time", 142),
-            of("Lots", lambda t: words.lots(t.lots), "lots", 62, right=True),
-            of("Entry", lambda t: price(t.open_price), "open_price", 82, right=True),
-            of("Exit", lambda t: price(t.close_price), "close_price", 82, right=True),
-            of("Ended by", words.exit_reason, "exit_reason", None),
-            of("R", lambda t: number(t.r, "+z.2f"), "r", 62, right=True),
-            of(
-                "Net",
-                lambda t: f"{t.net:+z,.2f}",
-                "net",
-                92,
-                right=True,
-                tone=lambda i: money_tone(self._trade(i).net),
-            ),
+            of("Opened", opened, "open_time", 142),
+            of("Lots", lambda r: words.lots(r.trade.lots), "lots", 62, right=True),
+            of("Entry", entry, "open_price", 82, right=True),
+            of("Exit", lambda r: price(r.trade.close_price), "close_price", 82, right=True),
+            of("Ended by", lambda r: r.ended_by, "exit_reason", None),
+            of("R", lambda r: number(r.trade.r, "+z.2f"), "r", 62, right=True),
+            of("Net", lambda r: f"{r.trade.net:+z,.2f}", "net", 92, right=True, tone=net_tone),
         ]
         super().__init__(columns, int, empty="No trade has closed.")
         self.verticalHeader().setDefaultSectionSize(30)
 
     def show_story(self, story: Story) -> None:
-        self._story = story
-        self.set_rows(range(len(story.trades)))
-
-    def _trade(self, index: int) -> TradeRow:
-        return self._story.trades[index]
+        indexes = {id(trade): index for index, trade in enumerate(story.trades)}
+        self._story, self._rows = (
+            story,
+            {
+                indexes.get(id(r.trade), ~indexes[id(r.position.parts[-1])]): r
+                for r in list_rows(story.trades)
+            },
+        )
+        self.set_rows(self._rows)
 
 
 class Timeline(QWidget):

@@ -1,0 +1,38 @@
+"""A run's trades in the terminal."""
+
+from rich.table import Table
+
+from services.backtests.report import StoredRun
+from services.local_time import format_time
+from services.review import words
+from services.review.positions import list_rows
+from services.wording import number
+from ui.cli.output import out
+
+
+def print_trades(stored: StoredRun) -> None:
+    if not stored.results.trades:
+        out.print("No trade has closed.")
+        return
+    price = words.Words(stored.settings.spec).price
+    table = Table(box=None, pad_edge=False, collapse_padding=True)
+    for heading in ("#", "Side", "Closed", "Lots", "Entry", "Exit", "Ended by", "R", "Net"):
+        is_text = heading in ("Side", "Closed", "Ended by")
+        table.add_column(
+            heading, justify="left" if is_text else "right", no_wrap=heading != "Ended by"
+        )
+    for row in list_rows(stored.results.trades):
+        trade, is_part = row.trade, row.is_part
+        table.add_row(
+            "" if is_part else str(row.position.number),
+            "" if is_part else trade.side,
+            format_time(trade.close_time),
+            words.lots(trade.lots),
+            "" if is_part else price(trade.open_price),
+            price(trade.close_price),
+            row.ended_by,
+            number(trade.r, "+z.2f"),
+            number(trade.net, "+z,.2f"),
+            style="dim" if is_part else None,
+        )
+    out.print(table)
