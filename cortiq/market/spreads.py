@@ -30,8 +30,9 @@ def widen_around_rollovers(spread: Ints, bars: Candles, spec: SymbolSpec) -> Non
     reopens = spec.rollover_break_minutes
     for first_minute, end_minute, share in (
         (-5, 0, 1 / 3),
-        (0, reopens + 5, 2),
-        (reopens + 5, reopens + 60, 1),
+        (0, reopens + 3, 3),
+        (reopens + 3, reopens + 7, 1.5),
+        (reopens + 7, reopens + 60, 1),
         (reopens + 60, reopens + 120, 1 / 3),
     ):
         extra = round(share * spec.rollover_extra_spread / spec.tick) * spec.tick

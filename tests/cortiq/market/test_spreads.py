@@ -12,14 +12,15 @@ METAL = PAIR.replace(rollover_break_minutes=60)
 CASES = {
     "an ordinary minute": (PAIR, "01-10T21:54", 0, 8),
     "just before 17:00 in New York": (PAIR, "01-10T21:55", 0, 11),
-    "the rollover": (PAIR, "01-10T22:00", 0, 26),
-    "its fifth minute": (PAIR, "01-10T22:04", 0, 26),
-    "the rest of its hour": (PAIR, "01-10T22:05", 0, 17),
+    "the rollover": (PAIR, "01-10T22:00", 0, 35),
+    "its third minute": (PAIR, "01-10T22:02", 0, 35),
+    "its fourth": (PAIR, "01-10T22:03", 0, 22),
+    "the rest of its hour": (PAIR, "01-10T22:07", 0, 17),
     "the hour after": (PAIR, "01-10T23:00", 0, 11),
     "two hours later": (PAIR, "01-11T00:00", 0, 8),
-    "in summer, an hour earlier": (PAIR, "07-10T21:00", 0, 26),
-    "as the week opens": (PAIR, "01-07T22:00", 0, 26),
-    "as trading resumes after a break": (METAL, "01-10T23:00", 0, 26),
+    "in summer, an hour earlier": (PAIR, "07-10T21:00", 0, 35),
+    "as the week opens": (PAIR, "01-07T22:00", 0, 35),
+    "as trading resumes after a break": (METAL, "01-10T23:00", 0, 35),
     "an hour after it resumed": (METAL, "01-11T00:00", 0, 11),
     "a recorded spread is not widened": (PAIR, "01-10T22:00", 12, 12),
     "but is at least the typical one": (PAIR, "01-10T22:00", 2, 8),
@@ -42,4 +43,4 @@ def test_a_recorded_zero_stands_until_a_day_of_bars_has_recorded_nothing():
     bars = candles(*[1.1] * 1442, spec=PAIR, start=from_iso("2024-01-10T22:00Z"))
     bars.spread[1] = 3
     filled = with_missing_spreads_filled(bars, PAIR).spread
-    assert np.array_equal(filled, [26, 3, *[0] * 1439, 26])
+    assert np.array_equal(filled, [35, 3, *[0] * 1439, 35])

@@ -37,13 +37,14 @@ class TradeList(kit.Table[int]):
         def of(
             title: str, text: Callable[[ListRow], str], by: str, width: int | None, **more: Any
         ) -> Column[int]:
+            more.setdefault("tone", lambda i: "muted" if self._rows[i].is_part else None)
             return Column(
                 title,
                 lambda i: text(self._rows[i]),
                 # Parts sort as their position does, and so stay below it.
                 lambda i: getattr(self._rows[i].position.total, by),
                 width,
-                **{"tone": lambda i: "muted" if self._rows[i].is_part else None} | more,
+                **more,
             )
 
         def price(value: float) -> str:
