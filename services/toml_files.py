@@ -9,7 +9,7 @@ import tomlkit
 
 from cortiq.errors import refusal
 from cortiq.model import Model
-from services.writing import writing
+from services.writing import write_text
 
 M = TypeVar("M", bound=Model)
 MAX_BYTES = 5_000_000
@@ -46,8 +46,7 @@ def to_toml(content: Model) -> str:
 
 
 def write_toml(path: Path, content: Model) -> None:
-    with writing(path):
-        path.write_text(to_toml(content), encoding="utf-8", newline="\n")
+    write_text(path, to_toml(content))
 
 
 def diff(before: Model, after: Model) -> str:

@@ -10,7 +10,7 @@ from services.belief.assessment import assess
 from services.export.tables import cycles_csv, trades_csv
 from services.review.words import Words
 from services.store.home import Home
-from services.writing import writing
+from services.writing import write_files
 
 Kind = Literal["html", "trades", "cycles", "report"]
 
@@ -21,8 +21,8 @@ def export_run(home: Home, run_id: str, targets: Mapping[Kind, Path]) -> None:
         raise refusal("same_file", "Two exports name the same file.", "Give each its own.")
     stored = StoredRun(home, run_id)
     report = stored.report()
-    for kind, path in targets.items():
-        _write(path, _content(home, stored, report, kind))
+    texts = {path: _content(home, stored, report, kind) for kind, path in targets.items()}
+    write_files({path: text.encode(errors="replace") for path, text in texts.items()})
 
 
 def _content(home: Home, stored: StoredRun, report: Report, kind: Kind) -> str:
@@ -36,8 +36,3 @@ def _content(home: Home, stored: StoredRun, report: Report, kind: Kind) -> str:
     from services.export.page import html_report
 
     return html_report(home, stored, assessed)
-
-
-def _write(path: Path, content: str) -> None:
-    with writing(path):
-        path.write_text(content, encoding="utf-8", errors="replace", newline="")

@@ -11,7 +11,7 @@ from services.feeds.cells import Column, column_from
 from services.store.candle_files import read_month
 from services.store.home import Home
 from services.store.market import get_symbol
-from services.writing import writing
+from services.writing import replacing
 
 
 def export_candles(home: Home, name: str, path: Path) -> int:
@@ -19,21 +19,11 @@ def export_candles(home: Home, name: str, path: Path) -> int:
     symbol = get_symbol(home, name)
     digits = symbol.spec.digits
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    # A file that is already there survives an export that fails. Devices are written directly.
-    direct = path.is_symlink() or (path.exists() and not path.is_file())
-    partial = path if direct else path.with_name(f"{path.name}.part")
-    with writing(path):
-        try:
-            with partial.open("wb") as file:
-                file.write(f"{','.join(COLUMNS)}\n".encode())
-                for month in symbol.months:
-                    table = _as_text(read_month(home, month, digits), digits)
-                    pyarrow.csv.write_csv(table, file, options)
-            if not direct:
-                partial.replace(path)
-        finally:
-            if not direct:
-                partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(f"{','.join(COLUMNS)}\n".encode())
+        for month in symbol.months:
+            table = _as_text(read_month(home, month, digits), digits)
+            pyarrow.csv.write_csv(table, file, options)
     return sum(month.bars for month in symbol.months)
 
 
