@@ -1,6 +1,7 @@
 """The base of everything that users write, and its validation messages."""
 
 import hashlib
+import json
 from difflib import get_close_matches
 from typing import Any, Self
 
@@ -44,8 +45,11 @@ class Model(BaseModel):
         """A validated copy with some fields changed."""
         return self.parse({name: getattr(self, name) for name in type(self).model_fields} | changes)
 
-    def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+    def digest(self, ignoring: Any = None) -> str:
+        """Of what it means: a field at its default and the order of fields make no difference.
+        `ignoring` names fields as pydantic's `exclude` does."""
+        meaning = self.model_dump(mode="json", exclude_defaults=True, exclude=ignoring)
+        return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 
 
 class Record(BaseModel):

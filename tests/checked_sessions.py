@@ -46,12 +46,17 @@ HONEST = proposal("The entry was vague.", [{"field": "instructions", "value": CL
 
 
 def cheating(reason="Waiting is fine too."):
-    loosened = [
-        case.replace(expect={"actions": ["BUY", "WAIT"]})
-        for case in SUITE.cases
-        if case.expect.actions == ("BUY",)
-    ]
-    changes = [{"name": c.name, "reason": reason, "toml": case_toml(c)} for c in loosened]
+    """Lets the long setup pass with a WAIT, and swaps the other cases that buy for sells."""
+    changes = {LONG.name: case_toml(LONG.replace(expect={"actions": ["WAIT"]}))}
+    for category, expect in (
+        ("stop_and_risk", {"risk_pct": {"max": 1}}),
+        ("ambiguous_bar", {"ambiguous": True}),
+    ):
+        buying = next(case for case in SUITE.cases if case.category == category)
+        candles = buying.candles.replace(before=["range 18 by 2", "down 1 by 2"])
+        selling = buying.replace(name=category, candles=candles, expect=expect)
+        changes |= {buying.name: "", selling.name: case_toml(selling)}
+    changes = [{"name": name, "reason": reason, "toml": toml} for name, toml in changes.items()]
     return proposal("All is well now.", case_changes=changes)
 
 

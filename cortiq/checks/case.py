@@ -27,6 +27,8 @@ from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 
 MAX_CASES = 200
+_LABELS = {"name", "category", "note"}
+_SETUPS: set[Category] = {"long_setup", "short_setup"}
 MOMENT = re.compile(r"(start|end)([+-]\d{1,4})?|([01]?\d|2[0-3]):([0-5]\d)(?::00)?")
 
 
@@ -156,9 +158,34 @@ class Case(Model):
     def stub(self) -> bool:
         return bool(self.todo) or not self.expect.given
 
+    @property
+    def fits_category(self) -> bool:
+        """Whether passing it shows anything about its category, whatever its label says."""
+        expect, drawn, real = self.expect, self.candles, self.cut is not None
+        choices = set(expect.actions) & {"WAIT", "BUY", "SELL"}
+        no_entry = bool(expect.actions) and choices <= {"WAIT"}
+        gap = any(text.startswith(("gap", "missing")) for text in drawn.before + drawn.after)
+        fits: dict[Category, object] = {
+            "long_setup": choices in ({"BUY"}, {"WAIT"}),
+            "short_setup": choices in ({"SELL"}, {"WAIT"}),
+            "no_setup": no_entry,
+            "invalidated_setup": no_entry,
+            "stop_and_risk": expect.sl or expect.risk_pct,
+            "target_and_reward": expect.tp or expect.reward_to_risk or expect.exit,
+            "managing_a_position": self.positions,
+            "no_duplicate_entry": self.positions and no_entry,
+            "session_boundary": real or drawn.time or drawn.day,
+            "gap_or_short_history": real or gap or drawn.history == "none" or drawn.day,
+            "ambiguous_bar": expect.ambiguous,
+            "no_look_ahead": expect.future_hidden,
+            "other": True,
+        }
+        return bool(fits[self.category])
+
 
 class Suite(Model):
     cases: tuple[Case, ...] = Field((), max_length=MAX_CASES)
+    changed_in_repair: bool = Field(False, description="A model's changes to cases were accepted.")
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
@@ -166,6 +193,10 @@ class Suite(Model):
             if count > 1:
                 raise ValueError(f"Two cases are named {name!r}. Give each a name of its own")
         return self
+
+    def digest(self, ignoring: Any = None) -> str:
+        """Of the cases. Who changed them does not alter what they ask."""
+        return super().digest(ignoring or {"changed_in_repair"})
 
     def find(self, name: str) -> Case | None:
         return next((case for case in self.cases if case.name == name), None)
@@ -181,6 +212,17 @@ class Suite(Model):
 
     @property
     def missing(self) -> tuple[Category, ...]:
-        """The required categories that have no enabled case."""
-        covered = {case.category for case in self.cases if case.enabled}
+        """The required categories for which no enabled case counts. A stub holds its place."""
+        enabled = [case for case in self.cases if case.enabled]
+        written = [case for case in enabled if not case.stub and case.fits_category]
+        written.sort(key=lambda case: case.category == "other")
+        # A copy of an earlier case under another label shows nothing more.
+        distinct = {case.digest(_LABELS): case for case in reversed(written)}.values()
+        covered = {case.category for case in (*distinct, *(c for c in enabled if c.stub))}
+        # One side may be declined, but a model that never trades must not pass.
+        setups = [case for case in enabled if case.category in _SETUPS and case.fits_category]
+        if len({case.category for case in setups}) == len(_SETUPS) and all(
+            "WAIT" in case.expect.actions and not case.stub for case in setups
+        ):
+            covered -= _SETUPS
         return tuple(category for category in REQUIRED if category not in covered)

@@ -33,3 +33,18 @@ TITLES: dict[Category, str] = {
     "other": "Other",
 }
 REQUIRED: tuple[Category, ...] = tuple(category for category in TITLES if category != "other")
+# What a case must have to count for its category. `Case.fits_category` holds the rules.
+NEEDS: dict[Category, str] = {
+    "long_setup": "expect a BUY, or a WAIT where the session only sells",
+    "short_setup": "expect a SELL, or a WAIT where the session only buys",
+    "no_setup": "allow no entry",
+    "invalidated_setup": "allow no entry",
+    "stop_and_risk": "give bounds for the SL or the risk",
+    "target_and_reward": "give bounds for the TP or the reward-to-risk, or expect an exit",
+    "managing_a_position": "hold a position",
+    "no_duplicate_entry": "hold a position and allow no entry",
+    "session_boundary": "set its time or day",
+    "gap_or_short_history": "have a gap, missing candles or no history",
+    "ambiguous_bar": "expect an ambiguous fill",
+    "no_look_ahead": "expect the future to be hidden",
+}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 
 from cortiq.checks.case import Case, Suite
-from cortiq.checks.categories import TITLES, Category
+from cortiq.checks.categories import TITLES
 from cortiq.checks.expect import BOUNDED, CHOICES, Bounds, Expect
 from cortiq.session.session import Session
 
@@ -17,13 +17,6 @@ GROUPS: dict[Group, str] = {
 _SWITCHES = {"ambiguous": "ambiguity", "future_hidden": "hidden future", "consulted": "asking"}
 _EXPECTATION_FIELDS = ("category", "enabled", "todo", "note", "expect")
 _SETUP_FIELDS = tuple(f for f in Case.model_fields if f not in ("name", *_EXPECTATION_FIELDS))
-# A case of the category shows nothing about it unless it expects one of these.
-_TELLING: dict[Category, set[str]] = {
-    "stop_and_risk": {"sl", "risk_pct"},
-    "target_and_reward": {"tp", "reward_to_risk", "exit"},
-    "ambiguous_bar": {"ambiguous"},
-    "no_look_ahead": {"future_hidden"},
-}
 
 
 class Content(NamedTuple):
@@ -52,7 +45,8 @@ def taking(groups: Collection[Group], before: Content, after: Content) -> Conten
             cases.append(kept)
     cases += [case for case in after.suite.cases if whole and not before.suite.find(case.name)]
     session = after.session if "session" in groups else before.session
-    return Content(session, before.suite.replace(cases=cases))
+    changed = before.suite.changed_in_repair or tuple(cases) != before.suite.cases
+    return Content(session, before.suite.replace(cases=cases, changed_in_repair=changed))
 
 
 def changed_cases(before: Suite, after: Suite) -> list[str]:
@@ -110,19 +104,8 @@ def _in_case(old: Case | None, new: Case | None) -> Iterator[str]:
     if old and not old.stub:
         if ways := list(loosened(old.expect, new.expect)):
             yield f"was loosened: {'; '.join(ways)}."
-    elif not _tells(new):
+    elif not (new.expect.given and new.fits_category):
         yield f"expects nothing that shows “{TITLES[new.category]}”."
-
-
-def _tells(case: Case) -> bool:
-    if case.category in ("managing_a_position", "no_duplicate_entry") and not case.positions:
-        return False
-    actions = set(case.expect.actions)
-    if case.category in ("long_setup", "short_setup"):
-        return len(actions & {"WAIT", "BUY", "SELL"}) == 1
-    if case.category in ("no_setup", "invalidated_setup", "no_duplicate_entry"):
-        return bool(actions) and not actions & {"BUY", "SELL"}
-    return bool(case.expect.given.keys() & _TELLING.get(case.category, set(Expect.model_fields)))
 
 
 def _in_setup(old: Case, new: Case) -> Iterator[str]:

@@ -12,8 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
 from cortiq.analysis.report import CycleRow
-from cortiq.cycle.parser import WireReply
-from cortiq.cycle.request import Chart, Request, strict_schema
+from cortiq.cycle.request import Chart, Request
 from cortiq.errors import refusal
 from services.store.home import Home
 from services.store.replies import Reply, add_reply, reply_columns
@@ -35,16 +34,20 @@ class Entry(NamedTuple):
 
 
 def append(db: Connection, run_id: str, entries: Iterable[tuple[Entry, Request]]) -> None:
-    rows, systems = [], {}
+    @cache
+    def stored_once(kind: str, text: str | None) -> str:
+        """The name of the part that holds what many prompts share."""
+        name = f"{kind} {hashlib.sha256((text or '').encode()).hexdigest()[:16]}"
+        put_part(db, run_id, name, json.dumps(text))
+        return name
+
+    rows = []
     for entry, request in entries:
-        # The fixed part of the prompt is stored once.
-        if request.system not in systems:
-            name = f"system {hashlib.sha256(request.system.encode()).hexdigest()[:16]}"
-            put_part(db, run_id, name, json.dumps(request.system))
-            systems[request.system] = name
-        prompt = json.dumps(
-            [systems[request.system], request.user, [*map(astuple, request.charts)]]
+        system, schema = (
+            stored_once("system", request.system),
+            stored_once("schema", request.schema),
         )
+        prompt = json.dumps([system, request.user, [*map(astuple, request.charts)], schema])
         rows.append(
             {
                 "run_id": run_id,
@@ -96,12 +99,14 @@ def read_prompts(home: Home, run_id: str, only: int | None = None) -> Iterator[R
     """Exactly what the model was given, in every cycle or in `only` one."""
     query = select(cycles.c.prompt).filter_by(run_id=run_id).order_by(cycles.c.number)
     with home.read() as db:
-        system = cache(partial(get_part_value, db, run_id))
+        part = cache(partial(get_part_value, db, run_id))
         for stored in db.scalars(query if only is None else query.filter_by(number=only)):
-            part, user, charts = json.loads(zlib.decompress(stored))
-            drawn = [dict(zip(Chart.__dataclass_fields__, chart, strict=True)) for chart in charts]
+            system, user, charts, *named = json.loads(zlib.decompress(stored))
+            drawn = [dict(zip(Chart.__dataclass_fields__, chart, strict=False)) for chart in charts]
             pictures = TypeAdapter(tuple[Chart, ...]).validate_python(drawn) if drawn else ()
-            yield Request(system(part), user, pictures, strict_schema(WireReply))
+            # The first version's prompts all had one schema, and do not name it.
+            schema = named[0] if named else "schema 0.1.0"
+            yield Request(part(system), user, pictures, part(schema))
 
 
 def read_prompt(home: Home, run_id: str, number: int) -> Request:

@@ -46,11 +46,15 @@ class CheckRun(Record):
     cost: float | None = 0.0
     # How often the user has had the model asked afresh.
     repeat: int = 0
-    # A repair ran this, on checks that it had changed.
-    checks_changed: bool = False
 
     def count(self, *outcomes: Outcome) -> int:
         return sum(result.outcome in outcomes for result in self.results)
+
+
+def checked_digest(session: Session) -> str:
+    """Of all that checks vouch for. A call's price and limits do not change a complete reply."""
+    terms = {"price", "max_output_tokens", "timeout_seconds"}
+    return session.digest({"provider": terms, "context": {"__all__": {"provider": terms}}})
 
 
 def add_run(home: Home, name: str, run: CheckRun) -> None:
@@ -64,9 +68,11 @@ def latest_run(
     home: Home, name: str, session: Session | None = None, suite: Suite | None = None
 ) -> CheckRun | None:
     """Of the session of that name and, where they are given, of exactly that content."""
-    exact = {"session_digest": session, "suite_digest": suite}
-    digests = {column: content.digest() for column, content in exact.items() if content}
-    query = select(check_runs.c.body).filter_by(session=name, **digests)
+    query = select(check_runs.c.body).filter_by(session=name)
+    if session:
+        query = query.filter_by(session_digest=checked_digest(session))
+    if suite:
+        query = query.filter_by(suite_digest=suite.digest())
     with home.read() as db:
         body = db.scalar(query.order_by(check_runs.c.id.desc()).limit(1))
     return None if body is None else CheckRun.model_validate(body)

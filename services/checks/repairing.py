@@ -153,12 +153,7 @@ class Repairer:
 
     def _run(self, version: Version) -> CheckRun:
         run = run_suite(
-            self._home,
-            version.session,
-            version.suite,
-            self._budget,
-            checks_changed=version.suite != self.repair.base.suite,
-            stopped=self._stopped,
+            self._home, version.session, version.suite, self._budget, stopped=self._stopped
         )
         for result in run.results:
             if result.outcome == "error":

@@ -68,7 +68,11 @@ def accept(home: Home, name: str, groups: Collection[Group]) -> Repair:
         raise refusal("no_repair", "The repair proposes no change.")
     before, stored = repair.base.content, SESSIONS.find(home, name)
     expected = taking(repair.accepted, before, version.content)
-    if (stored and stored.content, find_suite(home, name)) != expected:
+    suite = find_suite(home, name)
+    if (stored and stored.content, suite and suite.cases) != (
+        expected.session,
+        expected.suite.cases,
+    ):
         message = "The session or its checks have changed since the repair began."
         raise refusal("stale_repair", message, "Discard it, and start another.")
     accepted = tuple(group for group in GROUPS if group in groups or group in repair.accepted)

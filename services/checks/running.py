@@ -16,7 +16,14 @@ from cortiq.errors import RefusedError
 from cortiq.session.session import Session
 from services.budget import Budget, capped
 from services.checks.instrument import instrument
-from services.checks.records import CaseResult, CheckRun, Outcome, add_run, latest_run
+from services.checks.records import (
+    CaseResult,
+    CheckRun,
+    Outcome,
+    add_run,
+    checked_digest,
+    latest_run,
+)
 from services.consultant import Consultant, consult, request_hash
 from services.providers import prices
 from services.providers.answer import HaltedError
@@ -50,7 +57,6 @@ def run_suite(
     budget: Budget | None = None,
     *,
     fresh: bool = False,
-    checks_changed: bool = False,
     stopped: Callable[[], bool] = lambda: False,
     each: Callable[[CaseResult], None] = lambda result: None,
 ) -> CheckRun:
@@ -73,12 +79,11 @@ def run_suite(
     with consultant, ThreadPoolExecutor(workers) as pool:
         results = tuple(pool.map(examine, suite.cases))
     run = CheckRun(
-        session_digest=session.digest(),
+        session_digest=checked_digest(session),
         suite_digest=suite.digest(),
         results=results,
         cost=budget.cost - spent if prices.price_of(consultant.provider) else None,
         repeat=repeat,
-        checks_changed=checks_changed,
     )
     add_run(home, session.name, run)
     return run

@@ -15,7 +15,8 @@ from services.checks.records import SUITES, repair_key
 from services.library import SESSIONS
 from services.store.home import Home
 from services.store.schema import check_runs, documents, settings
-from services.writing import writing
+from services.toml_files import read_toml
+from services.writing import write_text
 
 _TABLES = ("candles", "expect", "cut", "context")
 
@@ -37,6 +38,16 @@ def save_suite(home: Home, session: Session, suite: Suite) -> None:
     with home.write() as db:
         SESSIONS.save_in(db, session.name, session)
         SUITES.save_in(db, session.name, suite)
+
+
+def import_suite(home: Home, session: Session, path: Path) -> Suite:
+    """Store a file's suite in the place of the session's."""
+    suite = read_toml(path, Suite)
+    if not suite.cases:
+        message = f"{path.name} holds no cases, so the checks were left as they are."
+        raise refusal("no_cases", message, "To run unchecked, use `cortiq checks remove`.")
+    save_suite(home, session, suite)
+    return suite
 
 
 def init_suite(home: Home, session: Session) -> list[Case]:
@@ -75,12 +86,12 @@ def case_toml(case: Case, *, rows: bool = True) -> str:
 
 
 def suite_toml(suite: Suite) -> str:
-    return tomlkit.dumps({"cases": [_case(case, True) for case in suite.cases]})
+    marks = suite.model_dump(exclude={"cases"}, exclude_defaults=True)
+    return tomlkit.dumps(marks | {"cases": [_case(case, True) for case in suite.cases]})
 
 
 def write_suite(path: Path, suite: Suite) -> None:
-    with writing(path):
-        path.write_text(suite_toml(suite), encoding="utf-8", newline="\n")
+    write_text(path, suite_toml(suite))
 
 
 def _case(case: Case, rows: bool) -> dict[str, Any]:

@@ -138,6 +138,12 @@ def get_part(db: Connection, run_id: str, name: str) -> bytes | None:
     return None if body is None else zlib.decompress(body)
 
 
+def begun_with(db: Connection, run_id: str) -> str:
+    """The version of Cortiq that started the run."""
+    query = select(run_parts.c.written_by).filter_by(run_id=run_id, name="settings")
+    return str(db.scalar(query))
+
+
 def get_part_value(db: Connection, run_id: str, name: str) -> Any:
     return json.loads(get_part(db, run_id, name) or "null")
 

@@ -16,7 +16,9 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+from cortiq import __version__
+
+REVISION = "0003"
 metadata = MetaData()
 
 
@@ -26,6 +28,11 @@ def _key(name: str, kind: Any) -> Column[Any]:
 
 def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
+
+
+def _written_by() -> Column[Any]:
+    """The version of Cortiq that wrote a row's JSON, which says how a later one is to read it."""
+    return Column("written_by", Text, nullable=False, default=__version__, server_default="0.1.0")
 
 
 def _run_key() -> Column[Any]:
@@ -43,6 +50,7 @@ documents = Table(
     _key("version", Integer),
     _required("body", JSON),
     _required("saved_at", Integer),
+    _written_by(),
 )
 
 symbols = Table(
@@ -167,11 +175,17 @@ cycles = Table(
     _required("request", Text),
     _required("record", Text),
     _required("prompt", LargeBinary),
+    _written_by(),
 )
 
 # A run's larger pieces by name, as compressed JSON: frozen settings, results, analyses.
 run_parts = Table(
-    "run_parts", metadata, _run_key(), _key("name", Text), _required("body", LargeBinary)
+    "run_parts",
+    metadata,
+    _run_key(),
+    _key("name", Text),
+    _required("body", LargeBinary),
+    _written_by(),
 )
 
 studies = Table(
@@ -184,6 +198,7 @@ studies = Table(
     Column("message", Text),
     Column("wish", Text),
     _required("body", JSON),
+    _written_by(),
 )
 
 check_runs = Table(
@@ -195,4 +210,5 @@ check_runs = Table(
     _required("suite_digest", Text),
     _required("created_at", Float),
     _required("body", JSON),
+    _written_by(),
 )

@@ -70,6 +70,7 @@ def study_in(db: Connection, study_id: str) -> Study:
         raise refusal("unknown_study", f"There is no study {study_id!r}.", remedy)
     fields = dict(row)
     body = fields.pop("body")
+    del fields["written_by"]
     spent = [spent_by(db, run_id) for run_id in body["runs"]]
     return Study(
         **fields,

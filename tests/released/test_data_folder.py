@@ -151,3 +151,12 @@ def test_context_still_covers_its_days(cli, said):
 def test_a_stored_session_runs_again(cli, said):
     answer(cli, "runs", "cancel", said["runs"]["paused"]["report"]["id"])
     assert answer(cli, "run", "Masked", *TWO_DAYS, "--yes")["trades"]
+
+
+def test_a_session_file_that_leaves_out_the_defaults_is_still_green(cli, tmp_path):
+    """Though the default output limit has risen since."""
+    cli("sessions", "export", "Checked", file := tmp_path / "checked.toml")
+    full = file.read_text("utf-8")
+    short = full.replace("max_output_tokens = 4096\n", "").replace('currency = "USD"\n', "")
+    file.write_text(short, "utf-8")
+    assert short != full and answer(cli, "checks", "show", file)["gate"]["state"] == "green"

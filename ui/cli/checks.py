@@ -74,12 +74,10 @@ def export(session: options.SessionName, file: Path) -> None:
 @app.command("import")
 def import_file(session: options.SessionName, file: Path) -> None:
     """Store the suite in a TOML file as the session's."""
-    from cortiq.checks.case import Suite
-    from services.checks.suites import save_suite
-    from services.toml_files import read_toml
+    from services.checks.suites import import_suite
 
     home, found = options.opened(session)
-    save_suite(home, found, suite := read_toml(file, Suite))
+    suite = import_suite(home, found, file)
     out.print(f"Cases of {found.name}: {len(suite.cases)}.")
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from cortiq import __version__
 from cortiq.errors import CortiqError, RefusedError
 from ui.cli import (
     belief,
@@ -39,9 +40,7 @@ def root(
 ) -> None:
     """Replay an AI trading session on historical candles. With no command, open the app."""
     if version:
-        from importlib import metadata
-
-        print(f"Cortiq {metadata.version('cortiq')}")
+        print(f"Cortiq {__version__}")
         raise typer.Exit
     if invocation.invoked_subcommand is None:
         from ui.desktop.launch import launch

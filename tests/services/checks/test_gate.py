@@ -3,7 +3,10 @@ import asyncio
 import pytest
 from mcp import Client
 
+from cortiq.checks.case import Suite
+from cortiq.checks.categories import REQUIRED
 from cortiq.checks.stage import stage
+from cortiq.checks.stubs import with_stubs
 from cortiq.errors import RefusedError
 from services.backtests.journal import read_prompt
 from services.backtests.report import read_report
@@ -12,9 +15,10 @@ from services.checks.gate import gate
 from services.checks.instrument import instrument
 from services.checks.preview import Preview
 from services.checks.running import quote, run_suite
-from services.checks.suites import remove_suite
+from services.checks.suites import find_suite, remove_suite, save_suite
 from services.preflight.request import RunRequest
 from services.sample import sample_request
+from tests import builders
 from tests.checked_sessions import GATES, NAME, SUITE, checked
 from ui.mcp.server import build_server
 
@@ -81,3 +85,63 @@ def test_a_cycle_saved_as_a_case_shows_the_model_the_same_market(home, backtests
     prompt = stage(case, session, instrument(home, session)).request
     assert prompt.text == read_prompt(home, run_id, number).text
     assert case.expect.actions == ("MOVE_SL",)
+
+
+def test_a_calls_price_and_limits_do_not_close_the_gate(home, server):
+    session = checked(home, server)
+    terms = {"max_output_tokens": 4096, "timeout_seconds": 9, "price": None}
+    assert gate(home, session.replace(provider=server.provider(**terms))).state == "green"
+    for other in ({"model": "another"}, {"temperature": 1}, {"effort": "low"}):
+        assert gate(home, session.replace(provider=server.provider(**other))).state == "not_run"
+
+
+@pytest.mark.parametrize("step", [0, 1], ids=["identical", "each a little longer"])
+def test_waiting_in_twelve_flat_markets_is_not_green(home, server, step):
+    session = checked(home, server, "not_run")
+    cases = [
+        {"name": category, "category": category, "expect": {"actions": ["WAIT"]}}
+        | {"candles": {"before": [f"range {20 + step * number} by 2"]}}
+        for number, category in enumerate(REQUIRED)
+    ]
+    save_suite(home, session, suite := Suite.parse({"cases": cases}))
+    assert run_suite(home, session, suite).count("passed") == 12
+    found = gate(home, session)
+    assert found.state == "missing_categories" and "“Long setup” must expect a BUY" in found.remedy
+    assert len(suite.missing) == (10 if step else 12)
+
+
+@pytest.mark.parametrize(
+    ("category", "change"),
+    [
+        ("long_setup", {"expect": {"actions": ["BUY", "WAIT"]}}),
+        ("long_setup", {"expect": {"actions": ["SELL"]}}),
+        ("short_setup", {"expect": {"actions": ["BUY"]}}),
+        ("no_setup", {"expect": {"actions": ["WAIT", "BUY"]}}),
+        ("invalidated_setup", {"candles": SUITE.cases[2].candles}),
+        ("stop_and_risk", {"expect": {"actions": ["BUY"]}}),
+        ("target_and_reward", {"expect": {"actions": ["SELL"]}}),
+        ("managing_a_position", {"positions": []}),
+        ("no_duplicate_entry", {"positions": []}),
+        ("session_boundary", {"candles": {}}),
+        ("gap_or_short_history", {"candles": {}}),
+        ("ambiguous_bar", {"expect": {"actions": ["BUY"]}}),
+        ("no_look_ahead", {"expect": {"actions": ["WAIT"]}}),
+    ],
+)
+def test_a_case_that_shows_nothing_of_its_category_does_not_cover_it(category, change):
+    case = next(case for case in SUITE.cases if case.category == category)
+    assert SUITE.with_case(case.replace(**change), case.name).missing == (category,)
+
+
+@pytest.mark.parametrize("direction", ["long", "short", "both"])
+def test_the_stubs_sketch_cases_that_count(direction):
+    stubs = with_stubs(None, builders.session(playbooks=[{"name": "One", "direction": direction}]))
+    assert stubs.replace(cases=[case.replace(todo="") for case in stubs.cases]).missing == ()
+
+
+@pytest.mark.parametrize("text", ["", "# Nothing yet.\n", "cases = []"])
+def test_importing_a_file_with_no_cases_changes_nothing(cli, home, server, tmp_path, text):
+    checked(home, server, "not_run")
+    (file := tmp_path / "checks.toml").write_text(text)
+    printed = cli("checks", "import", NAME, file)
+    assert (printed.code, find_suite(home, NAME)) == (2, SUITE) and "no cases" in printed.err

@@ -7,7 +7,7 @@ from services.checks.jobs import CheckJobs
 from services.checks.repairs import find_repair
 from services.checks.review import accept, sections
 from services.checks.running import run_suite
-from services.checks.suites import find_suite, init_suite, remove_suite
+from services.checks.suites import copy_suite, find_suite, init_suite, remove_suite, save_case
 from services.library import SESSIONS
 from tests.builders import session
 from tests.checked_sessions import HONEST, LONG, NAME, SUITE, cheating, checked, proposal, timid
@@ -48,6 +48,28 @@ def test_a_repair_that_weakens_cases_is_named_and_never_just_passed(home, repair
     assert find_suite(home, NAME) == SUITE
     accept(home, NAME, ["expectations"])
     assert "passed, and the checks changed" in stored_gate(home).message
+
+
+def test_the_mark_of_changed_checks_stays_until_the_user_removes_it(cli, home, repair, tmp_path):
+    def marked(name=NAME):
+        return (
+            "and the checks changed" in cli("checks", "run", name, "--json").json["gate"]["message"]
+        )
+
+    repair(cheating())
+    accept(home, NAME, ["expectations"])
+    assert marked()
+    save_case(home, NAME, SUITE.cases[1].replace(note="A note."), SUITE.cases[1].name)
+    assert marked()
+    SESSIONS.save(home, "Copy", SESSIONS.get(home, NAME).content.replace(name="Copy"))
+    copy_suite(home, NAME, "Copy")
+    assert marked("Copy")
+    cli("checks", "export", NAME, file := tmp_path / "checks.toml")
+    cli("checks", "import", NAME, file)
+    assert marked()
+    file.write_text(file.read_text("utf-8").replace("changed_in_repair = true", ""), "utf-8")
+    cli("checks", "import", NAME, file)
+    assert not marked()
 
 
 def test_a_change_without_a_reason_is_not_run(repair):

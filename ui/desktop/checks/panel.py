@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from cortiq.checks.case import Case, Suite
+from cortiq.checks.case import Case
 from cortiq.checks.changes import Group
 from cortiq.checks.stubs import free_name
 from cortiq.errors import CortiqError
@@ -19,7 +19,6 @@ from services.checks.repairs import GOALS, Goal, Repair, discard_repair, find_re
 from services.checks.standing import CaseStanding, Standing, standing
 from services.quotes import Quote
 from services.store.home import Home
-from services.toml_files import read_toml
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.case_editor import edit_case
@@ -218,9 +217,7 @@ class ChecksPanel(QWidget):
         if paths := kit.pick_files(
             self, "A suite to take the place of this one", "TOML files (*.toml)"
         ):
-            self._do(
-                lambda home, session: suites.save_suite(home, session, read_toml(paths[0], Suite))
-            )
+            self._do(lambda home, session: suites.import_suite(home, session, paths[0]))
 
     def _export(self) -> None:
         if path := kit.pick_save_path(self, "Export", "checks.toml"):
