@@ -10,9 +10,9 @@ from cortiq.market.clock import WEEK
 from cortiq.replay import Replay
 from cortiq.session.session import Session
 from services.checks.preview import latest_window
+from services.llm.quotes import Quote, quote_for
 from services.preflight.plan import plan
 from services.preflight.request import RunRequest
-from services.quotes import Quote, quote_for
 from services.store.home import Home
 from services.wording import dollars
 

@@ -58,6 +58,8 @@ class ModelServer:
 
     def __init__(self):
         self.calls, self.script, self.answer = [], [], like_the_baseline
+        # The models that it lists, if it has a list.
+        self.listed = None
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.model = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
@@ -74,6 +76,10 @@ class ModelServer:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        listed = self.server.model.listed
+        self._send(Raw(200, {"data": [{"id": name} for name in listed]}) if listed else Raw(404))
+
     def do_POST(self):
         model = self.server.model
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))

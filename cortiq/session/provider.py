@@ -9,6 +9,7 @@ from cortiq.session.fields import AnyCase
 
 ProviderKind = Literal["baseline", "openai", "anthropic", "openai-compatible"]
 BASELINE_LABEL = "baseline (fixed rules, not an AI)"
+MAX_OUTPUT_TOKENS = 200_000
 
 
 class Price(Model):
@@ -25,7 +26,7 @@ class Provider(Model):
     model: str = Field("", max_length=200)
     base_url: str | None = None
     price: Price | None = Field(None, description="For a model that no table knows.")
-    max_output_tokens: int = Field(16_000, ge=16, le=200_000)
+    max_output_tokens: int = Field(16_000, ge=16, le=MAX_OUTPUT_TOKENS)
     temperature: float | None = Field(None, ge=0, le=2)
     effort: str | None = Field(None, max_length=20, description="Reasoning effort, such as low.")
     timeout_seconds: float = Field(300, gt=0, le=3600)

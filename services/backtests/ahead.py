@@ -17,7 +17,8 @@ from cortiq.cycle.prompt import PromptBuilder
 from cortiq.errors import CortiqError
 from cortiq.replay import Replay, trading_days
 from cortiq.session.session import Session
-from services.consultant import Consultant, consult
+from services.llm.consultation import consult
+from services.llm.gateway import ModelGateway
 from services.providers.client import StoppedError
 
 DEFAULT_CONCURRENCY, MAX_CONCURRENCY = 4, 32
@@ -39,9 +40,9 @@ def why_not_parallel(session: Session, concurrency: int = DEFAULT_CONCURRENCY) -
 
 class DaysAhead:
     def __init__(
-        self, replay: Replay, consultant: Consultant, concurrency: int, max_cycles: int
+        self, replay: Replay, gateway: ModelGateway, concurrency: int, max_cycles: int
     ) -> None:
-        self._replay, self._consultant, self._max_cycles = replay, consultant, max_cycles
+        self._replay, self._gateway, self._max_cycles = replay, gateway, max_cycles
         applies = not why_not_parallel(replay.scenario.session, concurrency)
         self._days = trading_days(replay.scenario) if applies else []
         self._bars_before = [0, *accumulate(day.stop - day.first for day in self._days)]
@@ -79,7 +80,7 @@ class DaysAhead:
         bar = min(self._replay.simulator.bar, self._days[today].stop)
         played = self._bars_before[today] + bar - self._days[today].first
         by_then = cycles * self._bars_before[number + 1] / max(played, 1)
-        return by_then <= min(self._max_cycles, self._consultant.budget.calls_in_all())
+        return by_then <= min(self._max_cycles, self._gateway.budget.calls_in_all())
 
     def _wanted(self, number: int) -> bool:
         halted = self._days[number].closes <= self._replay.book.risk.halted_until
@@ -94,7 +95,7 @@ class DaysAhead:
             end=min(day.closes, whole.end),
             capital=self._replay.book.balance / 100,
         )
-        ask = partial(self._consultant.ask, cap_share=CAP_SHARE)
+        ask = partial(self._gateway.ask, cap_share=CAP_SHARE)
         try:
             replay = Replay(scenario, self._max_cycles, beside=self._replay)
             prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)

@@ -12,6 +12,8 @@ from cortiq.session.parameters import Value
 from services.backtests.derive import derive, follow, open_replay
 from services.backtests.journal import Entry, entries_in, replies_used
 from services.backtests.settings import Memory, RunSettings, load_settings
+from services.llm.budget import describe
+from services.store.charges import Spending, spent_by
 from services.store.home import Home
 from services.store.replies import bought_by
 from services.store.runs import WORKING, Run, Status, get_part, mark_interrupted, run_in
@@ -36,6 +38,9 @@ class Calls(Record):
     unused: int
     unused_cost: float | None
     tokens: int
+    # Tries that got no answer, or one with no usage. Each counts at the most it can have cost.
+    possibly_billed: int = 0
+    possibly_billed_cost: float | None = 0.0
 
 
 class Report(Record):
@@ -74,6 +79,12 @@ class StoredRun:
             self.results = Results.model_validate_json(get_part(db, run_id, "results") or "")
             self._used = replies_used(db, run_id)
             self._bought = bought_by(db, run_id)
+            # The ledger of a working run also holds its calls in flight.
+            self._spent = (
+                Spending(self.run.cost or 0, self.run.tokens)
+                if self.run.status in WORKING
+                else spent_by(db, [run_id])
+            )
         if self.run.status == "Failed":
             # It had no chance to bring its results up to its journal.
             try:
@@ -99,13 +110,19 @@ class StoredRun:
     def report(self, *, with_cycles: bool = True) -> Report:
         run, settings, calls = self.run, self.settings, self._calls()
         currency, metrics = settings.session.account.currency, self.results.metrics
-        cost = None if run.cost is None else round(sum(filter(None, self._bought.values())), 8)
+        cost = None if run.cost is None else round(self._spent.cost, 8)
         comparable = cost is not None and (currency == "USD" or not cost)
         after = round(metrics.net_profit - (cost or 0), 2) if comparable else None
         warnings = [*settings.warnings, *self.results.warnings]
         if calls.unused and run.status not in WORKING:
             message = f"Replies bought but not booked, which count toward the cost: {calls.unused}."
             warnings.append(Notice("unused_replies", message, "Later runs can reuse them."))
+        if calls.possibly_billed:
+            message = (
+                f"Calls that got no answer, or one with no usage: {calls.possibly_billed}. Each "
+                f"counts at the most it can have cost, so the run took {describe(self._spent)}."
+            )
+            warnings.append(Notice("possibly_billed", message, "The provider's bill may be lower."))
         return Report(
             id=run.id,
             status=run.status,
@@ -138,6 +155,10 @@ class StoredRun:
             unused=len(unused),
             unused_cost=None if self.run.cost is None else round(sum(filter(None, unused)), 8),
             tokens=self.run.tokens,
+            possibly_billed=self._spent.possibly_billed_calls,
+            possibly_billed_cost=(
+                None if self.run.cost is None else round(self._spent.possibly_billed_cost, 8)
+            ),
         )
 
 
@@ -150,7 +171,7 @@ def report_cycle(entry: Entry, run_id: str) -> ReportCycle:
         cached += reply.cached_tokens
         outputs += reply.output_tokens
         latency += reply.latency
-        if reply.buyer == run_id:
+        if reply.job_id == run_id:
             cost = None if reply.cost is None else (cost or 0) + reply.cost
     return ReportCycle(
         **entry.cycle.__dict__,
@@ -159,7 +180,7 @@ def report_cycle(entry: Entry, run_id: str) -> ReportCycle:
         output_tokens=outputs,
         cost=cost,
         latency=round(latency, 3),
-        reused=entry.reply.buyer != run_id,
+        reused=entry.reply.job_id != run_id,
         retried=entry.rejected is not None,
     )
 

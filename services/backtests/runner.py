@@ -14,14 +14,18 @@ from cortiq.errors import CortiqError
 from cortiq.replay import Replay
 from services.backtests import journal
 from services.backtests.ahead import DaysAhead
+from services.backtests.output_limit import provider_of
 from services.backtests.settings import RunSettings
-from services.budget import Budget
-from services.consultant import Consultant, Usable, consult
+from services.llm.budget import Budget
+from services.llm.consultation import consult
+from services.llm.gateway import ModelGateway, Usable
 from services.providers.answer import HaltedError
 from services.providers.client import StoppedError
+from services.providers.prices import price_of, with_user_price
 from services.right_of_way import WINDOW
+from services.store.charges import spent_by
 from services.store.home import Home
-from services.store.replies import Reply, discard_unreadable, spent_by
+from services.store.replies import Reply, discard_unreadable
 from services.store.runs import Run, Status, put_part, run_in, update_run
 
 MAX_UNREADABLE = 5
@@ -41,8 +45,11 @@ class Runner:
         self._began = self._saved_at = time.monotonic()
         self._results_due = 0.0
         self._wish = run.wish
+        priced = price_of(with_user_price(home, settings.session.provider))
+        max_cost = run.max_cost if priced else None
         with home.read() as db:
-            self._budget = Budget(run.max_cost, run.max_tokens, *spent_by(db, run.id))
+            self._budget = Budget(max_cost, run.max_tokens, spent_by(db, [run.id]))
+            self._provider = provider_of(db, run.id, settings)
 
     def play(self) -> Run:
         try:
@@ -78,19 +85,19 @@ class Runner:
         with self._home.write() as db:
             update_run(db, run.id, status="Running")
         prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-        consultant = Consultant(
+        gateway = ModelGateway(
             self._home,
-            scenario.session.provider,
+            self._provider,
             run.id,
             self._budget,
             fresh=settings.fresh,
             repeat=settings.repeat,
             stopped=self._asked_to_stop,
         )
-        ask = partial(self._ask, consultant)
+        ask = partial(self._ask, gateway)
         with (
-            consultant,
-            DaysAhead(replay, consultant, settings.concurrency, settings.max_cycles) as ahead,
+            gateway,
+            DaysAhead(replay, gateway, settings.concurrency, settings.max_cycles) as ahead,
         ):
             while replay.advance() and not self._wish:
                 WINDOW.give_way()
@@ -107,12 +114,19 @@ class Runner:
                 if time.monotonic() - self._saved_at > SAVE_SECONDS:
                     self._save()
 
-    def _ask(self, consultant: Consultant, request: Request, usable: Usable) -> Reply:
-        reply = consultant.ask(request, usable, before_buying=self._save)
+    def _ask(self, gateway: ModelGateway, request: Request, usable: Usable) -> Reply:
+        reply = gateway.ask(request, usable, before_buying=self._save)
         # Of stored replies, exactly the readable ones are for anyone.
         readable = reply.id is None or reply.reuse == "anyone"
         self._unreadable_in_a_row = 0 if readable else self._unreadable_in_a_row + 1
         if self._unreadable_in_a_row >= MAX_UNREADABLE:
+            if reply.ending == "cut_off":
+                raise HaltedError(
+                    "replies_cut_off",
+                    f"{MAX_UNREADABLE} replies in a row could not be read, as the model does not "
+                    f"finish within {self._provider.max_output_tokens:,} tokens. "
+                    "Resume with a higher max_output_tokens; the replies so far are kept.",
+                )
             error = f"{MAX_UNREADABLE} replies in a row could not be read."
             remedy = "Check the model, its context size and max_output_tokens."
             raise HaltedError("unreadable_replies", f"{error} {remedy}")
@@ -139,7 +153,7 @@ class Runner:
             if status == "Paused" and run_in(db, self._run.id).wish == "cancel":
                 return False
             self._write(db, snapshot)
-            if reason == "unreadable_replies":
+            if reason in ("unreadable_replies", "replies_cut_off"):
                 discard_unreadable(db, self._run.id)
             update_run(db, self._run.id, **ending(status, reason, message))
         return True
@@ -164,8 +178,8 @@ class Runner:
             cycles=len(replay.cycles),
             trades=len(replay.book.trades),
             net_profit=round(replay.book.balance / 100 - replay.scenario.capital, 2),
-            cost=None if run.cost is None else self._budget.cost,
-            tokens=self._budget.tokens,
+            cost=None if run.cost is None else self._budget.spent.cost,
+            tokens=self._budget.spent.tokens,
         )
 
 

@@ -11,8 +11,8 @@ from services.backtests.derive import follow, open_replay
 from services.backtests.journal import read_entries
 from services.backtests.settings import load_settings
 from services.checks.suites import find_suite, save_suite
-from services.consultant import decision_in
 from services.library import SESSIONS
+from services.llm.consultation import decision_in
 from services.store.home import Home
 
 

@@ -12,14 +12,11 @@ from cortiq.errors import CortiqError
 from cortiq.market.clock import iso
 from cortiq.replay import Replay
 from cortiq.scenario import Scenario
-from services.budget import capped
 from services.ci.files import Recorded, Take
 
 if TYPE_CHECKING:
-    from services.consultant import Consultant
+    from services.llm.gateway import ModelGateway
     from services.store.home import Home
-
-DEFAULT_MAX_COST = 2.0
 
 
 class PromptChangedError(CortiqError):
@@ -39,8 +36,10 @@ class PromptChangedError(CortiqError):
 class Live:
     """Asks models under one cap. What it buys is kept in the data folder, as for any run."""
 
-    def __init__(self, max_cost: float = DEFAULT_MAX_COST) -> None:
-        self.budget, self._buyer = capped(max_cost), f"ci {secrets.token_hex(4)}"
+    def __init__(self, max_cost: float | None = None) -> None:
+        from services.llm.budget import Budget
+
+        self.budget, self._job_id = Budget(max_cost), f"ci {secrets.token_hex(4)}"
 
     @cached_property
     def _home(self) -> "Home":
@@ -48,10 +47,10 @@ class Live:
 
         return Home()
 
-    def consultant(self, scenario: Scenario) -> "Consultant":
-        from services.consultant import Consultant
+    def gateway(self, scenario: Scenario) -> "ModelGateway":
+        from services.llm.gateway import ModelGateway
 
-        return Consultant(self._home, scenario.session.provider, self._buyer, self.budget)
+        return ModelGateway(self._home, scenario.session.provider, self._job_id, self.budget)
 
 
 def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> Replay:
@@ -74,16 +73,16 @@ def play_live(
     scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded], live: Live
 ) -> tuple[Replay, list[Take]]:
     """A prompt that has a recorded reply costs nothing."""
-    from services.consultant import consult
+    from services.llm.consultation import consult
 
     replay, takes = Replay(scenario, max_cycles), []
     prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
     known = {each.prompt: each for each in recorded}
-    with live.consultant(scenario) as consultant:
+    with live.gateway(scenario) as gateway:
         while replay.advance():
             request = prompts.build(replay.view())
             if not (said := known.get(digest := request.digest())):
-                reply = consult(consultant.ask, request, scenario, replay.last_close).reply
+                reply = consult(gateway.ask, request, scenario, replay.last_close).reply
                 said = Recorded(prompt=digest, reply=reply.text, ending=reply.ending)
             takes.append(Take(said, request.text))
             replay.act(

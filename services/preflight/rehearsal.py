@@ -18,10 +18,10 @@ from cortiq.replay import Replay, trading_days
 from cortiq.scenario import Scenario
 from services.backtests.ahead import why_not_parallel
 from services.backtests.settings import RunSettings
-from services.consultant import decision_in, request_hash
+from services.llm.consultation import decision_in
+from services.llm.reuse import StoredReplies
 from services.providers import baseline
 from services.store.home import Home
-from services.store.replies import find_reply
 from services.store.schema import cycles, replies, runs
 
 PLACES_SAMPLED, CYCLES_AT_EACH = 12, 3
@@ -68,6 +68,7 @@ class Rehearsal:
             return result
         days_apart = not why_not_parallel(settings.session)
         stops = np.array([day.stop for day in trading_days(self._scenario)])
+        stored = StoredReplies(self._home, settings.session.provider, settings.repeat)
         followed_from = None
         while True:
             playing = replay.advance()
@@ -77,8 +78,7 @@ class Rehearsal:
             if not playing or bar > beats[-1] or result.cycles == settings.max_cycles:
                 return result
             request = self._prompts.build(replay.view())
-            key = request_hash(settings.session.provider, request, settings.repeat)
-            reply, followed_from = find_reply(self._home, key), None
+            reply, followed_from = stored.find(request), None
             if reply and result.cycles < FOLLOWED:
                 result.cycles, followed_from = result.cycles + 1, bar
                 replay.act(decision_in(reply, self._scenario, replay.last_close))

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Regression tests for sessions.", no_args_is_help=True)
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder of tests, or one test.")]
-Cap = Annotated[float | None, options.cap(2)]
 FAILURES_SHOWN = 12
 
 
@@ -46,7 +45,7 @@ def run(
     live: Annotated[
         bool, typer.Option("--live", help="Ask the model anew on fuzzed candles.")
     ] = False,
-    max_cost: Cap = None,
+    max_cost: options.MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the tests, with no key, network or data folder. Exits with 1 on drift."""
@@ -67,7 +66,7 @@ def bless(
     live: Annotated[
         bool, typer.Option("--live", help="Ask the model where a prompt has changed.")
     ] = False,
-    max_cost: Cap = None,
+    max_cost: options.MaxCost = None,
     as_json: AsJson = False,
 ) -> None:
     """Pin the tests' reports again."""
@@ -108,10 +107,10 @@ def _asker(live: bool, max_cost: float | None) -> "Live | None":
 
 
 def _finish(suite: "SuiteResult", live: "Live | None", as_json: bool) -> NoReturn:
-    from services.wording import dollars
-
     if live:
-        err.print(f"Spent {dollars(live.budget.cost)}, for {live.budget.tokens:,} tokens.")
+        from services.llm.budget import describe
+
+        err.print(f"Spent {describe(live.budget.spent)}.")
     if as_json:
         print_json(suite.model_dump(mode="json"))
         raise typer.Exit(DONE if suite.passed else FAILED)
