@@ -1,5 +1,6 @@
 """Symbol specs: typical presets, the user's own, and changes to either."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,7 @@ SPEC_LABELS = {
     "swap_long": "Swap long",
     "swap_short": "Swap short",
     "swap_triple_day": "Triple swap on",
+    "swap_every_night": "Swap on all seven nights",
 }
 
 _REQUIRED = [name for name, field in SymbolSpec.model_fields.items() if field.is_required()]
@@ -138,4 +140,4 @@ def respecified(
                 read_month(home, month, spec.digits)
         except StoreError as error:
             raise refusal("prices_too_fine", f"{stored.name}: {error}") from None
-    return StoredSymbol(stored.name, spec, origin, stored.months)
+    return replace(stored, spec=spec, origin=origin)

@@ -62,6 +62,7 @@ class SymbolSpec(Model):
     swap_long: float = 0
     swap_short: float = 0
     swap_triple_day: Weekday | None = "Wednesday"
+    swap_every_night: bool = Field(False, description="Weekends too, with no triple day.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -37,6 +37,8 @@ def rollovers(start: int, end: int, spec: SymbolSpec) -> list[tuple[int, int]]:
     if spec.swap_mode == "off" or not (spec.swap_long or spec.swap_short):
         return []
     days, times = rollover_days(start, end)
+    if spec.swap_every_night:
+        return [(time, 1) for time in times.tolist()]
     return [
         (time, 3 if WEEKDAYS[weekday(day)] == spec.swap_triple_day else 1)
         for day, time in zip(days.tolist(), times.tolist(), strict=True)

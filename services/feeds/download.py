@@ -18,12 +18,14 @@ from cortiq.market.candles import PRICES, Candles
 from cortiq.market.clock import DAY, MINUTE, Clock, iso
 from cortiq.market.gaps import Gap
 from services.feeds.bar_length import among_coarse_bars
+from services.feeds.broker_account import BrokerAccount, find_account, save_account
 from services.feeds.candle_file import is_impossible
 from services.feeds.catalogue import SEARCHED, gaps_in
 from services.feeds.clocks import ClockQuestion, Weekends, named_clock, to_utc
 from services.feeds.merging import Merge
 from services.feeds.reports import minute_text
 from services.feeds.terminal import Terminal, why_unavailable
+from services.feeds.terminal_spec import read_account, read_spec
 from services.presets import week_of, with_digits
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, get_symbol, load_candles
@@ -43,8 +45,11 @@ _PATH = "terminal path"
 
 @dataclass
 class DownloadReport:
+    """What a download stored, counted in candles."""
+
     symbol: StoredSymbol
     zone: str
+    account: BrokerAccount | None
     added: int = 0
     # The times of bars that are impossible or not M1.
     unusable: set[int] = field(default_factory=set)
@@ -56,6 +61,7 @@ class DownloadReport:
             "added": self.added,
             "skipped": len(self.unusable),
             "clock": self.zone,
+            "account": self.account and self.account.model_dump(),
             "warnings": [*map(vars, self.warnings)],
         }
 
@@ -65,6 +71,7 @@ class DownloadReport:
             f"{self.symbol.name}: {self.added:,} candles added{left_out}.",
             f"Clock: {self.zone}.",
             f"Spec: {ORIGINS[self.symbol.origin]}.",
+            *([str(self.account)] if self.account else []),
         ]
 
 
@@ -98,8 +105,10 @@ def describe_lack(name: str, lack: Gap) -> str:
 
 
 def take_spec(home: Home, terminal: Terminal, name: str) -> StoredSymbol:
-    """Store the terminal's spec of a symbol in place of the present one."""
-    spec, stored = terminal.spec(terminal.find(name)), find_symbol(home, name)
+    """Store the terminal's spec of a symbol in place of the present one, and its account."""
+    theirs = terminal.find(name)
+    spec, stored = read_spec(terminal, theirs), find_symbol(home, name)
+    save_account(home, name, read_account(terminal, theirs))
     if stored and stored.months and stored.spec.digits > spec.digits:
         spec = with_digits(spec, stored.spec.digits)
     return save_spec(home, name, spec, TERMINAL)
@@ -122,8 +131,12 @@ def download(
     theirs = terminal.find(name)
     broker, warnings = _broker_clock(home, terminal, theirs, timezone)
     digits = terminal.digits(theirs)
-    report = DownloadReport(_symbol(home, terminal, name, digits, warnings), broker.name)
-    report.warnings = warnings
+    symbol = _symbol(home, terminal, name, digits, warnings)
+    report = DownloadReport(symbol, broker.name, find_account(home, name), warnings=warnings)
+    if not terminal.has_bid_bars(theirs):
+        message = f"The terminal makes the bars of {name} from last prices, not from the bid."
+        remedy = "They are replayed as bid, so fills may lie up to one spread too high."
+        warnings.append(Notice("bars_not_bid", message, remedy))
     hidden = terminal.oldest_allowed(theirs)
     reach = start if hidden is None else max(start, broker.utc(hidden))
     # The terminal may still be fetching the first months when they are asked for.
@@ -168,6 +181,7 @@ def _symbol(
         if stored.spec.digits < digits:
             message = f"The terminal quotes {name} with {digits} digits, finer than its spec."
             raise refusal("prices_too_fine", message, f"Set its digits to {digits}.")
+        save_account(home, name, read_account(terminal, terminal.find(name)))
         return stored
     symbol = take_spec(home, terminal, name)
     if stored and stored.spec.digits != symbol.spec.digits:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortiq.errors import refusal
-from cortiq.market.candles import Ints
-from cortiq.market.clock import DAY, MINUTE, WEEKDAYS
-from cortiq.market.symbol import SwapMode, SymbolSpec
+from cortiq.market.candles import Floats, Ints
+from cortiq.market.clock import DAY, MINUTE
+from cortiq.market.timeframes import Timeframe
 from services.feeds.terminal_process import PACKAGE, TerminalError, TerminalProcess
 from services.presets import find_preset
 
@@ -23,19 +23,9 @@ SETTLE_SECONDS, MAX_ASKS = 0.3, 200
 _SURE, _PATIENT = 3, 8
 _LONGEST_CLOSURE = 4 * DAY
 
-_M1, _M15 = 1, 15
+_TIMEFRAMES: dict[Timeframe, int] = {"M1": 1, "M15": 15, "H1": 0x4001, "D1": 0x4018}
 _TOO_LARGE, _UNAUTHORISED = -2, -6
-_USES_ACCOUNT_LEVERAGE = (0, 4)
-_MARGIN_CURRENCY_SWAP = 3
-# Modes 7 and 8 reopen the position some points away, which costs those points.
-_SWAP_MODES: dict[int, SwapMode] = {
-    0: "off",
-    2: "base_currency",
-    4: "account_currency",
-    5: "percent_of_price",
-    6: "percent_of_open",
-    9: "profit_currency",
-}
+_BUY, _BID_BARS, _BID_AND_ASK_TICKS = 0, 0, 1
 _RATE = np.dtype(
     [(name, "f8") for name in ("open", "high", "low", "close")]
     + [(name, "i8") for name in ("time", "tick_volume", "spread")]
@@ -64,13 +54,19 @@ class Terminal:
         self._process = TerminalProcess(on_wait)
         try:
             self._need("initialize", *([path] if path else []))
-            self.max_bars: int = self._need("terminal_info").maxbars
-            account = self._need("account_info")
+            # It may only just have been started.
+            info = self._awaited(lambda info: info.connected, "terminal_info")
+            if not info.connected:
+                raise TerminalError(
+                    "MetaTrader 5 is not connected to its broker, so its history and specs may be "
+                    "out of date. Connect it, and try again."
+                )
+            self.account = self._need("account_info")
         except BaseException:
             self._process.close()
             raise
-        self.server: str = account.server
-        self._currency: str = account.currency
+        self.max_bars: int = info.maxbars
+        self.server: str = self.account.server
 
     def __enter__(self) -> Self:
         return self
@@ -100,67 +96,59 @@ class Terminal:
     def digits(self, name: str) -> int:
         return int(self._need("symbol_info", name).digits)
 
-    def spec(self, name: str) -> SymbolSpec:
-        info = self._need("symbol_info", name)
-        # A symbol that was only just selected has no tick value until its first quote.
-        for _ in range(10):
-            if info.trade_tick_value > 0:
-                break
-            self._pause()
-            info = self._need("symbol_info", name)
-        swap_mode = _SWAP_MODES.get(info.swap_mode, "points")
-        if info.swap_mode == _MARGIN_CURRENCY_SWAP:
-            in_profit = info.currency_margin == info.currency_profit
-            swap_mode = "profit_currency" if in_profit else "base_currency"
-        fields = {
-            "digits": info.digits,
-            "tick_size": info.trade_tick_size or info.point,
-            "tick_value": info.trade_tick_value,
-            "tick_value_currency": self._currency,
-            "contract_size": info.trade_contract_size,
-            "volume_min": info.volume_min,
-            "volume_step": info.volume_step,
-            "volume_max": info.volume_max,
-            # Brokers give an index its profit currency as its base.
-            "currency_base": info.currency_base
-            if info.currency_base != info.currency_profit
-            else None,
-            "currency_profit": info.currency_profit,
-            "spread": self._typical_spread(name),
-            "stops_level": info.trade_stops_level,
-            "leverage": _own_leverage(info),
-            "swap_mode": swap_mode,
-            "swap_long": info.swap_long,
-            "swap_short": info.swap_short,
-            # The terminal counts from Sunday.
-            "swap_triple_day": WEEKDAYS[info.swap_rollover3days - 1]
-            if info.swap_rollover3days < 7
-            else None,
-        }
-        given = {key: value for key, value in fields.items() if value != ""}
-        return SymbolSpec.parse(given, f"The terminal's spec of {name}")
+    def has_bid_bars(self, name: str) -> bool:
+        """An exchange's bars are made of last prices."""
+        return bool(self._need("symbol_info", name).chart_mode == _BID_BARS)
+
+    def quoted_info(self, name: str) -> Any:
+        """A symbol that was only just selected has no price or tick value until its first quote."""
+        return self._awaited(lambda info: info.bid and info.trade_tick_value, "symbol_info", name)
+
+    def profit(self, name: str, lots: float, bought_at: float, sold_at: float) -> float:
+        """In the account's currency, or 0 where the terminal cannot tell. It only calculates."""
+        profit, _ = self._process.call("order_calc_profit", _BUY, name, lots, bought_at, sold_at)
+        return float(profit or 0)
+
+    def margin(self, name: str, lots: float, price: float) -> float:
+        """Likewise."""
+        return float(self._process.call("order_calc_margin", _BUY, name, lots, price)[0] or 0)
+
+    def deals(self, start: int, end: int) -> list[Any]:
+        return [*(self._process.call("history_deals_get", start, end)[0] or ())]
+
+    def tick_spreads(self, name: str, start: int, end: int) -> Floats:
+        """Ask less bid, as prices."""
+        ticks, _ = self._process.call("copy_ticks_range", name, start, end, _BID_AND_ASK_TICKS)
+        if ticks is None or not len(ticks):
+            return np.empty(0)
+        spreads: Floats = ticks["ask"] - ticks["bid"]
+        return np.compress((ticks["bid"] > 0) & (spreads >= 0), spreads)
+
+    def last_bars(self, name: str, count: int) -> NDArray[Any]:
+        """The latest finished M1 bars."""
+        return self._settled(lambda: self._from_position(name, "M1", 1, count))
 
     def recent_times(self, name: str) -> Ints:
         """A year of quarter hours, to show the clock through both changes of daylight saving."""
         count = min(25_000, self.max_bars - 1)
-        times: Ints = self._settled(lambda: self._from_position(name, _M15, 1, count))["time"]
+        times: Ints = self._settled(lambda: self._from_position(name, "M15", 1, count))["time"]
         return times
 
     def oldest_allowed(self, name: str) -> int | None:
         """The time before which "Max bars in chart" hides history, if it hides any."""
-        newest = self._from_position(name, _M1, 0, 1)["time"]
-        oldest = self._from_position(name, _M1, self.max_bars - 1, 1)["time"]
+        newest = self._from_position(name, "M1", 0, 1)["time"]
+        oldest = self._from_position(name, "M1", self.max_bars - 1, 1)["time"]
         if len(newest) and len(oldest) and newest[0] - oldest[0] >= (self.max_bars - 1) * MINUTE:
             return int(oldest[0])
         return None
 
-    def bars(self, name: str, start: int, end: int) -> NDArray[Any]:
-        """The finished M1 bars in [start, end)."""
+    def bars(self, name: str, start: int, end: int, timeframe: Timeframe = "M1") -> NDArray[Any]:
+        """The finished bars in [start, end)."""
 
         def ask() -> NDArray[Any]:
             # Asked first, since a bar may finish between the two calls.
-            unfinished = self._from_position(name, _M1, 0, 1)["time"]
-            rates = self._range(name, start, end)
+            unfinished = self._from_position(name, timeframe, 0, 1)["time"]
+            rates = self._range(name, timeframe, start, end)
             return rates[rates["time"] < unfinished[0]] if len(unfinished) else rates[:-1]
 
         def whole(times: Ints) -> bool:
@@ -168,22 +156,21 @@ class Terminal:
 
         return self._settled(ask, whole)
 
-    def _typical_spread(self, name: str) -> int:
-        """The spread of the moment would be the weekend's, for those who work at weekends."""
-        spreads = self._settled(lambda: self._from_position(name, _M1, 1, 1440))["spread"]
-        return max(int(np.median(spreads)), 0) if len(spreads) else 0
-
-    def _from_position(self, name: str, timeframe: int, first: int, count: int) -> NDArray[Any]:
+    def _from_position(
+        self, name: str, timeframe: Timeframe, first: int, count: int
+    ) -> NDArray[Any]:
         return self._rates(
-            *self._process.call("copy_rates_from_pos", name, timeframe, first, count)
+            *self._process.call("copy_rates_from_pos", name, _TIMEFRAMES[timeframe], first, count)
         )
 
-    def _range(self, name: str, start: int, end: int) -> NDArray[Any]:
-        result, error = self._process.call("copy_rates_range", name, _M1, start, end - 1)
+    def _range(self, name: str, timeframe: Timeframe, start: int, end: int) -> NDArray[Any]:
+        result, error = self._process.call(
+            "copy_rates_range", name, _TIMEFRAMES[timeframe], start, end - 1
+        )
         if result is None and error[0] == _TOO_LARGE and end - start > DAY:
             middle = (start + end) // 2
             return np.concatenate(
-                [self._range(name, start, middle), self._range(name, middle, end)]
+                [self._range(name, timeframe, *half) for half in ((start, middle), (middle, end))]
             )
         rates = self._rates(result, error)
         # Asked for a time before its history, the terminal sends a bar from another.
@@ -210,6 +197,14 @@ class Terminal:
             self._pause()
         raise TerminalError("MetaTrader 5 is still fetching this history. Try again in a while.")
 
+    def _awaited(self, ready: Callable[[Any], object], function: str, *arguments: Any) -> Any:
+        """The answer once it is `ready`, or as it is after some seconds."""
+        for _ in range(20):
+            if ready(answer := self._need(function, *arguments)):
+                break
+            self._pause()
+        return answer
+
     def _pause(self) -> None:
         self._on_wait()
         time.sleep(SETTLE_SECONDS)
@@ -219,14 +214,6 @@ class Terminal:
         if result is None or result is False:
             raise _failure(error)
         return result
-
-
-def _own_leverage(info: Any) -> float | None:
-    """Brokers' margin rates are not exposed, so only a fixed margin for a lot can be taken."""
-    if info.trade_calc_mode in _USES_ACCOUNT_LEVERAGE or info.margin_initial <= 0:
-        return None
-    price = info.bid if info.currency_margin == info.currency_profit else 1
-    return round(price * info.trade_contract_size / info.margin_initial, 2) or None
 
 
 def _failure(error: tuple[int, str]) -> TerminalError:

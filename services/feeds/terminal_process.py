@@ -19,7 +19,8 @@ _READING = frozenset(
     {
         *("initialize", "terminal_info", "account_info"),
         *("symbols_get", "symbol_select", "symbol_info"),
-        *("copy_rates_range", "copy_rates_from_pos"),
+        *("copy_rates_range", "copy_rates_from_pos", "copy_ticks_range"),
+        *("order_calc_profit", "order_calc_margin", "history_deals_get"),
     }
 )
 

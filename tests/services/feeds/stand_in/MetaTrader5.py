@@ -1,8 +1,10 @@
 """A stand-in for the MetaTrader5 package, with the habits that are reported of the real one.
 
 Its history is in the file that STAND_IN_TERMINAL names, with times on the broker's clock.
+That file also holds what a test changes in its symbol, its account and its other answers.
 """
 
+import json
 import os
 from collections import Counter, namedtuple
 
@@ -13,9 +15,11 @@ _max_bars = int(_state["max_bars"])
 # The last bar is still forming.
 _RATES = _state["rates"][-_max_bars:]
 _QUARTERS = _state["rates"][_state["rates"]["time"] % 900 == 0]
+_BY_TIMEFRAME = {1: _RATES, 15: _QUARTERS, 16385: _state["H1"], 16408: _state["D1"]}
+_changes = json.loads(str(_state["changes"]))
 _error, _selected, _asked = (1, "Success"), set(), Counter()
 
-_EURUSD = {
+_SYMBOL = {
     "name": "EURUSD.m",
     "digits": 5,
     "point": 1e-5,
@@ -34,9 +38,12 @@ _EURUSD = {
     "currency_base": "EUR",
     "currency_profit": "USD",
     "currency_margin": "EUR",
-    "trade_calc_mode": 0,
-    "margin_initial": 0.0,
-}
+    "chart_mode": 0,
+} | _changes.get("symbol", {})
+_ACCOUNT = {"server": "Stand-in", "currency": "EUR", "leverage": 30}
+_ACCOUNT |= {"margin_so_mode": 0, "margin_so_so": 20.0} | _changes.get("account", {})
+# What one unit of the profit currency is worth in the account's.
+_RATE = _changes.get("rate", 0.9)
 
 
 def _record(**fields):
@@ -62,40 +69,66 @@ def last_error():
 
 
 def terminal_info():
-    return _answer(_record(maxbars=_max_bars))
+    return _answer(_record(maxbars=_max_bars, connected=_changes.get("connected", True)))
 
 
 def account_info():
-    return _answer(_record(server="Stand-in", currency="EUR"))
+    return _answer(_record(**_ACCOUNT))
 
 
 def symbols_get():
-    return _answer((_record(**_EURUSD),))
+    return _answer((_record(**_SYMBOL),))
 
 
 def symbol_select(name, enable, /):
     _selected.add(name)
-    return _answer(name == _EURUSD["name"])
+    return _answer(name == _SYMBOL["name"])
 
 
 def symbol_info(name, /):
-    return _answer(_record(**_EURUSD)) if name in _selected else _answer(None, -4, "Not found")
+    return _answer(_record(**_SYMBOL)) if name in _selected else _answer(None, -4, "Not found")
+
+
+def order_calc_profit(action, name, lots, opened, closed, /):
+    if not _changes.get("calculates", True):
+        return _answer(None, -1, "Failed")
+    return _answer(round((closed - opened) * lots * _SYMBOL["trade_contract_size"] * _RATE, 2))
+
+
+def order_calc_margin(action, name, lots, price, /):
+    if not _changes.get("calculates", True):
+        return _answer(None, -1, "Failed")
+    worth = price * lots * _SYMBOL["trade_contract_size"] * _RATE
+    return _answer(round(worth / _changes.get("leverage", _ACCOUNT["leverage"]), 2))
+
+
+def history_deals_get(start, end, /):
+    usual = {"symbol": _SYMBOL["name"], "type": 0, "fee": 0.0}
+    return _answer(tuple(_record(**usual | deal) for deal in _changes.get("deals", ())))
+
+
+def copy_ticks_range(name, start, end, flags, /):
+    spreads = np.array(_changes.get("tick_spreads", [])) * _SYMBOL["point"]
+    ticks = np.zeros(len(spreads), [("time", "i8"), ("bid", "f8"), ("ask", "f8")])
+    ticks["time"], ticks["bid"], ticks["ask"] = start, _SYMBOL["bid"], _SYMBOL["bid"] + spreads
+    return _answer(ticks)
 
 
 def copy_rates_from_pos(name, timeframe, first, count, /):
     if count > _max_bars:
         return _answer(None, -2, "Invalid params")
-    newest_first = (_RATES if timeframe == 1 else _QUARTERS)[::-1]
+    newest_first = _BY_TIMEFRAME[timeframe][::-1]
     return _answer(newest_first[first : first + count][::-1])
 
 
 def copy_rates_range(name, timeframe, start, end, /):
     assert type(start) is type(end) is int, "A datetime would be read in the computer's zone."
-    if (end - start) // 60 > _max_bars:
+    rates = _BY_TIMEFRAME[timeframe]
+    if timeframe == 1 and (end - start) // 60 > _max_bars:
         return _answer(None, -2, "Invalid params")
-    if end < _RATES["time"][0]:
-        return _answer(_RATES[:1])
-    found = _RATES[(_RATES["time"] >= start) & (_RATES["time"] <= end)]
+    if end < rates["time"][0]:
+        return _answer(rates[:1])
+    found = rates[(rates["time"] >= start) & (rates["time"] <= end)]
     _asked[start, end] += 1
     if _asked[start, end] == 1:
         return _answer(None, -4, "No history")
