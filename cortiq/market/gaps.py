@@ -4,13 +4,14 @@ No source states an instrument's trading hours, so they are learned from its own
 """
 
 from dataclasses import dataclass
-from datetime import date
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cortiq.market.candles import Ints, in_batches, run_starts
 from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, Clock, clock, naive
+from cortiq.market.exchanges import EXCHANGES, Exchange
 from cortiq.market.holidays import exchange_holidays, world_holidays
 
 Flags = NDArray[np.bool_]
@@ -23,6 +24,8 @@ _SLOTS_A_DAY = DAY // _SLOT
 _SATURDAY = 5
 # Breaks follow American, European or no daylight saving. On all three the week starts on Monday.
 _CLOCKS = (BROKER_CLOCK, "Europe/Athens", "UTC+2")
+# The markets whose holidays stop or shorten metals, indices and futures that trade overnight.
+_WESTERN_MARKETS = ("XNYS", "XCME", "XECB", "XETR")
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class TradingHours:
     def __init__(self, times: Ints) -> None:
         traded = times[run_starts(times, lambda part: part // _SLOT)]
         traded -= traded % _SLOT
-        weekend = 0
+        self._traded, weekend = traded, 0
         for _, part in in_batches(traded):
             walls = clock(BROKER_CLOCK).walls(part)
             # Two hours in from either end, so that a week that runs late does not count.
@@ -72,22 +75,39 @@ class TradingHours:
             is_open &= ~breaks[_weekdays(walls), walls % DAY // _SLOT]
         if len(times) and not self._every_day:
             walls = clock(BROKER_CLOCK).walls(times)
-            is_open &= (_weekdays(walls) < _SATURDAY) & ~self._on_holiday(walls)
+            is_open &= (_weekdays(walls) < _SATURDAY) & ~self._on_holiday(times, walls)
         return is_open
 
     def is_closed(self, start: int, end: int) -> bool:
         """Whether all of a span, such as a day, is weekend, holiday or break."""
         return not self.is_open(np.arange(start, end, _SLOT)).any()
 
-    def _on_holiday(self, walls: Ints) -> Flags:
-        years = range(naive(int(walls.min())).year - 1, naive(int(walls.max())).year + 1)
-        world = _day_numbers([day for year in years for day in world_holidays(year)])
+    def _on_holiday(self, times: Ints, walls: Ints) -> Flags:
+        years = _years(walls)
+        world = world_holidays(years)
         # After Christmas and New Year, many brokers reopen only with the European morning.
         closed = np.isin(walls // DAY, world) | np.isin((walls - 10 * HOUR) // DAY, world)
-        if self._on_exchange:
-            days = _day_numbers([day for year in years for day in exchange_holidays(year)])
-            closed |= np.isin(walls // DAY, days)
+        for market, zone in self._calendars if self._on_exchange else ():
+            closed |= np.isin(clock(zone).walls(times) // DAY, exchange_holidays(market, years))
         return closed
+
+    @cached_property
+    def _calendars(self) -> list[tuple[str, str]]:
+        """The markets whose holidays the instrument keeps, each with the clock of its days."""
+        listed: dict[tuple[str, str], int] = {}
+        further = [(market, BROKER_CLOCK) for market in _WESTERN_MARKETS]
+        for exchange in EXCHANGES:
+            share, days = _in_session(self._traded, exchange)
+            # Extended hours cover those of many other markets, so they single out none.
+            regular = exchange.closes - exchange.opens < 12 * HOUR
+            for market in exchange.calendars if len(days) else ():
+                kept = _closures_kept(market, days)
+                if regular and share >= 0.7:
+                    listed[market, exchange.zone] = kept
+                # One missing day is some market's holiday by chance.
+                elif share >= 0.95 or kept >= 3:
+                    further.append((market, exchange.zone))
+        return [max(listed, key=listed.__getitem__)] if listed else further
 
 
 def find_gaps(times: Ints, start: int, end: int) -> list[Gap]:
@@ -167,5 +187,23 @@ def _weekdays(walls: Ints) -> Ints:
     return (walls // DAY + 3) % 7
 
 
-def _day_numbers(days: list[date]) -> Ints:
-    return np.array(days, "M8[D]").astype(np.int64)
+def _in_session(traded: Ints, exchange: Exchange) -> tuple[float, Ints]:
+    """The share of some times that fall in an exchange's session, and the days on which they do."""
+    # Every third slot is enough to tell, and a long history has many.
+    walls = clock(exchange.zone).walls(traded[::3])
+    inside = walls[(walls % DAY >= exchange.opens) & (walls % DAY < exchange.closes)]
+    days = inside // DAY
+    return len(inside) / len(walls), days[np.diff(days, prepend=-1) != 0]
+
+
+def _closures_kept(market: str, traded_days: Ints) -> int:
+    """How many of a market's own closures had no trading, less twice those that had."""
+    years = _years(traded_days * DAY)
+    days = np.setdiff1d(exchange_holidays(market, years, half_days=False), world_holidays(years))
+    days = days[(days >= traded_days[0]) & (days <= traded_days[-1])]
+    traded = np.isin(days[_weekdays(days * DAY) < _SATURDAY], traded_days)
+    return int((~traded).sum() - 2 * traded.sum())
+
+
+def _years(walls: Ints) -> range:
+    return range(naive(int(walls.min()) - DAY).year, naive(int(walls.max()) + DAY).year + 1)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from cortiq.market.symbol import SymbolSpec
 from services.feeds.dates import DateOrder
+from services.feeds.layout import Stamps
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Answers:
 
     timezone: str | None = None
     zones: Mapping[str, str] = field(default_factory=dict)
+    # Likewise, `file_stamps` is for single files and `stamps` for the rest.
+    stamps: Stamps | None = None
+    file_stamps: Mapping[str, Stamps] = field(default_factory=dict)
     date_order: DateOrder | None = None
     spec: SymbolSpec | None = None
     digits: int | None = None

@@ -26,7 +26,8 @@ from services.symbols import CATALOGUE_LOCK
 
 # These come out at 08:30 in New York, which gives a calendar's clock away.
 _HALF_PAST_EIGHT = re.compile(
-    r"(?i)^(non-?.?farm|unemployment (claims|rate)|initial jobless|(core )?(cpi|ppi|retail sales))"
+    r"(?i)^(\(united states\) )?(non-?.?farm|unemployment (claims|rate)|initial jobless"
+    r"|(core )?(cpi|ppi|inflation rate|retail sales))"
 )
 _EVIDENCE = "the times of its US releases"
 

@@ -24,6 +24,7 @@ MAX_TITLE, MAX_FIGURE = 200, 40
 HEADINGS = TIME_HEADINGS | {
     "time": (*TIME_HEADINGS["time"], "start"),
     "currency": ("currency", "cur", "ccy", "currencycode", "country"),
+    "country": ("country", "zone", "region"),
     "impact": ("impact", "importance", "volatility", "priority", "imp"),
     "title": ("event", "title", "name", "eventname", "description", "news"),
     "actual": ("actual",),
@@ -67,6 +68,8 @@ class Entry:
 
 
 class CalendarFile:
+    """A calendar's events as they are written, and its bad lines."""
+
     def __init__(self, source: Source, order: DateOrder | None) -> None:
         self._table = table = open_table(source, HEADINGS)
         self.name, self.bad = table.name, BadLines()
@@ -101,6 +104,10 @@ class CalendarFile:
             cells = {role: column[row] for role, column in texts.items()}
             impact = _first_match(_IMPACTS.items(), cells["impact"].lower(), whole=False)
             timed = times.valid[row] and not times.date_only[row]
+            # Investing.com gives a holiday its country, and neither a currency nor an impact.
+            place = cells["currency"] or cells.get("country", "")
+            if not (timed or cells["impact"] or cells["currency"]):
+                impact = "Holiday"
             if block.widths[row] > self._table.width:
                 reason = f"it has {block.widths[row]} cells where {self._table.width} are expected"
             elif not (
@@ -110,10 +117,10 @@ class CalendarFile:
                 reason = self._time.complaint(block, row)
             elif impact is None:
                 reason = f"the impact {cells['impact'][:40]!r} is not Low, Medium, High or Holiday"
-            elif not (cells["title"] and cells["currency"]):
+            elif not (cells["title"] and place):
                 reason = "it has no title or no currency"
             else:
-                place = normalize("NFKC", cells["currency"]).upper().rstrip(".")[:MAX_FIGURE]
+                place = normalize("NFKC", place).upper().rstrip(".")[:MAX_FIGURE]
                 event = CalendarEvent(
                     seconds[row],
                     _first_match(_COUNTRIES.items(), place, whole=True) or place,

@@ -13,7 +13,7 @@ from cortiq.errors import refusal
 from cortiq.market.candles import PRICES, Floats, Ints
 from cortiq.market.clock import MINUTE
 from services.feeds.bad_lines import BadLines
-from services.feeds.cells import Flags, is_blank, read_numbers
+from services.feeds.cells import Flags, is_blank, read_numbers, without_float32_noise
 from services.feeds.dates import DateOrder
 from services.feeds.layout import HEADINGS, Layout, find_layout
 from services.feeds.sources import find_sources
@@ -72,7 +72,8 @@ def read_candle_files(
     files = []
     for source in sources:
         table = open_table(source, HEADINGS)
-        file = CandleFile(table, find_layout(table, order))
+        file = CandleFile(table, find_layout(table, order), symbols={*table.symbols})
+        _refuse_other_content(file)
         folder = TickFolder()
         parts: list[Rows] = []
         columns = [*file.layout.time.columns, *file.layout.columns.values()]
@@ -89,6 +90,7 @@ def read_candle_files(
         for name in list(parts[0]):
             file.rows[name] = np.concatenate([part.pop(name) for part in parts])
         _refuse_other_content(file)
+        file.rows |= without_float32_noise({name: file.rows[name] for name in PRICES})
         files.append(file)
         done += source.size
     return files
@@ -133,7 +135,7 @@ def _read_block(file: CandleFile, block: Block) -> Rows:
         if role not in PRICES and unreadable.any():
             unreadable &= ~is_blank(block.cells[index])
         reject(unreadable, lambda row: f"the {role} {block.quote(index, row)} is not a number")
-        is_price = role not in ("volume", "spread")
+        is_price = role not in ("volume", "up", "down", "spread")
         possible = (numbers > 0 if is_price else numbers >= 0) & (
             numbers < (1e8 if is_price else 1e15)
         )
@@ -153,6 +155,8 @@ def _read_block(file: CandleFile, block: Block) -> Rows:
         )
         rows["time"] = times.seconds
         rows |= {role: figures(role) for role in (*PRICES, "volume", "spread")}
+        if "up" in layout.columns:
+            rows["volume"] = figures("up") + figures("down")
         reject(is_impossible(rows), lambda row: describe_impossible(rows, row))
     rows = rows if good.all() else {name: column[good] for name, column in rows.items()}
     if "symbol" in layout.columns:
@@ -179,4 +183,4 @@ def _refuse_other_content(file: CandleFile) -> None:
         raise refusal("other_instrument", message, "Export one symbol to a file.")
     if file.off_the_minute > max(file.lines_read / 3, 1):
         message = f"{file.name} does not hold M1 candles. {file.bad.examples[0]}"
-        raise refusal("not_m1", message, "Export one-minute candles, stamped with their open time.")
+        raise refusal("not_m1", message, "Export one-minute candles, stamped on the minute.")

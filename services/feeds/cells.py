@@ -90,3 +90,24 @@ def _read_untidy(column: Column, mark: str) -> Floats:
     numbers = np.full(len(column), np.nan)
     numbers[readable] = values(bare.cast(pa.float64()), np.float64)
     return numbers
+
+
+def without_float32_noise(prices: dict[str, Floats]) -> dict[str, Floats]:
+    """Yahoo keeps prices in 32 bits and writes them in 64: 201.35 as 201.35000610351562."""
+
+    def is_narrow(numbers: Floats) -> bool:
+        # A spreadsheet keeps ten digits or more, and 32 bits hold about seven.
+        return bool(np.allclose(numbers.astype(np.float32), numbers, rtol=1e-9, atol=0))
+
+    first = np.concatenate([column[:200] for column in prices.values()])
+    if not is_narrow(first) or (np.round(first, 6) == first).all():
+        return prices
+    # Bonds move in exact binary fractions such as 1/128, which leave the last bits empty.
+    exact = not (first.astype(np.float32).view(np.uint32) & 0xF).any()
+    if exact or not all(map(is_narrow, prices.values())):
+        return prices
+    # As text, a 32-bit number is the shortest decimal that it stands for.
+    texts = {
+        name: column_from(p.astype(np.float32)).cast(pa.string()) for name, p in prices.items()
+    }
+    return {name: read_numbers(text) for name, text in texts.items()}

@@ -1,4 +1,4 @@
-"""Which clock a file was kept by, as far as its weekends tell."""
+"""Which clock a file was kept by, as far as the hours of its trading tell."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import Ints
 from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, WEEK, Clock, clock
+from cortiq.market.exchanges import EXCHANGES, Exchange
 from services.feeds.cells import Flags
 from services.presets import Week
 
@@ -23,13 +24,18 @@ NAMED_CLOCKS = {
     "America/Los_Angeles": "US Pacific",
     "Asia/Kolkata": "India",
     "Australia/Sydney": "Sydney",
+    "Asia/Tokyo": "Tokyo and Seoul",
+    "Asia/Hong_Kong": "Hong Kong, Shanghai and Singapore",
+    "America/Sao_Paulo": "São Paulo",
 }
 CANDIDATES = (*NAMED_CLOCKS, *(f"UTC{hours:+}" for hours in range(-10, 14) if hours))
 
-_EVIDENCE = "the hours at which its weeks open and close"
+_EVIDENCE = "the hours at which its trading opens and closes"
 _FRIDAY_CLOSE = DAY + 17 * HOUR  # 1970 began on a Thursday.
 _WEEKEND = 2 * DAY
 _EARLY, _LATE = 5 * MINUTE, 20 * MINUTE
+# The shortest daily break, and the shortest night between two sessions.
+BREAK, _NIGHT = 45 * MINUTE, 3 * HOUR
 
 
 class ClockQuestion(RefusedError):
@@ -67,28 +73,57 @@ def best_clocks(scores: Iterable[tuple[str, int]]) -> tuple[str, ...]:
     return tuple(name for name, score in by_name.items() if score == best)
 
 
+def bar_seconds(walls: Ints) -> int:
+    """How long the bars at these times are. Closer than an hour, they are taken for sparse M1."""
+    steps = abs(np.diff(walls))
+    shortest = int(steps[steps > 0].min(initial=DAY)) if steps.any() else MINUTE
+    return shortest if shortest >= HOUR else MINUTE
+
+
+def sessions(walls: Ints, pause: int) -> tuple[Ints, Ints]:
+    """The first and last reading of each stretch of trading, between pauses of over `pause`."""
+    walls = walls if (walls[1:] >= walls[:-1]).all() else np.sort(walls)
+    pauses = np.flatnonzero(np.diff(walls) > pause)
+    firsts = np.concatenate((walls[:1], walls[pauses + 1]))
+    return firsts, np.concatenate((walls[pauses], walls[-1:]))
+
+
 class Weekends:
-    """The readings of a file's clock at which trading stops for a day or more, and resumes."""
+    """The readings of a file's clock at which trading stops and resumes, and the clocks that fit.
+
+    A market that trades overnight is judged by its weekends, and any other by its daily sessions.
+    """
 
     def __init__(self, walls: Ints, week: Week) -> None:
-        walls = walls if (walls[1:] >= walls[:-1]).all() else np.sort(walls)
-        pauses = np.flatnonzero(np.diff(walls) > DAY)
-        self._opens = np.concatenate((walls[:1], walls[pauses + 1]))
-        self._closes = np.concatenate((walls[pauses], walls[-1:])) + MINUTE
-        self._week = week
-        self.fitting: tuple[str, ...] = ()
-        if week != "always" and len(walls):
-            best = best_clocks((name, self._score(name)) for name in CANDIDATES)
-            # One end of the week fits some clock by chance, unless the market is known to keep it.
-            share = 0.4 if week == "forex" else 0.6
-            if self._score(best[0]) >= max(2, share * 2 * len(pauses)):
-                self.fitting = best
+        bar = bar_seconds(walls)
+        firsts, lasts = sessions(walls, max(BREAK, bar))
+        pauses = firsts[1:] - lasts[:-1]
+
+        def edges(pause: int) -> tuple[Ints, Ints]:
+            long = np.flatnonzero(pauses > pause)
+            opens = np.concatenate((firsts[:1], firsts[long + 1]))
+            return opens, np.concatenate((lasts[long], lasts[-1:])) + bar
+
+        self._week, self._weeks, self._days = week, edges(DAY), edges(_NIGHT)
+        days = len(np.unique(np.concatenate((firsts, lasts)) // DAY))
+        self._has_breaks = 3 * int((pauses <= _NIGHT).sum()) >= days
+        by_weeks = self._fitting_the_weeks() if week != "always" and bar < DAY else ()
+        self._daily = not by_weeks and week in ("futures", "unknown") and bar == MINUTE
+        self.fitting = self._fitting_the_days() if self._daily else by_weeks
 
     def contradict(self, name: str) -> bool:
+        if self.fitting and self._daily:
+            # One stretch of candles may be as long as some exchange's session by chance.
+            worse = self._day_score(name) < self._day_score(self.fitting[0])
+            return worse and len(self._days[0]) > 1
+        opens, _, in_weekend = self._count(name)
         if self.fitting:
-            return self._score(name) < self._score(self.fitting[0])
+            # Brokers close early on Fridays more often than they open late.
+            best = self.fitting[0]
+            opens_better = opens > self._count(best)[0] + len(self._weeks[0]) / 3 and not in_weekend
+            return self._week_score(name) < self._week_score(best) and not opens_better
         known = self._week in ("forex", "futures")
-        return known and self._count(name)[1] > 0 == min(self._count(c)[1] for c in CANDIDATES)
+        return known and in_weekend > 0 == min(self._count(c)[2] for c in CANDIDATES)
 
     def objection(self, source: str, name: str) -> Notice | None:
         if not self.contradict(name):
@@ -100,22 +135,50 @@ class Weekends:
             "With the wrong one every candle is shifted, and has to be removed and taken in again.",
         )
 
-    def _score(self, name: str) -> int:
-        on_time, while_closed = self._count(name)
-        return on_time - while_closed
+    def _fitting_the_weeks(self) -> tuple[str, ...]:
+        best = best_clocks((name, self._week_score(name)) for name in CANDIDATES)
+        weekends = len(self._weeks[0]) - 1
+        if self._week_score(best[0]) < max(2, 0.8 * weekends):
+            return ()
+        # One end of the week fits some clock by chance, unless the market is known to keep it.
+        both_ends = min(self._count(best[0])[:2]) >= max(1, 0.4 * weekends)
+        return best if both_ends or self._week == "forex" else ()
 
-    def _count(self, name: str) -> tuple[int, int]:
-        """How many opens and closes are on time, and how many fall inside the weekend."""
+    def _week_score(self, name: str) -> int:
+        opens, closes, in_weekend = self._count(name)
+        return opens + closes - in_weekend
+
+    def _count(self, name: str) -> tuple[int, int, int]:
+        """How many weeks open on time, close on time, and open or close inside the weekend."""
         opens, closes = (
             (clock("NY").walls(clock(name).utcs(walls)) - _FRIDAY_CLOSE + DAY) % WEEK - DAY
-            for walls in (self._opens, self._closes)
+            for walls in self._weeks
         )
-        delays = {"forex": [0], "futures": [HOUR]}.get(self._week, [0, HOUR])
-        on_time = _within(closes, -_LATE, _EARLY) + sum(
-            _within(opens - delay, _WEEKEND - _EARLY, _WEEKEND + _LATE) for delay in delays
+        futures = self._week == "futures" or (self._week == "unknown" and self._has_breaks)
+        reopening = _WEEKEND + (HOUR if futures else 0)
+        # Some brokers end an index's week with its stocks, at 16:00.
+        earliest_close = -_LATE - (HOUR if self._week == "futures" else 0)
+        return (
+            _within(opens, reopening - _EARLY, reopening + _LATE),
+            _within(closes, earliest_close, _EARLY),
+            _within(np.concatenate((opens, closes)), _EARLY + 1, _WEEKEND - _EARLY - 1),
         )
-        edges = np.concatenate((opens, closes))
-        return on_time, _within(edges, _EARLY + 1, _WEEKEND - _EARLY - 1)
+
+    def _fitting_the_days(self) -> tuple[str, ...]:
+        best = best_clocks((name, self._day_score(name)) for name in CANDIDATES)
+        return best if 2 * self._day_score(best[0]) >= max(len(self._days[0]), 1) else ()
+
+    def _day_score(self, name: str) -> int:
+        """How many sessions open and close with the exchange that most of them do."""
+        opens, closes = (clock(name).utcs(walls) for walls in self._days)
+
+        def on_time(exchange: Exchange) -> int:
+            late = clock(exchange.zone).walls(opens) % DAY - exchange.opens
+            over = late + (closes - opens) - (exchange.closes - exchange.opens)
+            # A closing auction may print some minutes after the bell.
+            return _within(over[abs(late) <= _EARLY], -_EARLY, 2 * _EARLY + MINUTE)
+
+        return max(on_time(e) for e in EXCHANGES if self._has_breaks or not e.lunch_break)
 
 
 def to_utc(walls: Ints, on: Clock) -> tuple[Ints, Flags]:

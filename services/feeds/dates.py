@@ -29,7 +29,7 @@ _DATES = (
     rb"(?P<first>00?)[-./] ?(?P<second>00?)[-./] ?(?P<year>0000|00)(?!0)",
     rb"(?P<day>00?)[-./ ]*%s[-./, ]*(?P<year>0000|00)(?!0)" % _NAME,
     rb"%s[-./ ]*(?P<day>00?)(?:st|nd|rd|th)?[-./, ]+(?P<year>0000)" % _NAME,
-    rb"(?P<year>0000)[-./ ]%s[-./ ](?P<day>00?)" % _NAME,
+    rb"(?P<year>0000)[-./, ]+%s[-./ ]+(?P<day>00?)" % _NAME,
     rb"(?P<serial>00000)(?= )",
 )
 _TIMES = (

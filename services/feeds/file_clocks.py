@@ -13,10 +13,11 @@ from services.feeds.clocks import ClockQuestion, Weekends, named_clock
 from services.presets import week_of
 from services.store.home import Home
 
-Basis = Literal["written", "unix", "answered", "remembered"]
+Basis = Literal["written", "unix", "ninjatrader", "answered", "remembered"]
 BASES: dict[Basis, str] = {
     "written": "as the file says",
     "unix": "as the file holds Unix times",
+    "ninjatrader": "as NinjaTrader exports are",
     "answered": "as you said",
     "remembered": "as you said for this source before",
 }
@@ -60,8 +61,9 @@ class ClockFinder:
         earlier: dict[str, str] = self._home.setting(_key(file), {})
         own = self._just_said.get(file.source) or earlier.get(self._symbol)
         counts_in_utc = file.unix and not file.layout.from_metatrader
-        if counts_in_utc and not weekends.contradict("UTC") and (not own or weekends.fitting):
-            return FileClock("UTC", "unix")
+        usually_utc = counts_in_utc or file.layout.from_ninjatrader
+        if usually_utc and not weekends.contradict("UTC") and (not own or weekends.fitting):
+            return FileClock("UTC", "unix" if counts_in_utc else "ninjatrader")
         # An answer given for another symbol counts only where this file bears it out.
         for zone in [own] if own else earlier.values() if weekends.fitting else []:
             if not weekends.contradict(zone):

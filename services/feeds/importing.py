@@ -1,10 +1,8 @@
 """Importing candle files: all or nothing, and never on a guess."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from cortiq.errors import Notice, refusal
@@ -17,9 +15,11 @@ from services.feeds.candle_file import CandleFile
 from services.feeds.catalogue import describe_gap
 from services.feeds.duplicates import join_series
 from services.feeds.file_clocks import ClockFinder, FileClock
+from services.feeds.file_symbols import check_symbol
 from services.feeds.merging import Merge, Merged
 from services.feeds.quality import Series
 from services.feeds.reports import minute_text, tally
+from services.feeds.stamps import FileStamps, settle_stamps
 from services.presets import PRESET, find_preset, with_digits
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol
@@ -46,6 +46,7 @@ class ImportReport:
     clocks: dict[str, FileClock]
     gaps: list[Gap]
     warnings: list[Notice]
+    stamps: dict[str, FileStamps]
 
     def facts(self) -> dict[str, Any]:
         return {
@@ -57,6 +58,7 @@ class ImportReport:
             "filler": self.filler,
             "skipped": self.bad.count,
             "clocks": {name: found.zone or "written" for name, found in self.clocks.items()},
+            "stamps": {name: found.stamps for name, found in self.stamps.items()},
             "gaps": [*map(describe_gap, self.gaps)],
             "warnings": [*map(vars, self.warnings)],
         }
@@ -75,10 +77,12 @@ class ImportReport:
             },
         )
         sources = Counter(map(str, self.clocks.values()))
+        ends = dict.fromkeys(str(s) for s in self.stamps.values() if s.stamps == "end")
         lines = [
             f"{self.symbol.name}: {counts}",
             f"They run from {minute_text(self.first)} to {minute_text(self.last)} UTC.",
             *(f"Clock: {found}{f' ({n} files)' * (n > 1)}." for found, n in sources.items()),
+            *(f"Stamps: {found}. Each candle is stored under its start." for found in ends),
             f"Spec: {ORIGINS[self.symbol.origin]}.",
         ]
         if self.gaps:
@@ -100,14 +104,17 @@ def import_candles(
         bad.refuse(skip=False, good=0)
     for file in files:
         refuse_higher_timeframe(file)
+    warnings = check_symbol(files, name)
     finder = ClockFinder(home, files, name, answers)
     clocks = [finder.settle(file) for file in files]
-    warnings = [found.warning for found in clocks if found.warning] + _other_names(files, name)
+    stamps = settle_stamps(files, answers)
+    warnings += [found.warning for found in clocks if found.warning]
+    warnings += dict.fromkeys(found.warning for found in stamps if found.warning)
 
     all_series, filler = [], 0
     has_volumes = any(file.rows["volume"].any() for file in files)
-    for file, found in zip(files, clocks, strict=True):
-        series = Series.in_utc(file, found, bad)
+    for file, found, stamped in zip(files, clocks, stamps, strict=True):
+        series = Series.in_utc(file, found, bad, stamped.lateness(file))
         if not file.layout.has_ticks:
             series.reject(
                 among_coarse_bars(file.rows["time"]), "it is a bar of a higher timeframe, not M1"
@@ -132,15 +139,18 @@ def import_candles(
     gaps = find_gaps(candles.time, first, last + MINUTE)
     warnings += bad.notices()
     return ImportReport(
-        symbol, first, last, merged, duplicates, filler, bad, by_file, gaps, warnings
+        symbol=symbol,
+        first=first,
+        last=last,
+        merged=merged,
+        duplicates=duplicates,
+        filler=filler,
+        bad=bad,
+        clocks=by_file,
+        gaps=gaps,
+        warnings=warnings,
+        stamps={file.name: found for file, found in zip(files, stamps, strict=True)},
     )
-
-
-def guess_symbol(file: CandleFile) -> str | None:
-    """The preset that a file's symbol column or name mentions."""
-    words = [*file.symbols, *re.split(r"[\W_]+", PurePosixPath(file.name).stem)]
-    spellings = (spelling for word in words for spelling in (word, word[:6]))
-    return next((preset.name for word in spellings if (preset := find_preset(word))), None)
 
 
 def _fit_symbol(
@@ -182,15 +192,3 @@ def _fit_symbol(
     finest = preset.finest if preset else spec.digits
     warnings += filter(None, (series.settle_spreads(spec, finest) for series in all_series))
     return respecified(home, stored, name, spec, origin)
-
-
-def _other_names(files: Sequence[CandleFile], name: str) -> list[Notice]:
-    preset = find_preset(name)
-    for file in files if preset else ():
-        if preset and (named := guess_symbol(file)) and named != preset.name:
-            if any(map(find_preset, file.symbols)):
-                message = f"{file.name} says that it holds {named}, another instrument than {name}."
-                raise refusal("other_instrument", message, "Check the symbol.")
-            message = f"{file.name} is named after {named}, but was imported as {name}."
-            return [Notice("other_name", message, "If that is wrong, remove these candles.")]
-    return []

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from services.feeds.cells import column_of, has_decimal_commas, read_numbers
 from services.feeds.dates import DateOrder, read_times
 from services.feeds.table import Table, heading_key
 from services.feeds.time_column import TIME_HEADINGS, TimeColumn
+
+# Which end of its bar a time is.
+Stamps = Literal["start", "end"]
 
 
 def _price(name: str, *others: str) -> tuple[str, ...]:
@@ -26,6 +30,9 @@ HEADINGS = TIME_HEADINGS | {
         *("tickvol", "tickvolume", "volume", "vol", "v", "totalvolume", "basevolume"),
         *("volumebtc", "volumeeth", "realvolume", "ticks"),
     ),
+    # TradeStation splits the volume by the direction of each tick.
+    "up": ("up", "upvolume"),
+    "down": ("down", "downvolume"),
     "spread": ("spread", "spreadpoints"),
     "bid": ("bid", "bidprice"),
     "ask": ("ask", "askprice"),
@@ -33,6 +40,11 @@ HEADINGS = TIME_HEADINGS | {
 }
 _METATRADER_HEADINGS = {"tickvol", "tickvolume", "realvolume", "timemsc", "spread"}
 _BINANCE_FIGURES, _METATRADER_FIGURES = 10, 7
+# The headers of TradeStation's and MultiCharts' exports, which may go on with indicators.
+_END_STAMPED_HEADER = re.compile(
+    r"(symbol,)?date,time,open,high,low,close,(up,down|upvolume|vol,oi|totalvolume)\b"
+)
+_NINJATRADER_NAME = re.compile(r"(?i)\.(last|bid|ask)\.\w+(\.gz)?$")
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,10 @@ class Layout:
     zone: str | None
     # MetaTrader counts Unix time on the broker's clock.
     from_metatrader: bool
+    # NinjaTrader exports in UTC, but data vendors write its layout on other clocks too.
+    from_ninjatrader: bool
+    # None where the layout does not tell.
+    stamps: Stamps | None
     is_export: bool
     signature: str
 
@@ -56,9 +72,14 @@ class Layout:
         return "bid" in self.columns
 
 
+def is_calendar(table: Table) -> bool:
+    keys = {*map(heading_key, table.header)}
+    return bool({"impact", "importance", "event"} & keys) and "open" not in table.roles
+
+
 def find_layout(table: Table, order: DateOrder | None) -> Layout:
     keys = [heading_key(heading) for heading in table.header]
-    if {"impact", "importance", "event"} & {*keys} and "open" not in table.roles:
+    if is_calendar(table):
         message = f"{table.name} is an economic calendar, not candles."
         raise refusal("unknown_layout", message, "Import it with `cortiq data calendar FILE`.")
     if not table.sample:
@@ -74,21 +95,44 @@ def find_layout(table: Table, order: DateOrder | None) -> Layout:
     # Two files are from one source when they agree in headings, width and spelling of dates.
     spelling = re.sub(r"\w+", "0", first.strip())
     binance = unix and ("closetime" in keys or (not keys and len(figures) >= _BINANCE_FIGURES))
-    return Layout(
-        time,
-        columns,
-        has_decimal_commas(prices),
-        decimals.pop() if len(decimals) == 1 else 0,
-        "UTC" if binance else time.zone,
-        bool(_METATRADER_HEADINGS & {*keys}) or (not keys and len(figures) == _METATRADER_FIGURES),
-        keys == list(COLUMNS),
-        f"{','.join(keys) or table.width} {spelling}",
+    metatrader = bool(_METATRADER_HEADINGS & {*keys}) or (
+        not keys and len(figures) == _METATRADER_FIGURES
     )
+    ninjatrader = not keys and bool(_NINJATRADER_NAME.search(table.name))
+    if ninjatrader or _stamps_ends(table, keys, time, columns):
+        stamps: Stamps | None = "end"
+    else:
+        # MetaTrader 4 writes 2024.03.14.
+        starts = metatrader or binance or re.match(r"\s*\d{4}\.\d\d\.", first)
+        stamps = "start" if starts or {"opentime", "starttime"} & {*keys} else None
+    return Layout(
+        time=time,
+        columns=columns,
+        decimal_comma=has_decimal_commas(prices),
+        decimals=decimals.pop() if len(decimals) == 1 else 0,
+        zone="UTC" if binance else time.zone,
+        from_metatrader=metatrader,
+        from_ninjatrader=ninjatrader,
+        stamps=stamps,
+        is_export=keys == list(COLUMNS),
+        signature=f"{','.join(keys) or table.width} {spelling}",
+    )
+
+
+def _stamps_ends(table: Table, keys: list[str], time: TimeColumn, columns: dict[str, int]) -> bool:
+    if keys:
+        named = keys[time.columns[-1]] if time.columns[-1] < len(keys) else ""
+        return named in ("closetime", "endtime") or bool(_END_STAMPED_HEADER.match(",".join(keys)))
+    # HistData writes NinjaTrader's layout with starts, and differs only in having no volume.
+    spelled = re.fullmatch(r"\s*\d{8} \d{6}\s*", table.column(time.columns[0])[0])
+    volumes = table.column(columns["volume"]) if "volume" in columns else []
+    return bool(spelled and table.width == 6 and re.search("[1-9]", "".join(volumes)))
 
 
 def _named(table: Table) -> dict[str, int]:
     roles = table.roles
-    for needed, optional in ((PRICES, ("volume", "spread")), (("bid", "ask"), ())):
+    volume = ("up", "down") if "volume" not in roles and {"up", "down"} <= {*roles} else ("volume",)
+    for needed, optional in ((PRICES, (*volume, "spread")), (("bid", "ask"), ())):
         if all(role in roles for role in needed):
             return {role: roles[role] for role in (*needed, *optional, "symbol") if role in roles}
     needed = ("bid", "ask") if {"bid", "ask"} & {*roles} else PRICES

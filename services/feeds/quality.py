@@ -42,7 +42,8 @@ class Series:
     spread_factor: float = 1
 
     @staticmethod
-    def in_utc(file: CandleFile, found: FileClock, bad: BadLines) -> "Series":
+    def in_utc(file: CandleFile, found: FileClock, bad: BadLines, lateness: int = 0) -> "Series":
+        """`lateness` is the seconds from a bar's start to the time that it is stamped with."""
         walls, zoned = file.rows["time"], file.rows["zoned"]
         times, skipped = to_utc(walls, clock(found.zone or "UTC"))
         if found.basis == "written" or not zoned.all():
@@ -53,7 +54,7 @@ class Series:
             skipped,
             lambda row: f"{iso(int(walls[row]))[:16]} does not exist in {found.zone}",
         )
-        rows = file.rows | {"time": times}
+        rows = file.rows | {"time": times - lateness}
         if file.layout.has_ticks:
             rows = join_pieces({name: column[~skipped] for name, column in rows.items()})
             return Series(file, rows, np.ones(len(rows["time"]), bool), bad)

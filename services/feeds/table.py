@@ -8,10 +8,10 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO
 from unicodedata import normalize
 
 import numpy as np
@@ -22,6 +22,7 @@ import pyarrow.csv
 from cortiq.errors import refusal
 from cortiq.market.candles import Ints
 from services.feeds.cells import Column, chosen, column_of, flags
+from services.feeds.formats import Batches, batch_reader, is_json, json_as_text, refuse_unread_kind
 from services.feeds.sources import Source, check_size
 
 # For each role, the headings that name it, best first, as `heading_key` spells them.
@@ -63,8 +64,14 @@ def heading_key(heading: str) -> str:
 
 def open_table(source: Source, headings: Headings) -> "Table":
     with source.open() as stream:
-        is_parquet = stream.read(4) == b"PAR1"
-    return (_ParquetTable if is_parquet else _TextTable)(source, headings)
+        head = stream.read(1024)
+        if read := batch_reader(head):
+            return _ArrowTable(source, headings, read)
+        refuse_unread_kind(source.name, head)
+        if is_json(head):
+            check_size(source.name, source.size, whole=True)
+            source = Source.of(source.name, json_as_text(source.name, head + stream.read()))
+    return _TextTable(source, headings)
 
 
 class Table:
@@ -73,6 +80,8 @@ class Table:
     header: list[str]
     sample: list[list[str]]
     width: int
+    # The symbols that the header names, as yfinance's does.
+    symbols: frozenset[str] = frozenset()
 
     def __init__(self, source: Source, headings: Headings) -> None:
         self.source, self.name, self._headings = source, source.name, headings
@@ -133,7 +142,10 @@ class _TextTable(Table):
         known = [len(self._roles_in(cells)) for _, _, cells in rows]
         if max(known) >= 2:
             start = known.index(max(known)) + 1
-            _, self._skip, self.header = rows[start - 1]
+            self.header = rows[start - 1][2]
+            above, below = rows[: start - 1][-1:], rows[start : start + 2]
+            start += self._take_in_levels([row[2] for row in above], [row[2] for row in below])
+            self._skip = rows[start - 1][1]
         else:
             usual = _usual(len(cells) for _, _, cells in rows)
             start = next((i for i, row in enumerate(rows) if _is_data(row[2], usual)), 0)
@@ -141,6 +153,25 @@ class _TextTable(Table):
         self.sample = [cells for _, _, cells in rows[start:]]
         self._usual_width = _usual(map(len, self.sample))
         self.width = len(self.header) or self._usual_width
+
+    def _take_in_levels(self, above: list[list[str]], below: list[list[str]]) -> int:
+        """yfinance puts the ticker and the time's heading on rows of their own.
+
+        Returns how many of the rows below are part of the header.
+        """
+        tickers, taken = [row[1:] for row in above if heading_key(row[0]) == "ticker"], 0
+        for first, *rest in below:
+            named = [cell for cell in rest if cell.strip()]
+            unlabelled = not "".join([first, *re.findall(r"\d", "".join(named))]).strip()
+            if heading_key(first) == "ticker" or (unlabelled and "close" in self.roles):
+                tickers.append(named)
+            elif not named and {"date", "time"} & {*self._roles_in([first])}:
+                self.header[0] = first
+            else:
+                break
+            taken += 1
+        self.symbols = frozenset(cell.strip().upper() for row in tickers for cell in row) - {""}
+        return taken
 
     @contextmanager
     def _text(self) -> Iterator[IO[str]]:
@@ -243,34 +274,33 @@ class _TextTable(Table):
             raise refusal("unreadable_file", message, "Correct that line.")
 
 
-class _ParquetTable(Table):
-    def __init__(self, source: Source, headings: Headings) -> None:
+class _ArrowTable(Table):
+    def __init__(
+        self, source: Source, headings: Headings, read: Callable[[IO[bytes]], Batches]
+    ) -> None:
         super().__init__(source, headings)
-        with self._file() as file:
-            self.header = file.schema_arrow.names
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_size(self.name, sum(group.total_byte_size for group in groups), "unpacks to")
-            first = next(file.iter_batches(_HEAD_LINES), None)
-            columns = [_as_text(column).to_pylist() for column in first.columns] if first else []
+        self._read = read
+        with source.open() as stream:
+            first, _ = next(read(stream), (None, 0))
+            if first is None:
+                raise refusal("no_data", f"{self.name} has a header but no rows.")
+            columns = [_as_text(column[:_HEAD_LINES]).to_pylist() for column in first.columns]
+        # pandas stores yfinance's two levels of headings as ('Close', 'AAPL').
+        levels = [re.fullmatch(r"\('(.*)', '(.*)'\)|(?s:.*)", name) for name in first.schema.names]
+        self.header = [found[1] or found[0] for found in levels if found]
+        self.symbols = frozenset(found[2].upper() for found in levels if found and found[2])
         self.sample = [list(row) for row in zip(*columns, strict=True)]
         self.width = len(self.header)
 
-    @contextmanager
-    def _file(self) -> Iterator[Any]:
-        from pyarrow.parquet import ParquetFile
-
-        with self.source.open() as stream:
-            yield ParquetFile(stream)
-
     def _blocks(self, columns: list[int]) -> Iterator[Block]:
-        with self._file() as file:
-            done = 0
-            for batch in file.iter_batches():
+        with self.source.open() as stream:
+            done = size = 0
+            for batch, progress in self._read(stream):
                 lines = np.arange(done + 1, done + 1 + len(batch))
-                done += len(batch)
+                done, size = done + len(batch), size + batch.nbytes
+                check_size(self.name, size, "unpacks to")
                 cells = {index: _as_text(batch.column(index)) for index in columns}
-                widths = np.full(len(batch), self.width)
-                yield Block(lines, widths, cells, done / file.metadata.num_rows)
+                yield Block(lines, np.full(len(batch), self.width), cells, progress)
 
 
 def _as_text(column: Column) -> Column:

@@ -1,7 +1,7 @@
 """`cortiq data`: candles, symbol specs and the economic calendar."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.table import Table
@@ -13,7 +13,10 @@ from ui.cli.output import AsJson, err, out, print_json
 app = typer.Typer(help="Import, inspect and export market data.", no_args_is_help=True)
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="CSV or Parquet files, zips or folders.")
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", help="CSV, Excel, Parquet, Feather, JSON or .hst files, zips or folders."
+    ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The symbol, such as EURUSD.")]
 From = Annotated[str | None, typer.Option("--from", metavar="T", help="Default: the first candle.")]
@@ -26,8 +29,15 @@ TerminalPath = Annotated[
 @app.command("import")
 def import_files(
     paths: Files,
-    symbol: Annotated[str, typer.Option(metavar="NAME", help="The symbol, such as EURUSD.")],
+    symbol: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Such as EURUSD. Default: the one that each file names."),
+    ] = None,
     timezone: options.Zone = None,
+    stamps: Annotated[
+        Literal["start", "end"] | None,
+        typer.Option(help="Which end of a bar its time is, where the file does not tell."),
+    ] = None,
     spec: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file with the symbol's spec.")
     ] = None,
@@ -41,31 +51,39 @@ def import_files(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import M1 candles or bid and ask ticks. Nothing is stored unless all of it can be."""
+    """Import M1 candles or bid and ask ticks. Of a symbol, all is stored or nothing."""
     from services.feeds.answers import Answers
     from services.feeds.candle_file import CandleFile, read_candle_files
+    from services.feeds.file_symbols import named_groups
     from services.feeds.importing import ImportReport, import_candles
     from services.store.home import Home
     from services.symbols import read_spec
     from ui.cli.data_dialogue import asking, print_report, progress_shown
 
-    home, files = Home(), list[CandleFile]()
+    home = Home()
 
-    def work(answers: Answers) -> ImportReport:
+    def read(answers: Answers) -> list[CandleFile]:
         with progress_shown() as progress:
-            if not files:
-                files.extend(read_candle_files(paths, answers.date_order, progress))
-            return import_candles(home, files, symbol, answers)
+            return read_candle_files(paths, answers.date_order, progress)
 
-    given = Answers(
-        timezone=timezone,
-        date_order=date_order,
-        spec=read_spec(home, symbol, spec) if spec else None,
-        digits=digits,
-        round_prices=round_prices,
-        skip_bad_lines=skip_bad_lines,
-    )
-    print_report(asking(work, given), as_json)
+    def take(name: str, files: list[CandleFile]) -> ImportReport:
+        given = Answers(
+            timezone=timezone,
+            stamps=stamps,
+            spec=read_spec(home, name, spec) if spec else None,
+            digits=digits,
+            round_prices=round_prices,
+            skip_bad_lines=skip_bad_lines,
+        )
+        return asking(lambda answers: import_candles(home, files, name, answers), given)
+
+    files = asking(read, Answers(date_order=date_order))
+    groups = named_groups(files) if symbol is None else {symbol: files}
+    if len(groups) > 1 and (spec or digits is not None or as_json):
+        message = f"These files are of several symbols: {', '.join(groups)}."
+        raise refusal("other_instrument", message, "--spec, --digits and --json are for one.")
+    for name, alike in groups.items():
+        print_report(take(name, alike), as_json)
 
 
 @app.command()

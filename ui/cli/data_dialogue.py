@@ -18,6 +18,7 @@ from services.feeds.bad_lines import BadLinesQuestion
 from services.feeds.clocks import ClockQuestion, describe_clock, named_clock
 from services.feeds.quality import DigitsQuestion
 from services.feeds.reports import Report
+from services.feeds.stamps import STAMPS, StampsQuestion
 from services.feeds.time_column import DateOrderQuestion
 from services.store.home import Home
 from services.symbols import SPEC_LABELS, SpecQuestion
@@ -122,6 +123,10 @@ def _ask(question: RefusedError, answers: Answers) -> dict[str, Any] | None:
         case DateOrderQuestion():
             err.print(question.refusals[0].message)
             return {"date_order": ("day-first", "month-first")[_pick("Day first", "Month first")]}
+        case StampsQuestion():
+            err.print(question.refusals[0].message, soft_wrap=True)
+            stamps = list(STAMPS)[_pick(*STAMPS.values())]
+            return {"file_stamps": {**answers.file_stamps, question.file: stamps}}
         case DigitsQuestion():
             err.print(str(question.example))
             choice = _pick(f"Give the symbol {question.needed} digits", "Round them", "Stop")

@@ -12,6 +12,7 @@ from services.feeds.answers import Answers
 from services.feeds.bad_lines import BadLinesQuestion
 from services.feeds.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
 from services.feeds.quality import DigitsQuestion
+from services.feeds.stamps import StampsQuestion
 from services.feeds.time_column import DateOrderQuestion
 from services.symbols import SPEC_LABELS, SpecQuestion
 from ui.desktop.app_context import AppContext
@@ -82,6 +83,12 @@ def _ask(parent: QWidget, error: CortiqError, answers: Answers) -> dict[str, Any
                 parent, "Which comes first?", text, {"Day": "default", "Month": "default"}
             )
             return {"date_order": f"{order.lower()}-first"} if order else {}
+        case StampsQuestion():
+            title, text = "Is a bar's time its start or its end?", error.refusals[0].message
+            stamps = choose(parent, title, text, {"Start": "default", "End": "default"})
+            if not stamps:
+                return {}
+            return {"file_stamps": {**answers.file_stamps, error.file: stamps.lower()}}
         case DigitsQuestion():
             keep = f"Use {error.needed} digits"
             choices: Any = {"Round them": "default", keep: "primary"}

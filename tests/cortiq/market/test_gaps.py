@@ -1,12 +1,9 @@
-from datetime import date
-
 import numpy as np
 import pytest
 
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, HOUR, clock
 from cortiq.market.gaps import Gap, TradingHours, coverage_by_day, find_gaps
-from cortiq.market.holidays import easter
 from cortiq.market.timeframes import aggregate
 from tests import builders
 
@@ -90,9 +87,37 @@ def test_days_are_full_partial_or_closed():
     assert not TradingHours(times).is_closed(at("2024-02-16"), at("2024-02-17"))
 
 
-@pytest.mark.parametrize("day", ["1981-04-19", "2008-03-23", "2024-03-31", "2038-04-25"])
-def test_easter(day):
-    assert easter(int(day[:4])) == date.fromisoformat(day)
+def test_good_friday_is_no_gap():
+    times = without(market("2024-03-11", "2024-04-13"), "2024-03-28T21:00", "2024-03-31T21:00")
+    assert all_gaps(times) == []
+
+
+def exchange(zone, hours, first, stop, closed):
+    walls = np.arange(at(first), at(stop), 60)
+    in_session = np.any([(walls % DAY >= a * HOUR) & (walls % DAY < b * HOUR) for a, b in hours], 0)
+    holiday = np.isin(walls // DAY, [at(day) // DAY for day in closed])
+    return clock(zone).utcs(walls[in_session & ((walls // DAY + 3) % 7 < 5) & ~holiday])
+
+
+TOKYO_CLOSED = ["2024-04-29", "2024-05-03", "2024-05-06", "2024-07-15"]
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours", "closed", "missing"),
+    [
+        ("Asia/Tokyo", [(9, 11.5), (12.5, 15)], TOKYO_CLOSED, "2024-07-04"),
+        ("Asia/Tokyo", [(8.75, 15.25), (16.5, 24)], TOKYO_CLOSED, "2024-07-09"),
+        ("America/New_York", [(4, 20)], ["2024-05-27", "2024-06-19", "2024-07-04"], "2024-07-09"),
+        ("Europe/Berlin", [(9, 22)], ["2024-05-01"], "2024-07-09"),
+        ("Europe/London", [(8, 16.5)], ["2024-05-06", "2024-05-27"], "2024-05-01"),
+        ("America/New_York", [(9.5, 16)], ["2024-05-27", "2024-06-19", "2024-07-04"], "2024-05-01"),
+    ],
+)
+def test_a_market_keeps_its_own_holidays_and_no_others(zone, hours, closed, missing):
+    period = "2024-04-08", "2024-07-27"
+    assert all_gaps(exchange(zone, hours, *period, closed)) == []
+    gaps = all_gaps(exchange(zone, hours, *period, [*closed, missing]))
+    assert {clock(zone).wall(gap.start) // DAY for gap in gaps} == {at(missing) // DAY}
 
 
 def test_working_in_batches_changes_no_gap_and_no_candle(monkeypatch):

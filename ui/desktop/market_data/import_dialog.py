@@ -8,8 +8,9 @@ from services.feeds.answers import Answers
 from services.feeds.candle_file import CandleFile
 from services.feeds.clocks import ClockQuestion
 from services.feeds.file_clocks import ClockFinder, FileClock
-from services.feeds.importing import guess_symbol
+from services.feeds.file_symbols import guess_symbol
 from services.feeds.reports import minute_text
+from services.feeds.stamps import STAMPS, FileStamps, StampsQuestion, settle_stamps
 from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -20,10 +21,14 @@ ROWS_SHOWN = 5
 
 
 class ImportDialog(kit.Dialog):
+    """One symbol's files: the first rows, and the symbol, clock and stamps to be confirmed."""
+
     def __init__(self, ctx: AppContext, parent: QWidget, files: list[CandleFile]) -> None:
         self._ctx, self._files, file = ctx, files, files[0]
-        self.symbol, self.clock = QLineEdit(guess_symbol(file) or ""), kit.Select()
+        self.symbol, self.clock = QLineEdit(guess_symbol(file)), kit.Select()
         self._clock_field = Field("Clock", self.clock)
+        self.stamps = kit.Select()
+        self._stamps_field = Field("A bar's time is", self.stamps)
         self.symbol.setPlaceholderText("Such as EURUSD")
         roles = ("open", "high", "low", "close", "volume", "spread")
         self.rows: kit.Table[int] = kit.Table(
@@ -45,19 +50,40 @@ class ImportDialog(kit.Dialog):
             Label(f"{file.name}{others}. {_columns(file)}", "muted", wrap=True),
             self.rows,
             kit.row((Field("Symbol", self.symbol), 1), (self._clock_field, 3), spacing=16),
+            self._stamps_field,
             width=760,
         )
         self.add_cancel()
         self.go = self.add_choice("Import", "primary")
-        self._settled = False
+        self._settled = self._stamps_settled = False
+        self._stamps_field.setHidden(file.layout.has_ticks)
+        self.stamps.currentIndexChanged.connect(self._allow)
+        self._ctx.call(self._find_stamps, self._show_stamps, owner=self)
         self.symbol.textChanged.connect(self._find_clock)
         self.clock.currentIndexChanged.connect(self._allow)
         self._find_clock()
 
     def answers(self) -> Answers:
         """Files of another source than the first are asked about on their own."""
-        zone = self.clock.value()
-        return Answers(zones={self._files[0].name: zone} if zone else {})
+        name, zone, stamps = self._files[0].name, self.clock.value(), self.stamps.value()
+        return Answers(
+            zones={name: zone} if zone else {}, file_stamps={name: stamps} if stamps else {}
+        )
+
+    def _find_stamps(self) -> FileStamps | str:
+        """What is found, or else the doubt in words."""
+        alike = [file for file in self._files if file.source == self._files[0].source]
+        try:
+            return settle_stamps(alike, Answers())[0]
+        except StampsQuestion as question:
+            return question.refusals[0].message
+
+    def _show_stamps(self, found: FileStamps | str) -> None:
+        self._stamps_settled = isinstance(found, FileStamps)
+        first = str(found).capitalize() if self._stamps_settled else "Choose…"
+        self.stamps.set_options(dict([(None, first), *STAMPS.items()]))
+        self._stamps_field.set_hint("" if self._stamps_settled else str(found))
+        self._allow()
 
     def _find_clock(self) -> None:
         name, file = self.symbol.text(), self._files[0]
@@ -77,15 +103,15 @@ class ImportDialog(kit.Dialog):
         self._settled = found is not None
         self.clock.set_options(clock_options(fitting) | ({None: str(found)} if found else {}))
         evidence = (
-            "✓ marks the clocks that fit its weekends." if fitting else "Nothing in it tells."
+            "✓ marks the clocks that fit its opening hours." if fitting else "Nothing in it tells."
         )
         self._clock_field.set_hint("" if found else f"The file does not name its clock. {evidence}")
         self._allow()
 
     def _allow(self) -> None:
-        self.go.setEnabled(
-            bool(self.symbol.text().strip() and (self._settled or self.clock.value()))
-        )
+        clock = self._settled or self.clock.value()
+        stamps = self._stamps_settled or self.stamps.value()
+        self.go.setEnabled(bool(self.symbol.text().strip() and clock and stamps))
 
 
 def _cell(file: CandleFile, role: str, row: int) -> str:
