@@ -52,7 +52,7 @@ class TradeList(kit.Table[int]):
 
         def opened(r: ListRow) -> str:
             if r.is_part:
-                return f"closed {format_time(r.trade.close_time)[5:]}"
+                return f"out {format_time(r.trade.close_time)[5:]}"
             return format_time(r.trade.open_time)
 
         def entry(r: ListRow) -> str:
