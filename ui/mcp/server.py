@@ -3,15 +3,17 @@ endpoint, and none returns a key."""
 
 import json
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import wraps
 from importlib import metadata
 from typing import Any
 
 from mcp.server import MCPServer
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
-from cortiq.errors import CortiqError
+from cortiq.errors import CortiqError, Notice, RefusedError
 from services.backtests.service import Backtests
+from ui.mcp.answers import Answer
 from ui.mcp.tools import Tools
 
 NOTE = "A simulation of the past is not a forecast."
@@ -27,8 +29,26 @@ _STOPPING = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_w
 _ENDING = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
+class StrictServer(MCPServer[Any]):
+    """Refuses an argument that a tool does not take. The SDK would drop it, and a misspelled cap
+    would be no cap."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema["additionalProperties"] = False
+        return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = [*tool.input_schema.get("properties", ())]
+            if tool.name == name and (unknown := [each for each in arguments if each not in known]):
+                return _result(RefusedError(*(_unknown(each, known) for each in unknown)).facts())
+        return await super().call_tool(name, arguments, context)
+
+
 def build_server(backtests: Backtests) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer(
+    server = StrictServer(
         "Cortiq", instructions=_INSTRUCTIONS, version=metadata.version("cortiq"), log_level="ERROR"
     )
     t = Tools(backtests)
@@ -44,17 +64,26 @@ def build_server(backtests: Backtests) -> MCPServer[Any]:
     return server
 
 
-def _answering(tool: Callable[..., dict[str, Any]]) -> Callable[..., CallToolResult]:
+def _answering(tool: Callable[..., Answer]) -> Callable[..., CallToolResult]:
     @wraps(tool)
     def call(**arguments: Any) -> CallToolResult:
         try:
-            answer = tool(**arguments) | {"note": NOTE}
+            return _result(tool(**arguments) | {"note": NOTE})
         except CortiqError as error:
-            answer = error.facts()
-        return CallToolResult(
-            content=[TextContent(type="text", text=json.dumps(answer))],
-            structured_content=answer,
-            is_error="error" in answer,
-        )
+            return _result(error.facts())
 
     return call
+
+
+def _result(answer: Answer) -> CallToolResult:
+    return CallToolResult(
+        content=[TextContent(type="text", text=json.dumps(answer, separators=(",", ":")))],
+        structured_content=answer,
+        is_error="error" in answer,
+    )
+
+
+def _unknown(argument: str, known: list[str]) -> Notice:
+    close = get_close_matches(argument, known, n=1)
+    remedy = f"Did you mean {close[0]}?" if close else f"It takes: {', '.join(known) or 'none'}."
+    return Notice("unknown_argument", f"{argument[:80]}: this tool has no such argument.", remedy)

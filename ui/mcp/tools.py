@@ -21,12 +21,13 @@ from services.preflight import confirm as tokens
 from services.preflight.estimate import estimate, preflight
 from services.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
 from services.store.runs import RESUMABLE, get_run, list_runs
+from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 
-Answer = dict[str, Any]
 Time = Annotated[str, Field(description="ISO 8601; the user's local time unless it has an offset.")]
 Cap = Annotated[float | None, Field(description="USD. Default: all that the ceiling leaves.")]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
-Limit = Annotated[int, Field(ge=1, le=200)]
+Limit = Annotated[int | None, Field(ge=1, le=200, description="Default: a small page.")]
+Full = Annotated[bool, Field(description="Give long lists whole. It can be very large.")]
 
 
 class Tools:
@@ -34,9 +35,10 @@ class Tools:
         self._backtests, self._home = backtests, backtests.home
         self._spending = threading.Lock()
 
-    def list_sessions(self) -> Answer:
+    def list_sessions(self, offset: Offset = 0, limit: Limit = None) -> Answer:
         """List the stored trading sessions."""
-        return {"sessions": [version_facts(each) for each in SESSIONS.all(self._home)]}
+        sessions = SESSIONS.all(self._home)
+        return page("sessions", map(version_facts, sessions[offset:]), offset, limit, len(sessions))
 
     def read_session(self, name: str) -> Answer:
         """Read a session, and whether its checks let it run."""
@@ -44,7 +46,7 @@ class Tools:
         return {
             "version": stored.number,
             "session": stored.content.model_dump(mode="json", exclude_none=True),
-            "gate": gate(self._home, stored.content).record(),
+            "gate": shortened(gate(self._home, stored.content).record()),
         }
 
     def estimate(
@@ -56,11 +58,13 @@ class Tools:
         capital: float = DEFAULT_CAPITAL,
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
+        full: Full = False,
     ) -> Answer:
         """Say what a run would take and cost, and all that stands in its way. It spends nothing.
         A bare end date includes that day. Without refusals, `confirm` is the token for run."""
         request = self._request(session, start, end, parameters, capital, max_cycles, max_cost)
-        return estimate(self._home, request).model_dump(mode="json") | {
+        found = estimate(self._home, request).model_dump(mode="json")
+        return (found if full else shortened(found)) | {
             "ceiling_left": agents.allowance(self._home).left,
             "tell_the_user": RUN_WARNINGS,
         }
@@ -84,10 +88,10 @@ class Tools:
             agents.count_run(self._home, run_id, 0)
         return self.status(run_id)
 
-    def list_runs(self, offset: Offset = 0, limit: Limit = 20) -> Answer:
+    def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:
         """List runs, newest first."""
         runs = list_runs(self._home)
-        return _page("runs", [run.facts() for run in runs[offset:][:limit]], offset, len(runs))
+        return page("runs", (run.facts() for run in runs[offset:]), offset, limit, len(runs))
 
     def status(self, run_id: str) -> Answer:
         """A run's status, progress and cost so far. One that can resume has a `confirm` token."""
@@ -116,29 +120,30 @@ class Tools:
         self._backtests.cancel(run_id)
         return self.status(run_id)
 
-    def report(self, run_id: str) -> Answer:
+    def report(self, run_id: str, full: Full = False) -> Answer:
         """A run's figures, warnings and the verdict on whether to believe them."""
         left_out: Any = {"trades": True, "cycles": True, "coverage": True}
         left_out["evidence"] = {"luck": {"edges", "counts"}}
-        return read_assessment(self._home, run_id).model_dump(mode="json", exclude=left_out)
+        found = read_assessment(self._home, run_id).model_dump(mode="json", exclude=left_out)
+        return found if full else dict(shortened(found))
 
     def cycles(
-        self, run_id: str, offset: Offset = 0, limit: Limit = 20, with_prompts: bool = False
+        self, run_id: str, offset: Offset = 0, limit: Limit = None, with_prompts: bool = False
     ) -> Answer:
         """A page of a run's decisions. with_prompts adds each exact prompt and raw reply."""
         total, rows = get_run(self._home, run_id).cycles, []
-        for entry in read_entries(self._home, run_id, offset, limit):
+        for entry in read_entries(self._home, run_id, offset, limit or PAGE_ROWS):
             rows.append(report_cycle(entry, run_id).model_dump(mode="json"))
             if with_prompts:
                 prompt = read_prompt(self._home, run_id, entry.cycle.number).text
                 rows[-1] |= {"prompt": prompt, "reply": entry.reply.text}
-        return _page("cycles", rows, offset, total)
+        return page("cycles", rows, offset, limit, total)
 
-    def trades(self, run_id: str, offset: Offset = 0, limit: Limit = 50) -> Answer:
+    def trades(self, run_id: str, offset: Offset = 0, limit: Limit = None) -> Answer:
         """A page of a run's closed trades."""
         trades = StoredRun(self._home, run_id).results.trades
-        rows = [trade.model_dump(mode="json") for trade in trades[offset:][:limit]]
-        return _page("trades", rows, offset, len(trades))
+        rows = (trade.model_dump(mode="json") for trade in trades[offset:])
+        return page("trades", rows, offset, limit, len(trades))
 
     def _request(
         self,
@@ -159,8 +164,3 @@ class Tools:
     def _token(self, run_id: str) -> str:
         settings = load_settings(self._home, run_id)
         return tokens.token(settings, load_scenario(self._home, settings))
-
-
-def _page(name: str, rows: list[Answer], offset: int, total: int) -> Answer:
-    following = offset + len(rows)
-    return {name: rows, "total": total, "next_offset": following if following < total else None}

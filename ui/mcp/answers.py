@@ -1,0 +1,39 @@
+"""Keeping answers small: an agent pays for every character, and its context is finite."""
+
+import json
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+Answer = dict[str, Any]
+
+LIST_ITEMS = 15
+PAGE_ROWS, PAGE_CHARACTERS = 20, 20_000
+
+
+def shortened(value: Any) -> Any:
+    """With each long list cut, and beside it `NAME_left_out`, the number of items that went."""
+    if isinstance(value, list):
+        return [*map(shortened, value)]
+    if not isinstance(value, dict):
+        return value
+    short = {}
+    for name, item in value.items():
+        too_long = isinstance(item, list) and len(item) > LIST_ITEMS
+        short[name] = shortened(item[:LIST_ITEMS] if too_long else item)
+        if too_long:
+            short[f"{name}_left_out"] = len(item) - LIST_ITEMS
+    return short
+
+
+def page(name: str, rows: Iterable[Answer], offset: int, limit: int | None, total: int) -> Answer:
+    """`rows` begin at `offset`. With no `limit`, a page takes as many as stay small, or one."""
+    taken: list[Answer] = []
+    characters = 0
+    for row in islice(rows, limit or PAGE_ROWS):
+        characters += len(json.dumps(row))
+        if taken and not limit and characters > PAGE_CHARACTERS:
+            break
+        taken.append(row)
+    following = offset + len(taken)
+    return {name: taken, "total": total, "next_offset": following if following < total else None}
