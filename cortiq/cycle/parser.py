@@ -20,6 +20,7 @@ MAX_REPLY_CHARACTERS = 200_000
 _ENDING_ERRORS = {
     "cut_off": "The reply was cut off at the output limit.",
     "refused": "The model refused to answer.",
+    "schema_mismatch": "The provider found that the reply did not follow the schema.",
 }
 
 

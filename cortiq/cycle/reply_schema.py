@@ -11,7 +11,7 @@ MAX_ACTIONS = 50
 _NO_ACTION = ("WAIT", "HOLD")
 
 # How the provider says that a reply ended.
-Ending = Literal["complete", "cut_off", "refused"]
+Ending = Literal["complete", "cut_off", "refused", "schema_mismatch"]
 
 
 def _no_flag(value: Any) -> Any:

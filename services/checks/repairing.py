@@ -26,7 +26,11 @@ MAX_ATTEMPTS = 4
 DEFAULT_MAX_COST = 3.0
 # Enough to write a dozen cases.
 LEAST_OUTPUT_TOKENS = 8192
-_ENDED_EARLY = {"cut_off": "The reply was cut off.", "refused": "The model refused to answer."}
+_ENDED_EARLY = {
+    "cut_off": "The reply was cut off.",
+    "refused": "The model refused to answer.",
+    "schema_mismatch": "The provider found that the reply did not follow the schema.",
+}
 
 
 def nothing_to_do(goal: Goal, suite: Suite, run: CheckRun | None) -> str | None:

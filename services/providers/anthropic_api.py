@@ -10,18 +10,20 @@ from cortiq.cycle.request import Request
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer, Usage
 from services.providers.faults import translated
-from services.providers.keys import base_url
+from services.providers.keys import base_url, uses_proxy
 from services.providers.pictures import pictures
 
 _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "cut_off",
-    "schema_enforcement_failed": "cut_off",
+    "schema_enforcement_failed": "schema_mismatch",
     "refusal": "refused",
 }
 
 
 class AnthropicClient:
+    """One model at Anthropic, or at a server that speaks Messages. Threads may share one."""
+
     def __init__(self, provider: Provider, key: str | None) -> None:
         self._provider, self._key = provider, key
         self._client = anthropic.Anthropic(
@@ -29,7 +31,9 @@ class AnthropicClient:
             base_url=base_url(provider),
             max_retries=0,
             timeout=anthropic.Timeout(provider.timeout_seconds, connect=10),
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultHttpxClient(
+                follow_redirects=False, trust_env=uses_proxy(provider)
+            ),
         )
         if provider.base_url:
             # These come from the environment, and are Anthropic's business alone.
@@ -69,7 +73,8 @@ class AnthropicClient:
                 )
                 usage = Usage(used.input_tokens + read + written, used.output_tokens, read, written)
             text = "".join(block.text for block in message.content if block.type == "text")
-            return Answer(text, _ENDINGS.get(message.stop_reason, "complete"), usage)
+            ending = _ENDINGS.get(message.stop_reason, "complete")
+            return Answer(text, ending, usage, model=message.model)
 
     def close(self) -> None:
         self._client.close()

@@ -51,6 +51,11 @@ def is_local(endpoint: str) -> bool:
         return in_house and endpoint not in OFFICIAL_URLS
 
 
+def uses_proxy(provider: Provider) -> bool:
+    """The HTTP library takes the system's proxy on Windows, but not its list of exceptions."""
+    return not is_local(endpoint_of(provider))
+
+
 def find_key(endpoint: str) -> str | None:
     if key := os.environ.get(variable(endpoint), "").strip():
         return key

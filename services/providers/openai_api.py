@@ -1,6 +1,5 @@
 """OpenAI through Responses, and compatible servers through Chat Completions."""
 
-import json
 import re
 from typing import Any
 
@@ -9,15 +8,23 @@ import openai
 from cortiq.cycle.parser import Ending
 from cortiq.cycle.request import Request
 from cortiq.session.provider import Provider
-from services.providers.answer import Answer, Usage
-from services.providers.faults import scrub, status_fault, translated
-from services.providers.keys import base_url, endpoint_of
+from services.providers.answer import Answer
+from services.providers.chat_api import Chat
+from services.providers.faults import error_fault, translated
+from services.providers.keys import base_url, uses_proxy
+from services.providers.openai_format import (
+    given,
+    messages,
+    rejected_reply,
+    strict_format,
+    usage_in,
+)
 from services.providers.pictures import picture_urls
-
-_CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
 class OpenAIClient:
+    """One model at OpenAI, or at a server that speaks as OpenAI does. Threads may share one."""
+
     def __init__(self, provider: Provider, key: str | None) -> None:
         self._provider, self._key = provider, key
         self._client = openai.OpenAI(
@@ -25,18 +32,27 @@ class OpenAIClient:
             base_url=base_url(provider),
             max_retries=0,
             timeout=openai.Timeout(provider.timeout_seconds, connect=10),
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False, trust_env=uses_proxy(provider)
+            ),
         )
         if provider.base_url:
             # These come from the environment, and are OpenAI's business alone.
             self._client.organization = self._client.project = None
             self._client._custom_headers = {}
+        self._speak = (
+            self._responses if provider.kind == "openai" else Chat(self._client, provider, key).ask
+        )
 
     def ask(self, request: Request) -> Answer:
-        speak = self._responses if self._provider.kind == "openai" else self._chat
         images = picture_urls(request)
         with translated(openai, self._key):
-            return speak(request, images)
+            try:
+                return self._speak(request, images)
+            except openai.APIStatusError as error:
+                if answer := rejected_reply(error.body):
+                    return answer
+                raise
 
     def close(self) -> None:
         self._client.close()
@@ -50,7 +66,7 @@ class OpenAIClient:
             "temperature": provider.temperature,
             "reasoning": provider.effort and {"effort": provider.effort},
             "text": request.schema
-            and {"format": {"type": "json_schema", **_format(request.schema)}},
+            and {"format": {"type": "json_schema", **strict_format(request.schema)}},
         }
         if _pays_for_cache_writes(provider.model):
             # Left alone, it would pay to cache each cycle's candles, which no later call reads.
@@ -58,13 +74,13 @@ class OpenAIClient:
             options["prompt_cache_options"] = {"mode": "explicit"}
         response = self._client.responses.create(
             model=provider.model,
-            input=_messages("developer", [system], user, request),
+            input=messages("developer", [system], user, request),
             max_output_tokens=provider.max_output_tokens,
             store=False,
-            **_given(options),
+            **given(options),
         )
         if response.error:
-            raise status_fault(500, scrub(str(response.error), self._key))
+            raise error_fault(response.error.to_dict(), self._key)
         parts = [
             part for item in response.output if item.type == "message" for part in item.content
         ]
@@ -73,70 +89,8 @@ class OpenAIClient:
         if response.status == "incomplete":
             filtered = getattr(response.incomplete_details, "reason", None) == "content_filter"
             ending = "refused" if filtered else "cut_off"
-        used = response.usage
-        usage = used and _usage(used.input_tokens, used.output_tokens, used.input_tokens_details)
-        return Answer(refusal or response.output_text, ending, usage)
-
-    def _chat(self, request: Request, images: list[str]) -> Answer:
-        provider, endpoint = self._provider, endpoint_of(self._provider)
-        pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-        user = [{"type": "text", "text": request.user}, *pictures] if pictures else request.user
-        limit = "max_completion_tokens" if endpoint == "api.openai.com" else "max_tokens"
-        options: dict[str, Any] = {
-            limit: provider.max_output_tokens,
-            "temperature": provider.temperature,
-            "reasoning_effort": provider.effort,
-            "response_format": request.schema
-            and {"type": "json_schema", "json_schema": _format(request.schema)},
-        }
-        if endpoint == "openrouter.ai":
-            # Or it may route to a server that ignores the schema.
-            options["extra_body"] = {"provider": {"require_parameters": True}}
-        response = self._client.chat.completions.create(
-            model=provider.model,
-            messages=_messages("system", request.system, user, request),
-            **_given(options),
-        )
-        if not response.choices:
-            # OpenRouter sends errors with HTTP 200.
-            error = getattr(response, "error", None) or {"message": "The answer holds no reply."}
-            code = error.get("code")
-            raise status_fault(code if isinstance(code, int) else 502, scrub(str(error), self._key))
-        choice, usage = response.choices[0], None
-        if used := response.usage:
-            # xAI counts reasoning in the total only.
-            output = max(
-                used.completion_tokens or 0, (used.total_tokens or 0) - (used.prompt_tokens or 0)
-            )
-            usage = _usage(used.prompt_tokens, output, used.prompt_tokens_details)
-        if choice.message.refusal:
-            return Answer(choice.message.refusal, "refused", usage)
-        ending = _CHAT_ENDINGS.get(choice.finish_reason, "complete")
-        return Answer(choice.message.content or "", ending, usage)
-
-
-def _messages(role: str, system: Any, user: Any, request: Request) -> list[Any]:
-    turns = [
-        (role, system),
-        ("user", user),
-        *zip(("assistant", "user"), request.correction or (), strict=False),
-    ]
-    return [{"role": role, "content": content} for role, content in turns]
-
-
-def _format(schema: str) -> dict[str, Any]:
-    return {"name": "reply", "strict": True, "schema": json.loads(schema)}
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value not in (None, "")}
-
-
-def _usage(input_tokens: int, output_tokens: int, details: object) -> Usage:
-    read, written = (
-        getattr(details, name, 0) or 0 for name in ("cached_tokens", "cache_write_tokens")
-    )
-    return Usage(input_tokens, output_tokens, read, written)
+        usage, cost = usage_in(response.usage and response.usage.to_dict(warnings=False))
+        return Answer(refusal or response.output_text, ending, usage, cost, response.model)
 
 
 def _pays_for_cache_writes(model: str) -> bool:
