@@ -24,6 +24,7 @@ from services.providers.client import StoppedError
 from services.providers.prices import price_of, with_user_price
 from services.right_of_way import WINDOW
 from services.store.charges import spent_by
+from services.store.holds import asked_to_stop
 from services.store.home import Home
 from services.store.replies import Reply, discard_unreadable
 from services.store.runs import Run, Status, put_part, run_in, update_run
@@ -92,7 +93,7 @@ class Runner:
             self._budget,
             fresh=settings.fresh,
             repeat=settings.repeat,
-            stopped=self._asked_to_stop,
+            stopped=partial(asked_to_stop, self._home, run.id, run.study_id),
         )
         ask = partial(self._ask, gateway)
         with (
@@ -131,10 +132,6 @@ class Runner:
             remedy = "Check the model, its context size and max_output_tokens."
             raise HaltedError("unreadable_replies", f"{error} {remedy}")
         return reply
-
-    def _asked_to_stop(self) -> bool:
-        with self._home.read() as db:
-            return run_in(db, self._run.id).wish is not None
 
     def _save(self) -> None:
         began, snapshot = time.monotonic(), None

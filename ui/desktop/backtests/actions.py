@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from services.store.runs import Run, annotate, delete_run
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
+from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.spending import ask_higher_cap
 
 EXPORTS = {
@@ -44,11 +45,9 @@ class RunActions:
         )
 
     def cancel(self, run: Run) -> None:
-        text = "Its positions close and its results so far are kept. It cannot be resumed."
-        if kit.confirm(
-            self._parent, "Cancel this run?", text, "Cancel the run", danger=True, cancel="Keep it"
-        ):
-            self._do(lambda: self._ctx.backtests.cancel(run.id))
+        kept = "Its positions close and its results so far are kept."
+        ctx = self._ctx
+        ask_to_cancel(ctx, self._parent, run.id, "run", kept, lambda: ctx.backtests.cancel(run.id))
 
     def again(self, run: Run) -> None:
         self._ctx.new_backtest(run.session, run.id)

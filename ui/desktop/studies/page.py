@@ -12,6 +12,7 @@ from services.studies.records import Study, get_study
 from services.wording import dollars
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
+from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.kit import Button, column
 from ui.desktop.spending import ask_higher_cap
 from ui.desktop.studies.comparison_view import ComparisonView
@@ -116,11 +117,8 @@ class ComparisonPage(QWidget):
             self._do(lambda: self._ctx.studies.resume(self._study_id, **caps))
 
     def _cancel(self) -> None:
-        text = "Its runs so far are kept. It cannot be resumed."
-        if kit.confirm(
-            self, "Cancel this study?", text, "Cancel the study", danger=True, cancel="Keep it"
-        ):
-            self._do(lambda: self._ctx.studies.cancel(self._study_id))
+        ctx, study_id, kept = self._ctx, self._study_id, "Its runs so far are kept."
+        ask_to_cancel(ctx, self, study_id, "study", kept, lambda: ctx.studies.cancel(study_id))
 
     def _do(self, work: Callable[[], object]) -> None:
         self._ctx.call(work, lambda _: self._ctx.refresh_runs())
