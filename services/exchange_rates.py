@@ -26,6 +26,15 @@ def all_reference_rates(spec: SymbolSpec, currency: str) -> dict[date, float]:
     return _history(spec.currency_profit, currency) if is_cross(spec, currency) else {}
 
 
+def from_dollars(amount: float, currency: str, time: int) -> float | None:
+    """By the last rate published up to that day. None for a currency that has none."""
+    if currency == "USD":
+        return amount
+    rates, today = _history("USD", currency), naive(time).date()
+    latest = max((day for day in rates if day <= today), default=None)
+    return amount * rates[latest] if latest else None
+
+
 def check_convertible(scenario: Scenario) -> None:
     """Refuse a scenario that has a bar on which its profit cannot be converted."""
     spec, currency = scenario.spec, scenario.session.account.currency

@@ -124,6 +124,10 @@ def scales_out(replay, random):
     return [close(held[0], fraction=0.5)] if held[0].steps == 10 else [], 15
 
 
+def tosses_hourly(replay, random):
+    return [*map(close, replay.book.positions), order(replay, coin(random), 500)], 60
+
+
 def always_buys(replay, random):
     return [*map(close, replay.book.positions), order(replay, 1, 500)], random.randint(40, 100)
 

@@ -3,15 +3,7 @@
 from typing import NamedTuple
 
 from services.backtests.report import Report
-from services.backtests.settings import Memory
 from services.wording import counted, dollars, number
-
-MEMORY_WORDS: dict[Memory, str] = {
-    "after_cutoff": "The period is after the model's training cut-off.",
-    "masked": "The period was masked, which reduces the model's recall but cannot rule it out.",
-    "exposed": "The period was exposed: the model may remember it.",
-    "no_memory": "The baseline is fixed rules, not an AI, so it remembers nothing.",
-}
 
 
 class Tile(NamedTuple):

@@ -18,6 +18,7 @@ from services.background import Background
 from services.backtests.derive import derive
 from services.backtests.runner import Runner, ending
 from services.backtests.settings import load_settings
+from services.belief.tries import record_try
 from services.library import SESSIONS
 from services.preflight.plan import Plan, plan
 from services.preflight.request import RunRequest
@@ -82,6 +83,7 @@ class Backtests:
             notes="",
             unread=False,
             study_id=study_id,
+            played_from=scenario.bars.time.item(scenario.bars.index(settings.start)),
         )
         mark_interrupted(self.home)
         with self.holding(run.id) as lock:
@@ -89,6 +91,7 @@ class Backtests:
                 _claim_slot(db, run)
                 run = replace(run, session_version=_session_version(db, planned))
                 db.execute(insert(schema.runs), asdict(run))
+                record_try(db, run, settings)
                 put_part(db, run.id, "settings", settings.model_dump_json())
                 put_part(db, run.id, "results", results_json(replay))
             self._submit(Runner(self.home, run, settings, replay), run.id, lock)

@@ -1,25 +1,37 @@
 """A run's report with the verdict and its evidence."""
 
-from cortiq.analysis.inference import deflate
+from cortiq.analysis.evidence import Evidence, evidence_of
+from cortiq.analysis.verdict import RunFacts, Verdict, judge
 from cortiq.errors import CortiqError
 from services.backtests.report import Report, StoredRun
-from services.belief.evidence import Evidence, measured
-from services.belief.tries import count_tries
-from services.belief.verdict import Verdict, judge
+from services.belief.evidence import measured
+from services.belief.tries import other_tries
+from services.checks.gate import was_checked
+from services.exchange_rates import from_dollars
 from services.store.home import Home
 from services.store.runs import FINISHED
 
 
 class Assessment(Report):
+    """A report, and whether to believe it."""
+
     verdict: Verdict
     evidence: Evidence
 
 
 def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
     """The first call for a finished run measures it, so a window makes it off its own thread."""
-    evidence = _evidence(home, report, luck)
+    evidence, cost = _evidence(home, report, luck), report.metrics.model_cost
+    facts = RunFacts(
+        metrics=report.metrics,
+        currency=report.currency,
+        memory=report.memory,
+        model_cost=cost and from_dollars(cost, report.currency, report.end),
+        cancelled=report.status == "Cancelled",
+        checked=was_checked(report.gate),
+    )
     return Assessment.model_construct(
-        **dict(report), verdict=judge(report, evidence), evidence=evidence
+        **dict(report), verdict=judge(facts, evidence), evidence=evidence
     )
 
 
@@ -39,6 +51,4 @@ def _evidence(home: Home, report: Report, luck: bool) -> Evidence:
         found = measured(home, report.id)
     except CortiqError as error:
         return Evidence(lacking=f"This run cannot be tested. {error}")
-    tries = count_tries(home, report.id, report.session)
-    sharpe = deflate(found.returns, tries.total) if found.returns else None
-    return Evidence(**dict(found), tries=tries, sharpe=sharpe)
+    return evidence_of(found, *other_tries(home, report.id))

@@ -1,78 +1,102 @@
-"""How often a session has been tried on a period. The best of many tries flatters."""
+"""What else was tried on a run's period. The best of many tries flatters, and so does a part."""
 
-import hashlib
+from collections import defaultdict
 from contextlib import suppress
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Connection
 
+from cortiq.analysis.evidence import Tries, Whole
+from cortiq.analysis.verdict import FEWEST_TRADES
 from cortiq.errors import CortiqError
-from cortiq.model import Record
-from services.backtests.settings import RunSettings, load_settings
+from cortiq.session.session import Session
+from services.backtests.settings import RunSettings
+from services.belief.evidence import measured
 from services.store.home import Home
-from services.store.schema import runs
+from services.store.runs import FINISHED, Run
+from services.store.tries import StoredTry, add_try, tries_beside
+
+# What neither the model nor the simulator sees.
+_UNSEEN: dict[str, Any] = {
+    "name": True,
+    "description": True,
+    "provider": {"price", "timeout_seconds"},
+}
+# These change a result but hardly a decision, so a part does not escape its whole through them.
+_BOOKING: dict[str, Any] = {"costs": True, "account": True, "risk": True, "blind": True}
 
 
-class Tries(Record):
-    # Sessions and parameter values that differ, this run's among them.
-    versions: int = 1
-    # With each set of fresh replies counted too, as each is another throw of the dice.
-    total: int = 1
-
-
-class _Try(Record):
-    start: int
-    end: int
-    version: str
-    replies: str
-    by_rules: bool
+def record_try(db: Connection, run: Run, settings: RunSettings) -> None:
+    by_rules = settings.session.provider.kind == "baseline"
+    replies = "" if by_rules else run.id if settings.fresh else str(settings.repeat)
+    add_try(db, run, _content(settings), replies, by_rules=by_rules)
 
 
 def version_of(settings: RunSettings) -> str:
     """Equal for runs that ask the same of the same model."""
-    unseen = {"name": True, "description": True, "provider": {"price", "timeout_seconds"}}
-    text = settings.session.model_dump_json(exclude=unseen)  # type: ignore[arg-type]
-    return hashlib.sha256(f"{text}{sorted(settings.parameters.items())}".encode()).hexdigest()[:16]
+    return _version(_content(settings), _UNSEEN)
 
 
-def count_tries(home: Home, run_id: str, session: str) -> Tries:
-    known = _remember(home, session)
-    if not (own := known.get(run_id)):
-        return Tries()
-    # The baseline is a control for a model's runs, not a rival.
-    rivals = [
-        other
-        for other in known.values()
-        if other.start < own.end and own.start < other.end and other.by_rules == own.by_rules
-    ]
-    return Tries(
-        versions=len({other.version for other in rivals}),
-        total=len({(other.version, other.replies) for other in rivals}),
-    )
-
-
-def _remember(home: Home, session: str) -> dict[str, _Try]:
-    """Kept apart from the runs, because deleting the failures does not undo having tried them."""
-    key = f"tries {session}"
-    known = {run_id: _Try(**fields) for run_id, fields in home.setting(key, {}).items()}
+def other_tries(home: Home, run_id: str) -> tuple[Tries, Whole | None]:
+    """How many tries the run is one of, and the longer period that it is a part of, if any."""
     with home.read() as db:
-        traded = db.scalars(select(runs.c.id).filter_by(session=session).where(runs.c.trades > 0))
-        new = [run_id for run_id in traded if run_id not in known]
-    # Another process may delete a run meanwhile, or the disk be full.
-    for run_id in new:
-        with suppress(CortiqError):
-            known[run_id] = _try(run_id, load_settings(home, run_id))
-    if new:
-        with suppress(CortiqError):
-            home.set_setting(key, {run_id: each.model_dump() for run_id, each in known.items()})
-    return known
+        rivals = tries_beside(db, run_id)
+    own = next((each for each in rivals if each.run_id == run_id), None)
+    return (_count(rivals), _whole(home, own, rivals)) if own else (Tries(), None)
 
 
-def _try(run_id: str, settings: RunSettings) -> _Try:
-    by_rules = settings.session.provider.kind == "baseline"
-    return _Try(
-        start=settings.start,
-        end=settings.end,
-        version=version_of(settings),
-        replies="" if by_rules else run_id if settings.fresh else str(settings.repeat),
-        by_rules=by_rules,
+def _count(rivals: list[StoredTry]) -> Tries:
+    # Moving the ends is a try too, but a trial too short for a verdict had no chance to pass.
+    periods: dict[tuple[str, str], set[object]] = defaultdict(set)
+    for each in rivals:
+        judged = {each.played} if each.trades >= FEWEST_TRADES else set()
+        periods[_version(each.content, _UNSEEN), each.replies] |= judged
+    return Tries(
+        versions=len({version for version, _ in periods}),
+        total=sum(max(len(played), 1) for played in periods.values()),
     )
+
+
+def _whole(home: Home, own: StoredTry, rivals: list[StoredTry]) -> Whole | None:
+    if not own.played:
+        return None
+    (start, end), version = own.played, _version(own.content, _UNSEEN | _BOOKING)
+    longer = [
+        (each.played, each)
+        for each in rivals
+        if each.played
+        and each.played[0] < end
+        and start < each.played[1]
+        and each.played[1] - each.played[0] > end - start
+        and _version(each.content, _UNSEEN | _BOOKING) == version
+    ]
+    if not longer:
+        return None
+
+    def fitness(pair: tuple[tuple[int, int], StoredTry]) -> tuple[int, bool, bool, float]:
+        """The longest. Among equals, one with these replies, one that is kept, or the worst."""
+        (first, last), each = pair
+        return last - first, each.replies == own.replies, bool(each.run), -each.net_profit
+
+    (first, last), whole = max(longer, key=fitness)
+    return Whole(start=first, end=last, net_profit=whole.net_profit, p_value=_p_value(home, whole))
+
+
+def _p_value(home: Home, whole: StoredTry) -> float | None:
+    if whole.run and whole.run.status in FINISHED:
+        with suppress(CortiqError):
+            luck = measured(home, whole.run_id).luck
+            return luck.worse_p_value if luck else None
+    return None
+
+
+def _content(settings: RunSettings) -> dict[str, Any]:
+    return settings.model_dump(mode="json", include={"session", "parameters"})
+
+
+def _version(content: dict[str, Any], ignored: dict[str, Any]) -> str:
+    """Worked out as it is needed, so that tries stored by any release compare alike."""
+    if "session" not in content:
+        return str(content["digest"])
+    digest = Session.model_validate(content["session"]).digest(ignored)
+    return f"{digest}{sorted(content['parameters'].items())}"

@@ -4,19 +4,21 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cortiq.analysis.inference import best_of
-from cortiq.analysis.what_if import Change, Outcome
-from services.backtests.report import Report
-from services.backtests.settings import Memory
-from services.belief.assessment import Assessment
-from services.belief.verdict import (
-    ENOUGH_TRADES,
+from cortiq.analysis.verdict import (
+    FEWEST_TRADES,
+    MOST_PCT,
     TOLERATED_PCT,
+    Memory,
     Topic,
     chance,
     percent,
     shares,
 )
-from services.wording import UNDEFINED, counted, number
+from cortiq.analysis.what_if import Change, Outcome
+from services.backtests.report import Report
+from services.belief.assessment import Assessment
+from services.local_time import format_time
+from services.wording import UNDEFINED, counted, dollars, number
 
 HELD_FIXED = (
     "The recorded decisions are held fixed: no model is asked again, "
@@ -55,9 +57,12 @@ def sections(assessed: Assessment) -> list[Section]:
     writers = {
         "trades": _trades,
         "luck": _luck,
+        "period": _period,
         "costs": _costs,
         "memory": _memory,
         "quality": _quality,
+        "inputs": _inputs,
+        "checks": _checks,
     }
     return [writers[finding.topic](assessed) for finding in assessed.verdict.findings]
 
@@ -100,20 +105,22 @@ def _trades(assessed: Assessment) -> Section:
     evidence = assessed.evidence
     span = evidence.expectancy
     figures = {
-        "Trades": f"{assessed.metrics.trades:,}",
         "Positions": f"{evidence.positions:,}",
         "Independent trades": f"{evidence.independent_trades:,}",
         "Expectancy": _money(assessed, assessed.metrics.expectancy),
         "Its 95% interval": (
             f"{span.low:+z,.2f} to {_money(assessed, span.high)}" if span else UNDEFINED
         ),
+        "Detectable win rate": number(evidence.detectable_win_rate, ".0f", "%"),
     }
     note = (
         "Partial closes are one position, and positions open together on one side count for less. "
-        f"A verdict takes {ENOUGH_TRADES} independent trades. While the interval holds zero, "
-        "the average trade may as well be a loss as a gain."
+        f"A verdict takes {FEWEST_TRADES} independent trades. While the interval holds zero, "
+        "the average trade may as well be a loss as a gain. A trader with the detectable win rate, "
+        "before costs and with wins as large as losses, beats chance in 4 of 5 tests this long. "
+        "A smaller edge is often missed, so failing does not show that there is none."
     )
-    return Section("trades", "Enough trades?", figures, note)
+    return Section("trades", "What can these trades show?", figures, note)
 
 
 def _luck(assessed: Assessment) -> Section:
@@ -129,8 +136,7 @@ def _luck(assessed: Assessment) -> Section:
         "Tries on this period": f"{tries.total:,} ({counted(tries.versions, 'version')})",
     }
     if tries.total > 1:
-        worse = max(luck.p_value, luck.p_value_same_bias)
-        figures["p-value for the best of them"] = chance(best_of(worse, tries.total))
+        figures["p-value for the best of them"] = chance(best_of(luck.worse_p_value, tries.total))
     figures |= {
         "Sharpe": number(assessed.metrics.sharpe),
         "Deflated Sharpe": number(sharpe.deflated if sharpe else None),
@@ -138,17 +144,35 @@ def _luck(assessed: Assessment) -> Section:
     }
     note = (
         f"{luck.traders:,} seeded random traders make as many trades, with this run's hours, "
-        "sizes, stops, targets, holding times and costs. The p-value is the share that did as "
-        "well, in profit or in profit for the size of its swings. The deflated Sharpe ratio is "
-        "less what the best of as many worthless tries would show."
+        "sizes, widest stops, targets, holding times and costs. The p-value is the share that did "
+        "as well, in profit or in risk-adjusted profit. Every session tried on this symbol and "
+        "period counts, deleted runs too. The deflated Sharpe ratio is less what the best of as "
+        "many worthless tries would show."
     )
     return Section("luck", "Better than chance?", figures, note)
+
+
+def _period(assessed: Assessment) -> Section:
+    whole = assessed.evidence.whole
+    assert whole
+    figures = {
+        "From": format_time(whole.start),
+        "To": format_time(whole.end),
+        "Its net profit": _money(assessed, whole.net_profit),
+        "Its p-value": UNDEFINED if whole.p_value is None else chance(whole.p_value),
+    }
+    note = (
+        "Even a coin toss has a good stretch. So where the same session has played a longer period "
+        "that overlaps this one, this run can pass only if that one beats chance with a profit."
+    )
+    return Section("period", "Part of a longer period?", figures, note)
 
 
 def _costs(assessed: Assessment) -> Section:
     evidence, m = assessed.evidence, assessed.metrics
     figures = {
         "Net profit": _money(assessed, m.net_profit),
+        "Paid by this run": dollars(m.model_cost),
         "After model cost": _money(assessed, m.net_after_model_cost),
         "Usual spread": counted(evidence.usual_spread, "point"),
     }
@@ -172,10 +196,33 @@ def _quality(assessed: Assessment) -> Section:
     }
     figures = {
         name.capitalize(): f"{counts[name]} ({percent(share)})"
-        for name, share in shares(assessed, evidence).items()
+        for name, share in shares(m, evidence).items()
     }
     note = (
         "An error cycle did nothing, no level is reached inside a gap, and an ambiguous fill is "
         f"booked against the trade. Above {TOLERATED_PCT}%, any of them casts doubt on the result."
     )
     return Section("quality", "Sound replies, data and fills?", figures, note)
+
+
+def _inputs(assessed: Assessment) -> Section:
+    figures = {
+        name[0].upper() + name[1:]: f"unavailable in {share:.3g}% of prompts"
+        for name, share in assessed.evidence.unavailable.items()
+    }
+    note = (
+        "An indicator needs candles from before the period, and the calendar has to be imported "
+        f"for it. A run cannot pass where over {MOST_PCT}% of its prompts lacked either."
+    )
+    return Section("inputs", "Did the model get its data?", figures, note)
+
+
+def _checks(assessed: Assessment) -> Section:
+    note = (
+        "Checks ask the model about situations whose right answer is known. Without them, a result "
+        "may come from something other than the playbooks. Start them in the session's Checks "
+        "panel, or with `cortiq checks init`."
+    )
+    of_the_session = assessed.gate and assessed.gate["passed"]
+    figures = {"Checks": "not run on this variant" if of_the_session else "none"}
+    return Section("checks", "Was it checked?", figures, note)

@@ -12,6 +12,7 @@ from services.store.home import Home
 
 State = Literal["no_suite", "not_run", "failing", "nothing_passed", "missing_categories", "green"]
 CHECKS_CHANGED = "and the checks changed"
+_VARIANT = "That was for the session; this variant of it was not checked."
 
 
 class Gate(Record):
@@ -47,9 +48,14 @@ def gate(home: Home, session: Session, variant_of: Session | None = None) -> Gat
         return Gate(state="no_suite", message="This session has no checks.")
     found = decide(stored.content, latest_run(home, checked.name, checked, stored.content))
     if found.open and session != checked:
-        message = f"{found.message} That was for the session; this variant of it was not checked."
+        message = f"{found.message} {_VARIANT}"
         return found.model_copy(update={"message": message})
     return found
+
+
+def was_checked(record: dict[str, Any] | None) -> bool:
+    """Whether a run's own session had passed checks, by the gate's record that the run keeps."""
+    return bool(record and record["state"] == "green" and _VARIANT not in record["message"])
 
 
 def decide(suite: Suite, run: CheckRun | None) -> Gate:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, delete, insert, select, update
 
 from cortiq.errors import Notice, RefusedError, refusal
 from services.store.home import Home
-from services.store.schema import run_parts, runs, studies
+from services.store.schema import run_parts, runs, studies, tries
 
 Status = Literal["Queued", "Running", "Paused", "Completed", "Cancelled", "Failed"]
 WORKING = ("Queued", "Running")
@@ -52,6 +52,23 @@ class Run:
     notes: str
     unread: bool
     study_id: str | None
+    # The time of the window's first candle.
+    played_from: int | None = None
+
+    @property
+    def played(self) -> tuple[int, int]:
+        """From its first candle to the end of the last that it has played."""
+        return self.played_from or self.start, min(self.reached + 60, self.end)
+
+    @property
+    def period(self) -> tuple[int, int]:
+        """To show: what a finished run really played, and what any other is to play."""
+        return self.played if self.status in FINISHED else (self.start, self.end)
+
+    def outcome(self) -> dict[str, Any]:
+        """What is remembered of it once it is deleted."""
+        start, end = self.played
+        return {"start": start, "end": end, "trades": self.trades, "net_profit": self.net_profit}
 
     @property
     def seconds_left(self) -> float | None:
@@ -63,7 +80,9 @@ class Run:
         # It brings NumPy, which the window does not need to start.
         from cortiq.market.clock import iso
 
-        fields, times = vars(self), ("created_at", "ended_at", "start", "end", "reached")
+        fields = vars(self) | dict(zip(("played_start", "played_end"), self.played, strict=True))
+        del fields["played_from"]
+        times = ("created_at", "ended_at", "start", "end", "reached", "played_start", "played_end")
         return fields | {name: fields[name] and iso(int(fields[name])) for name in times}
 
 
@@ -119,11 +138,12 @@ def wrong_status(run: Run, verb: str) -> RefusedError:
 
 
 def delete_run(home: Home, run_id: str) -> None:
-    """Its replies stay, for other runs to reuse."""
+    """Its replies stay, for other runs to reuse, and it still counts as a try."""
     mark_interrupted(home)
     with home.write() as db:
-        if run_in(db, run_id).status in ACTIVE:
+        if (run := run_in(db, run_id)).status in ACTIVE:
             raise refusal("run_active", f"Run {run_id} is still active.", "Cancel it first.")
+        db.execute(update(tries).filter_by(run_id=run_id).values(outcome=run.outcome()))
         db.execute(delete(runs).filter_by(id=run_id))
 
 

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from cortiq import __version__
 
-REVISION = "0003"
+REVISION = "0004"
 metadata = MetaData()
 
 
@@ -162,6 +162,24 @@ runs = Table(
     _required("notes", Text),
     _required("unread", Boolean),
     Column("study_id", Text),
+    Column("played_from", Integer),
+)
+
+# Every run ever started, deleted ones too. `outcome` keeps what a deleted one had come to.
+tries = Table(
+    "tries",
+    metadata,
+    _key("run_id", Text),
+    Column("symbol", Text),
+    _required("session", Text),
+    _required("start", Integer),
+    _required("end", Integer),
+    _required("content", JSON),
+    _required("replies", Text),
+    _required("by_rules", Boolean),
+    Column("outcome", JSON),
+    _written_by(),
+    Index("tries_by_symbol", "symbol"),
 )
 
 # A run's journal: each cycle's replies and prompt, and what was booked from them.

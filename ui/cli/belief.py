@@ -24,7 +24,7 @@ def luck(run_id: options.RunId, as_json: AsJson = False) -> None:
     assessed = _assessed(run_id)
     if as_json:
         return print_json(assessed.evidence.model_dump(mode="json", exclude={"what_if"}))
-    _print_sections(assessed, "trades", "luck")
+    _print_sections(assessed, "trades", "luck", "period")
     return _print_histogram(found) if (found := assessed.evidence.luck) else None
 
 

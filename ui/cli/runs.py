@@ -30,14 +30,16 @@ def list_all(as_json: AsJson = False) -> None:
         return print_json([run.facts() for run in runs])
     if not runs:
         return out.print("There are no runs yet. Try `cortiq demo`.")
-    table = Table("ID", "Status", "Session", "From", box=None)
+    table = Table("ID", "Status", "Session", "From", "To", box=None)
     table.columns[0].no_wrap = True
     for heading in ("Cycles", "P/L", "Cost"):
         table.add_column(heading, justify="right")
     for run in runs:
         cost = "unknown" if run.cost is None else f"${run.cost:,.2f}"
         numbers = (f"{run.cycles:,}", f"{run.net_profit:+,.2f}", cost)
-        table.add_row(run.id, run.status, run.session, format_time(run.start)[:10], *numbers)
+        start, end = run.period
+        days = format_time(start)[:10], format_time(end - 1)[:10]
+        table.add_row(run.id, run.status, run.session, *days, *numbers)
     return out.print(table)
 
 

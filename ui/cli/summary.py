@@ -7,12 +7,12 @@ from itertools import zip_longest
 from rich.table import Table
 from rich.text import Text
 
+from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
 from services.backtests.figures import figures
 from services.backtests.report import Report, StoredRun
 from services.belief.assessment import assess
 from services.belief.evidence import measured
-from services.belief.verdict import Standing, Verdict
 from services.local_time import format_time, local_zone
 from services.store.home import Home
 from ui.cli.output import out
@@ -40,7 +40,7 @@ def print_report(home: Home, stored: StoredRun, as_json: bool, *, luck: bool = T
         return
     reason = f" ({report.stop_reason})" if report.stop_reason else ""
     out.print(f"{report.session} on {report.symbol}, by {report.model}", style="bold")
-    out.print(f"{format_time(report.start)} to {format_time(report.end)} ({local_zone()})")
+    out.print(f"{' to '.join(map(format_time, stored.run.period))} ({local_zone()})")
     out.print(f"Run {report.id}: {report.status}{reason}")
     if report.message:
         out.print(report.message, style="yellow")

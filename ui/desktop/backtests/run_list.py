@@ -21,7 +21,8 @@ _WELCOME = (
 
 
 def period(run: Run) -> str:
-    return f"{format_time(run.start)[:10]} to {format_time(run.end - 1)[:10]}"
+    start, end = run.period
+    return f"{format_time(start)[:10]} to {format_time(end - 1)[:10]}"
 
 
 class RunList(QWidget):
@@ -118,7 +119,7 @@ def _columns() -> list[Column[Run]]:
             "Session", lambda run: run.session, tip=lambda run: f"{run.session}, by {run.model}"
         ),
         Column("Symbol", lambda run: run.symbol, width=124),
-        Column("Period", period, lambda run: run.start, 214),
+        Column("Period", period, lambda run: run.period, 214),
         Column(
             "P/L",
             lambda run: f"{run.net_profit:+z,.2f}",

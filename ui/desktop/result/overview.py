@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from cortiq.analysis.verdict import Standing, Verdict
 from services.backtests.figures import figures, headline
-from services.belief.verdict import Standing, Verdict
 from services.review.breakdown import breakdown
 from services.review.story import Story
 from services.wording import money_tone

@@ -167,7 +167,7 @@ class ResultPage(QWidget):
             self.evidence.show_assessment(assessed)
 
     def _show_run(self, run: Run) -> None:
-        working, span = run.status in WORKING, f"{format_time(run.start)} to {format_time(run.end)}"
+        working, span = run.status in WORKING, " to ".join(map(format_time, run.period))
         self.header.title.setText(run.session)
         self.header.subtitle.setText(f"{run.symbol} · {run.model} · {span} ({local_zone()})")
         doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.wish]

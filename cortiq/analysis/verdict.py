@@ -1,0 +1,237 @@
+"""The verdict: a few plain sentences, each drawn from one part of the evidence.
+
+For a replay by itself, it is `judge(RunFacts(...), evidence_of(measure(replay)))`.
+"""
+
+from typing import Literal, NamedTuple
+
+from cortiq.analysis.evidence import Evidence, Whole
+from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
+from cortiq.analysis.luck import Luck
+from cortiq.analysis.metrics import Metrics
+from cortiq.model import Record
+from cortiq.wording import counted
+
+Topic = Literal["trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"]
+Standing = Literal["good", "doubt", "bad", "unknown"]
+# Whether the model could remember the period. The baseline has no memory.
+Memory = Literal["after_cutoff", "masked", "exposed", "no_memory"]
+
+# Independent ones. Fewer get no verdict.
+FEWEST_TRADES = 30
+# A good real trader's win rate at even stakes, in percent, to measure a test's reach by.
+MODEST_WIN_RATE = 55
+# Error cycles, missing minutes or ambiguous fills, in percent, above which they can sway a result.
+TOLERATED_PCT = 5
+# An input that more of the prompts lacked, in percent, was not really part of the session.
+MOST_PCT = 50
+
+_MEMORY: dict[Memory, tuple[Standing, str]] = {
+    "after_cutoff": ("good", "The period is after the model's training cut-off."),
+    "masked": (
+        "doubt",
+        "The period was masked, which reduces the model's recall but cannot rule it out.",
+    ),
+    "exposed": ("bad", "The period was exposed: the model may remember it."),
+    "no_memory": ("good", "The baseline is fixed rules, not an AI, so it remembers nothing."),
+}
+
+_BEATS = "This result beats chance"
+# What keeps a profit from the green headline. The first that applies is the headline.
+_OBJECTIONS: dict[tuple[Topic, Standing], tuple[Standing, str]] = {
+    ("period", "bad"): ("bad", "This profit is a part of a longer period that does not pass."),
+    ("luck", "bad"): ("bad", "This profit could be luck."),
+    ("luck", "doubt"): ("doubt", "This profit could be luck."),
+    ("period", "doubt"): ("doubt", "This profit is a part of a longer period that is untested."),
+    ("memory", "bad"): ("doubt", f"{_BEATS}, but it could be the model's memory."),
+    ("costs", "bad"): ("doubt", f"{_BEATS}, but it may not survive real costs."),
+    ("costs", "doubt"): ("doubt", f"{_BEATS}, but it may not survive real costs."),
+    ("quality", "doubt"): ("doubt", f"{_BEATS}, but it rests on flawed replies, data or fills."),
+    ("inputs", "bad"): ("doubt", f"{_BEATS}, but the model lacked data that the session names."),
+}
+
+
+class RunFacts(NamedTuple):
+    """What the verdict needs to know of a run, besides the evidence."""
+
+    metrics: Metrics
+    currency: str
+    memory: Memory
+    # What the replies that it used cost, whoever paid, in the account's currency. None if unknown.
+    model_cost: float | None = None
+    cancelled: bool = False
+    # Whether exactly this session had passed its checks.
+    checked: bool = False
+
+
+class Finding(Record):
+    """The answer to one question about a result."""
+
+    topic: Topic
+    standing: Standing
+    text: str
+
+
+class Verdict(Record):
+    """Whether a result can be believed. It passes where `standing` is good."""
+
+    headline: str
+    standing: Standing
+    findings: list[Finding]
+
+
+def judge(run: RunFacts, evidence: Evidence) -> Verdict:
+    said: dict[Topic, tuple[Standing, str]] = {}
+    if not evidence.lacking:
+        said["trades"] = _trades(evidence)
+    if evidence.luck:
+        said["luck"] = _luck(run, evidence, evidence.luck)
+    if evidence.whole:
+        said["period"] = _period(run, evidence.whole, evidence.tries.total)
+    if evidence.luck:
+        said["costs"] = _costs(run, evidence)
+    said["memory"] = _MEMORY[run.memory]
+    said["quality"] = _quality(run.metrics, evidence)
+    if evidence.unavailable:
+        said["inputs"] = _inputs(evidence.unavailable)
+    if not run.checked:
+        said["checks"] = "doubt", "It ran unchecked: nothing shows that it follows its playbooks."
+    standing, headline = _headline(run, evidence, {topic: s for topic, (s, _) in said.items()})
+    findings = [Finding(topic=topic, standing=s, text=text) for topic, (s, text) in said.items()]
+    return Verdict(headline=headline, standing=standing, findings=findings)
+
+
+def chance(p_value: float) -> str:
+    """With a third digit where two would hide which side of the level it is on."""
+    return "< 0.001" if p_value < 0.0005 else f"{p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def shares(metrics: Metrics, evidence: Evidence) -> dict[str, float]:
+    """In percent, by what they are a share of."""
+    found = {
+        "error cycles": 100 * metrics.error_cycles / max(metrics.cycles, 1),
+        "data gaps": evidence.missing_pct,
+        "ambiguous fills": min(100 * metrics.ambiguous_fills / max(metrics.trades, 1), 100),
+    }
+    return {name: share for name, share in found.items() if share is not None}
+
+
+def percent(share: float) -> str:
+    return "0%" if not share else "under 0.1%" if share < 0.1 else f"{share:.1f}%"
+
+
+def _headline(
+    run: RunFacts, evidence: Evidence, standings: dict[Topic, Standing]
+) -> tuple[Standing, str]:
+    if evidence.lacking:
+        return "unknown", evidence.lacking
+    if standings["trades"] != "good":
+        return "unknown", "There is too little evidence to judge this result."
+    if run.metrics.net_profit <= 0:
+        return "bad", "The session made no profit in this period."
+    for (topic, standing), headline in _OBJECTIONS.items():
+        if standings.get(topic) == standing:
+            return headline
+    if standings["memory"] == "doubt":
+        return "good", f"{_BEATS} and survives costs, though masking cannot rule out memory."
+    return "good", f"{_BEATS} and survives costs, in this period."
+
+
+def _trades(evidence: Evidence) -> tuple[Standing, str]:
+    count, worth = evidence.positions, evidence.independent_trades
+    if not count:
+        return "unknown", "There are no trades to judge."
+    trades = counted(count, "trade") + (f", worth {worth:,} independent," if worth < count else "")
+    if worth < FEWEST_TRADES:
+        verb = "is" if count == 1 else "are"
+        return "unknown", f"{trades} {verb} too few: judging takes at least {FEWEST_TRADES}."
+    if (rate := evidence.detectable_win_rate) is None:
+        return "good", f"{trades} can be tested, but after so many tries could detect no edge."
+    reach = f"{trades} can detect an edge as large as winning {rate:.0f}% of even bets"
+    if rate <= MODEST_WIN_RATE:
+        return "good", f"{reach}."
+    needed = trades_to_detect(MODEST_WIN_RATE, evidence.tries.total)
+    return "good", f"{reach}; {MODEST_WIN_RATE}% would take about {round(needed, -1):,} trades."
+
+
+def _luck(run: RunFacts, evidence: Evidence, luck: Luck) -> tuple[Standing, str]:
+    tries = evidence.tries.total
+    field = f"{luck.as_good:,} of {luck.traders:,} random traders did as well {_p(luck.p_value)}"
+    if evidence.independent_trades < FEWEST_TRADES:
+        return "unknown", f"Too early to tell skill from luck: {field}."
+    if luck.p_value > LEVEL:
+        return "bad", f"Not shown to be better than chance: {field}."
+    if luck.p_value_same_bias > LEVEL:
+        return "doubt", (
+            f"Only {field}, but it is not clearly ahead of those who buy as often as it does "
+            f"{_p(luck.p_value_same_bias)}: the market's direction may explain it."
+        )
+    if (adjusted := best_of(luck.worse_p_value, tries)) > LEVEL:
+        return "doubt", (
+            f"Only {field}, but this is one of {tries} tries on this period, and the best of so "
+            f"many could do that by luck {_p(adjusted)}."
+        )
+    if run.cancelled:
+        return "doubt", f"Only {field}, but it was cancelled, and stopping when ahead flatters."
+    despite = f", also as one of {tries} tries" if tries > 1 else ""
+    return "good", f"Better than chance{despite}: {field}."
+
+
+def _period(run: RunFacts, whole: Whole, tries: int) -> tuple[Standing, str]:
+    """Any run has a good stretch, so a part can do no better than the whole."""
+    longer = f"The same session made {_money(run, whole.net_profit)} over a longer period"
+    if whole.net_profit <= 0:
+        return "bad", f"{longer}, and a part is judged with the whole."
+    if whole.p_value is None:
+        return "doubt", f"{longer}, which cannot be tested. Run that period again to judge this."
+    if (adjusted := best_of(whole.p_value, tries)) > LEVEL:
+        return "bad", f"{longer}, which could be luck {_p(adjusted)}. A part is judged with it."
+    return "good", f"{longer}, which beats chance too {_p(adjusted)}."
+
+
+def _costs(run: RunFacts, evidence: Evidence) -> tuple[Standing, str]:
+    m, limit = run.metrics, evidence.break_even
+    if not limit:
+        return "bad", f"There is no profit after costs: {_money(run, m.net_profit)}."
+    model_cost = run.model_cost or 0.0
+    if m.net_profit <= model_cost:
+        left = _money(run, m.net_profit - model_cost)
+        return "bad", f"The model's cost takes all of the profit: {left}."
+    gone = f"the profit is gone at {counted(limit.spread, 'point')} more spread"
+    if not (m.spread_cost or m.slippage_cost or m.commission):
+        return "doubt", f"No trading costs were charged, and {gone}."
+    wider = evidence.what_if[0].net_profit
+    if wider <= 0:
+        return "doubt", f"It barely survives costs: {gone}; the usual is {evidence.usual_spread:,}."
+    if wider <= model_cost:
+        return "doubt", "It does not survive a doubled spread together with the model's cost."
+    late = next(each.net_profit for each in evidence.what_if if each.change.delay == 1)
+    if late <= 0:
+        left = _money(run, late)
+        return "doubt", f"It survives a doubled spread, but not a minute's delay: {left}."
+    uncounted = " The model's cost is not counted." if run.model_cost is None else ""
+    return "good", f"It survives a doubled spread and a minute's delay; {gone}.{uncounted}"
+
+
+def _quality(metrics: Metrics, evidence: Evidence) -> tuple[Standing, str]:
+    found = shares(metrics, evidence)
+    listed = ", ".join(f"{name} {percent(share)}" for name, share in found.items()).capitalize()
+    if max(found.values()) > TOLERATED_PCT:
+        return "doubt", f"{listed}: enough to sway the result."
+    return "good", f"{listed}."
+
+
+def _inputs(unavailable: dict[str, float]) -> tuple[Standing, str]:
+    listed = ", ".join(f"{name} in {share:.3g}%" for name, share in unavailable.items())
+    if max(unavailable.values()) > MOST_PCT:
+        return "bad", f"Unavailable in most prompts, so this is not the session as meant: {listed}."
+    return "doubt", f"Unavailable in some prompts: {listed}."
+
+
+def _p(p_value: float) -> str:
+    shown = chance(p_value)
+    return f"(p {shown})" if shown.startswith("<") else f"(p = {shown})"
+
+
+def _money(run: RunFacts, value: float) -> str:
+    return f"{value:+z,.2f} {run.currency}"
