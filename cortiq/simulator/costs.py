@@ -23,7 +23,7 @@ def spreads(bars: Candles, spec: SymbolSpec, costs: Costs) -> Ints:
         return np.full(len(bars), costs.extra_spread_points)
     least = spec.spread if costs.spread == "typical" else 0
     # Compact candles keep their narrow type, as long as it is sure to hold the sum.
-    added = least + 2 * spec.rollover_extra_spread + costs.extra_spread_points
+    added = least + 3 * spec.rollover_extra_spread + costs.extra_spread_points
     kind = bars.spread.dtype if added < 2**24 else np.int64
     spread: Ints = np.maximum(bars.spread, least, dtype=kind)
     if costs.spread == "typical":

@@ -47,7 +47,7 @@ def headline(report: Report) -> list[Tile]:
             number(m.profit_factor),
             ""
             if m.expectancy_r is None
-            else f"{m.expectancy_r:+z.2f} R a {'position' if positions else 'trade'}",
+            else f"{m.expectancy_r:+z.2f} R {'on average' if positions else 'a trade'}",
         ),
         Tile(
             "Model cost",
