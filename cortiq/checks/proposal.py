@@ -97,6 +97,8 @@ def _with(suite: Suite, name: str, toml: str) -> Suite:
         raise _unusable(f"{name}: this is not valid TOML: {error}.") from None
     # The model never sees real candles, so it cannot write them either.
     fields["cut"] = old.cut if old and "candles" not in fields else None
+    if old and old.cut and old.cut.mask_offset and fields["cut"]:
+        fields["news"] = old.news
     return suite.with_case(Case.parse(fields | {"name": name}, name), instead_of=name)
 
 

@@ -11,7 +11,7 @@ from cortiq.cycle.decision import Cycle, Decision
 from cortiq.cycle.prompt import PromptBuilder
 from cortiq.cycle.request import Request
 from cortiq.errors import RefusedError, refusal
-from cortiq.market.calendar import CalendarEvent
+from cortiq.market.calendar import LONGEST_INTERVAL, CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ReferenceRates, conversion_rates
@@ -167,10 +167,15 @@ def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
 
 
 def _calendar(case: Case, now: int) -> list[CalendarEvent]:
-    return [
+    """A case's calendar is whole and is shown as written, so earlier releases, out of sight, give
+    each coming one its previous, and tell a case with no news from one with no calendar."""
+    events = [
         CalendarEvent(now + news.minutes * MINUTE, **news.model_dump(exclude={"minutes"}))
         for news in sorted(case.news, key=lambda news: news.minutes)
     ]
+    long_ago = now - LONGEST_INTERVAL
+    earlier = [replace(e, time=long_ago, actual=e.previous) for e in events[::-1] if e.time >= now]
+    return [CalendarEvent.gap(long_ago), *earlier, *events]
 
 
 def _artifacts(case: Case, session: Session, now: int) -> list[Artifact]:

@@ -41,8 +41,6 @@ class Brief(NamedTuple):
     request: Request
     # The real low and high that the writer was shown.
     price_range: tuple[float, float]
-    events: list[CalendarEvent]
-    headlines: list[Headline]
 
 
 def shown_for(kind: ContextKind) -> DataPackage:
@@ -81,22 +79,19 @@ def brief(
     ]
     low, high = spec.price(int(past.low.min())), spec.price(int(past.high.max()))
     sections = [*map(text.table, frames, shown.timeframes), text.unfinished(frames)]
-    events, news = list[CalendarEvent](), list[Headline]()
     if package.kind != "profile":
-        events = events_as_of(calendar, time, NEWS_BACK, NEWS_AHEAD)
-        sections.append(text.calendar(events))
+        sections.append(text.calendar(events_as_of(calendar, time, NEWS_BACK, NEWS_AHEAD)))
     if package.kind == "sentiment":
         news = [each for each in headlines if time - NEWS_BACK <= each.time < time]
-        news = news[-MOST_HEADLINES:]
         rows = [
             f"{text.moment(published)} {' '.join(mask.prose(words, (low, high)).split())}"
-            for published, words in news
+            for published, words in news[-MOST_HEADLINES:]
         ]
         sections.append("\n".join(["# Headlines", *(rows or ["None listed."])]))
     last = text.price(past.close.item(-1))
     sections.append(f"# Now\nTime: {text.moment(time, dated=True)}\nLast price {last}")
     user = "\n\n".join(filter(None, sections))
-    return Brief(Request(_system(session, spec, package), user), (low, high), events, news)
+    return Brief(Request(_system(session, spec, package), user), (low, high))
 
 
 def _system(session: Session, spec: SymbolSpec, package: ContextPackage) -> str:

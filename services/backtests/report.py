@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.report import CycleRow, Results, Time, TradeRow, results
 from cortiq.cycle.prompt import PromptBuilder
@@ -11,7 +12,7 @@ from cortiq.model import Record
 from cortiq.session.parameters import Value
 from services.backtests.derive import derive, follow, open_replay
 from services.backtests.journal import Entry, entries_in, replies_used
-from services.backtests.settings import Memory, RunSettings, load_settings
+from services.backtests.settings import RunSettings, load_settings
 from services.llm.budget import describe
 from services.store.charges import Spending, spent_by
 from services.store.home import Home

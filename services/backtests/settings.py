@@ -1,8 +1,9 @@
 """What a run is frozen with. Together with its replies, this decides all of its results."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Any
 
+from cortiq.analysis.contamination import Memory as Memory
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
@@ -17,9 +18,6 @@ from cortiq.session.session import Session
 from services.store.candle_files import MonthFile, read_months
 from services.store.home import Home
 from services.store.runs import get_part, run_in
-
-# Whether the model could remember the window. The baseline has no memory.
-Memory = Literal["after_cutoff", "masked", "exposed", "no_memory"]
 
 
 class Conversion(Record):

@@ -82,8 +82,10 @@ def _failure(case: Case, result: CaseResult, content: Content, market: Instrumen
 
 
 def _toml(case: Case) -> str:
-    # A cut's rows hold the real dates and prices, which its run may have masked.
+    # A cut's rows and news hold the real dates and prices, which its run may have masked.
     real = "Its candles are real ones. They stay, unless you give it a candles table.\n"
+    if case.cut and case.cut.mask_offset:
+        real, case = f"{real}So does its news.\n", case.replace(news=())
     return real * bool(case.cut) + case_toml(case, rows=False).strip()
 
 

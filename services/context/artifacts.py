@@ -2,72 +2,90 @@
 variants of a study share them."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, delete, insert, select
 
+from cortiq.analysis.contamination import Provenance
 from cortiq.cycle.masking import Mask
 from cortiq.errors import refusal
 from cortiq.market.symbol import SymbolSpec
-from cortiq.session.context import Artifact, ContextPackage
+from cortiq.session.context import Artifact, ContextKind, ContextPackage
 from cortiq.session.provider import BASELINE_LABEL
 from cortiq.session.session import Session
+from services.context.sources import SourceData, Sources
 from services.store.home import Home
-from services.store.market import END_OF_TIME, find_symbol
+from services.store.market import END_OF_TIME, StoredSymbol, find_symbol
 from services.store.schema import artifacts
+
+# In place of a model's name, on the free note that a day with no news gets.
+NO_NEWS = "no news"
 
 
 class StoredArtifact(NamedTuple):
+    """An artifact as it is kept, under its writer's mask."""
+
     id: int
     artifact: Artifact
     # Who generated it; empty for the user's own text.
     model: str
+    provenance: Provenance
 
 
 def list_artifacts(
     home: Home,
     symbol: str,
-    package: ContextPackage,
-    spec: SymbolSpec | None,
+    packages: Sequence[ContextPackage],
     start: int = 0,
     end: int = END_OF_TIME,
 ) -> list[StoredArtifact]:
-    """Those in force at some time of a window, oldest first."""
+    """Those in force at some time of a window, by package and oldest first. A generated one is
+    left out if it was written under other instructions, or from data that has changed since."""
     query = (
         select(artifacts)
-        .filter_by(symbol=symbol.upper(), package=package.name)
         .where(artifacts.c.effective < end, artifacts.c.expires > start)
         .order_by(artifacts.c.effective, artifacts.c.id)
     )
-    recipe = package.recipe
+    rows = []
     with home.read() as db:
-        rows = db.execute(query).mappings().all()
-    return [
-        _stored(row, spec) for row in rows if not row["origin"] or row["origin"]["recipe"] == recipe
+        for package in packages:
+            recipe = package.recipe
+            found = db.execute(query.filter_by(symbol=symbol.upper(), package=package.name))
+            rows += [
+                (row, package.kind)
+                for row in found.mappings()
+                if not row["origin"] or row["origin"]["recipe"] == recipe
+            ]
+    times = [row["effective"] for row, _ in rows if row["origin"]]
+    if not (times and (stored := find_symbol(home, symbol))):
+        return [_own(row, kind) for row, kind in rows if not row["origin"]]
+    data = SourceData(home, stored, times, any(kind == "sentiment" for _, kind in rows))
+    listed = [
+        _generated(row, kind, stored.spec, data.at(row["effective"]))
+        if row["origin"]
+        else _own(row, kind)
+        for row, kind in rows
     ]
+    return [*filter(None, listed)]
 
 
-def pinned_artifacts(
-    home: Home, session: Session, spec: SymbolSpec, start: int, end: int
-) -> list[Artifact]:
+def pinned_artifacts(home: Home, session: Session, start: int, end: int) -> list[StoredArtifact]:
     """What the baseline wrote, as the session was being tried out, does not serve for a model."""
+    writers = {package.name: package.provider or session.provider for package in session.context}
     return [
-        stored.artifact
-        for package in session.context
-        for stored in list_artifacts(home, session.symbol, package, spec, start, end)
-        if stored.model != BASELINE_LABEL
-        or (package.provider or session.provider).kind == "baseline"
+        stored
+        for stored in list_artifacts(home, session.symbol, session.context, start, end)
+        if stored.model != BASELINE_LABEL or writers[stored.artifact.package].kind == "baseline"
     ]
 
 
 def readable_artifacts(home: Home, symbol: str, package: ContextPackage) -> list[StoredArtifact]:
     """All of a package's, with real prices."""
-    stored = find_symbol(home, symbol)
-    found = list_artifacts(home, symbol, package, stored.spec if stored else None)
-    if not stored:
+    found = list_artifacts(home, symbol, [package])
+    if not (stored := find_symbol(home, symbol)):
         return found
-    return [each._replace(artifact=seen_with(each.artifact, 0, stored.spec)) for each in found]
+    return [each._replace(artifact=Mask(stored.spec).artifact(each.artifact)) for each in found]
 
 
 def find_package(session: Session, name: str) -> ContextPackage:
@@ -81,21 +99,25 @@ def find_package(session: Session, name: str) -> ContextPackage:
 
 def add_generated(
     home: Home,
-    symbol: str,
+    symbol: StoredSymbol,
     package: ContextPackage,
     artifact: Artifact,
-    spec: SymbolSpec,
+    *,
     model: str,
-    reply_id: int | None,
+    sources: Sources,
+    reply_id: int | None = None,
 ) -> None:
     origin = {
         "recipe": package.recipe,
         "model": model,
-        "digits": spec.digits,
+        "digits": symbol.spec.digits,
         "price_range": artifact.price_range,
+        "sources": sources.shown_to(package.kind)._asdict(),
+        # The mask of Cortiq 0.1.0 left the names and figures of releases in.
+        "releases_masked": bool(artifact.mask_offset),
     }
     with home.write() as db:
-        _insert(db, symbol, artifact, origin=origin, reply_id=reply_id)
+        _insert(db, symbol.name, artifact, origin=origin, reply_id=reply_id)
 
 
 def add_own(
@@ -127,11 +149,6 @@ def remove_artifact(home: Home, artifact_id: int) -> None:
             raise refusal("unknown_artifact", f"There is no artifact {artifact_id}.", remedy)
 
 
-def seen_with(artifact: Artifact, offset: int, spec: SymbolSpec) -> Artifact:
-    """A generated artifact with its prices shifted by `offset` instead; 0 gives the real ones."""
-    return Mask(spec, offset).artifact(artifact)
-
-
 def _insert(db: Connection, symbol: str, artifact: Artifact, **more: Any) -> None:
     row = artifact.model_dump(exclude={"price_range"})
     db.execute(
@@ -139,11 +156,34 @@ def _insert(db: Connection, symbol: str, artifact: Artifact, **more: Any) -> Non
     )
 
 
-def _stored(row: RowMapping, spec: SymbolSpec | None) -> StoredArtifact:
-    origin, offset = row["origin"] or {}, row["mask_offset"]
-    if origin and spec:
-        # The symbol's digits, and so the size of a point, may have changed since.
-        offset = round(offset * 10 ** (spec.digits - origin["digits"]))
+def _own(row: RowMapping, kind: ContextKind) -> StoredArtifact:
+    # Whoever wrote it, sentiment tells of the news.
+    provenance = Provenance(row["effective"], None, headlines=kind == "sentiment")
+    return StoredArtifact(row["id"], _artifact(row), "", provenance)
+
+
+def _generated(
+    row: RowMapping, kind: ContextKind, spec: SymbolSpec, now: Sources
+) -> StoredArtifact | None:
+    """None if what it was written from no longer stands."""
+    origin, model = row["origin"], row["origin"]["model"]
+    sources = (Sources(**origin["sources"]) if "sources" in origin else now).shown_to(kind)
+    if not sources.still_in(now) or (model == NO_NEWS and now.has_news):
+        return None
+    # The symbol's digits, and so the size of a point, may have changed since.
+    offset = round(row["mask_offset"] * 10 ** (spec.digits - origin["digits"]))
+    provenance = Provenance(row["effective"], None)
+    if model not in (BASELINE_LABEL, NO_NEWS):
+        provenance = provenance._replace(
+            writer=model,
+            masked=bool(offset),
+            releases=bool(sources.events) and not origin.get("releases_masked"),
+            headlines=bool(sources.headlines),
+        )
+    artifact = _artifact(row, mask_offset=offset, price_range=origin["price_range"])
+    return StoredArtifact(row["id"], artifact, model, provenance)
+
+
+def _artifact(row: RowMapping, **more: Any) -> Artifact:
     fields = {name: row[name] for name in ("package", "effective", "expires", "text", "source")}
-    artifact = Artifact(**fields, mask_offset=offset, price_range=origin.get("price_range"))
-    return StoredArtifact(row["id"], artifact, origin.get("model", ""))
+    return Artifact(**fields, **more)

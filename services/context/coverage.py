@@ -122,9 +122,8 @@ class Schedule:
 def read_coverage(home: Home, session: Session, start: int, end: int) -> Coverage:
     symbol = get_symbol(home, session.symbol)
     times = load_candles(home, symbol, start, end).time
-    return Schedule(session, times, start, end).coverage(
-        pinned_artifacts(home, session, symbol.spec, start, end)
-    )
+    pinned = pinned_artifacts(home, session, start, end)
+    return Schedule(session, times, start, end).coverage([each.artifact for each in pinned])
 
 
 def unpinned(session: Session) -> Iterator[Notice]:

@@ -1,18 +1,21 @@
 """Writing the artifacts that a window lacks, each from what was known at its time."""
 
 import hashlib
+import re
 import secrets
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from filelock import Timeout
 
+from cortiq.analysis.contamination import Contamination, giveaways_in
 from cortiq.cycle.context_prompt import NEWS_AHEAD, NEWS_BACK, Brief, brief, shown_for
+from cortiq.cycle.request import Request
 from cortiq.errors import CortiqError, RefusedError, refusal
-from cortiq.market.calendar import IMPACT_RANK
+from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import DAY
 from cortiq.session.context import Artifact, ContextPackage
 from cortiq.session.fields import MAX_TEXT
@@ -20,29 +23,32 @@ from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services import memory
 from services.budget import capped
-from services.consultant import Consultant
-from services.context.artifacts import add_generated, find_package, pinned_artifacts
+from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
-from services.context.headlines import load_headlines
-from services.preflight.market import currencies
+from services.context.sources import SourceData
+from services.llm.gateway import ModelGateway
+from services.llm.quotes import Quote, quote_for
 from services.providers import baseline
 from services.providers.answer import HaltedError
 from services.providers.client import StoppedError
 from services.providers.keys import key_for
-from services.quotes import Quote, quote_for
 from services.store.candle_files import read_months
 from services.store.home import Home
-from services.store.market import get_symbol, load_events
+from services.store.market import get_symbol
+from services.store.replies import Reply
 
 DEFAULT_MAX_COST = 5.0
 DAYS_AT_ONCE = 4
 PROMPTS_SAMPLED = 6
 LIKELY_REPLY_TOKENS = 450
 _UNUSABLE = {
-    "complete": "The reply was empty.",
+    "complete": "The reply was empty, or held nothing but thoughts.",
     "cut_off": "The reply was cut off. Raise the provider's max_output_tokens.",
     "refused": "The model refused to answer.",
 }
+_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
+_NO_NEWS_NOTE = "There are no recent or coming events, and no headlines."
+_NOTHING_TO_DRAW_ON = "Sentiment has nothing to draw on. Import a calendar or headlines for it."
 
 
 class Due(NamedTuple):
@@ -104,6 +110,15 @@ class Generation:
             for package in chosen
             for day, effective in self._schedule.due(package, existing, begun)
         ]
+        if self.due:
+            self._data = SourceData(home, symbol, [due.effective for due in self.due])
+        blind = {due for due in self.due if self._has_no_news(due) and self._lacks_calendar(due)}
+        self.skipped += dict.fromkeys(
+            Unwritten(due.package.name, due.date, _NOTHING_TO_DRAW_ON)
+            for due in self.due
+            if due in blind
+        )
+        self.due = [due for due in self.due if due not in blind]
         lacking = dict.fromkeys(due.package for due in self.due)
         self._offsets = {package: self._mask_offset(package) for package in lacking}
 
@@ -114,7 +129,9 @@ class Generation:
         """From a few real prompts of each package."""
         total = Quote()
         for package in self._offsets:
-            own = [due for due in self.due if due.package == package]
+            own = [due for due in self.due if due.package == package and not self._has_no_news(due)]
+            if not own:
+                continue
             sample = filter(None, map(self.brief, own[:: -(-len(own) // PROMPTS_SAMPLED)]))
             requests = [each.request for each in sample]
             each = quote_for(self._home, self._writer(package), requests, LIKELY_REPLY_TOKENS)
@@ -122,16 +139,14 @@ class Generation:
         return total
 
     def brief(self, due: Due) -> Brief | None:
-        first, last = due.effective - NEWS_BACK, due.effective + NEWS_AHEAD
-        events = load_events(self._home, first, last + 1, currencies(self._symbol))
         return brief(
             self._session,
             self._symbol.spec,
             due.package,
             due.effective,
             self._bars,
-            [event for event in events if IMPACT_RANK[event.impact]],
-            load_headlines(self._home, first, due.effective),
+            self._data.calendar,
+            self._data.headlines(due.effective),
             self._offsets[due.package],
         )
 
@@ -143,18 +158,18 @@ class Generation:
     ) -> Generated:
         """Each artifact is stored as it comes, so a failure or a stop loses none."""
         budget, done = capped(max_cost), Generated()
-        buyer = f"context {secrets.token_hex(4)}"
-        consultants = {}
+        job_id = f"context {secrets.token_hex(4)}"
+        gateways = {}
         for package in self._offsets:
             key_for(writer := self._writer(package))
-            consultants[package] = Consultant(self._home, writer, buyer, budget, stopped=stopped)
+            gateways[package] = ModelGateway(self._home, writer, job_id, budget, stopped=stopped)
 
         def write(due: Due) -> None:
             try:
                 if stopped():
                     raise StoppedError
                 if not done.halted:
-                    self._write(due, consultants[due.package])
+                    self._write(due, gateways[due.package])
                     done.written.append(due)
             except StoppedError:
                 done.halted = "It was stopped."
@@ -176,21 +191,21 @@ class Generation:
             message = f"Context for {self._symbol.name} is already being generated."
             raise refusal("context_busy", message, "Wait for that to end, or stop it.") from None
         finally:
-            for consultant in consultants.values():
-                consultant.close()
+            for gateway in gateways.values():
+                gateway.close()
         return done
 
-    def _write(self, due: Due, consultant: Consultant) -> None:
+    def _write(self, due: Due, gateway: ModelGateway) -> None:
         if not (asked := self.brief(due)):
             raise CortiqError("No candle comes before it. Import earlier ones, or start later.")
-        writer, reply_id = consultant.provider, None
-        if writer.kind == "baseline":
+        model, reply_id = gateway.provider.label, None
+        if gateway.provider.kind == "baseline":
             text = baseline.describe(asked.request)
+        elif self._has_no_news(due):
+            model, text = NO_NEWS, _NO_NEWS_NOTE
         else:
-            reply = consultant.ask(asked.request)
-            text, reply_id = reply.text.rpartition("</think>")[2].strip(), reply.id
-            if reply.ending != "complete" or not text:
-                raise CortiqError(_UNUSABLE[reply.ending])
+            reply = _usable_reply(gateway, asked.request)
+            text, reply_id = _note_in(reply), reply.id
         artifact = Artifact(
             package=due.package.name,
             effective=due.effective,
@@ -200,31 +215,64 @@ class Generation:
             mask_offset=self._offsets[due.package],
             price_range=asked.price_range,
         )
-        symbol = self._symbol
         add_generated(
-            self._home, symbol.name, due.package, artifact, symbol.spec, writer.label, reply_id
+            self._home,
+            self._symbol,
+            due.package,
+            artifact,
+            model=model,
+            sources=self._data.at(due.effective),
+            reply_id=reply_id,
         )
+
+    def _has_no_news(self, due: Due) -> bool:
+        """A model that is paid for sentiment could then only make it up, or remember it."""
+        paid = due.package.kind == "sentiment" and self._writer(due.package).kind != "baseline"
+        return paid and not self._data.at(due.effective).has_news
+
+    def _lacks_calendar(self, due: Due) -> bool:
+        events = events_as_of(self._data.calendar, due.effective, NEWS_BACK, NEWS_AHEAD)
+        return any(event.is_gap for event in events)
 
     def _writer(self, package: ContextPackage) -> Provider:
         return package.provider or self._session.provider
 
     def _artifacts(self) -> list[Artifact]:
-        return pinned_artifacts(
-            self._home, self._session, self._symbol.spec, self._start, self._end
-        )
+        pinned = pinned_artifacts(self._home, self._session, self._start, self._end)
+        return [each.artifact for each in pinned]
 
     def _mask_offset(self, package: ContextPackage) -> int:
         """Masked if either the writer or the trader could remember the days."""
         first = min(due.effective for due in self.due if due.package == package)
-        spec, bar = self._symbol.spec, self._bars.index(first)
-        price = self._bars.close.item(max(bar - 1, 0))
-        offset = max(
-            memory.masking(self._home, self._session.replace(provider=who), spec, first, price)[1]
-            for who in (self._writer(package), self._session.provider)
-        )
-        if offset and self._session.blind == "auto":
+        session, spec, cutoffs = self._session, self._symbol.spec, memory.cutoffs(self._home)
+        if not any(
+            Contamination(session.replace(provider=who), first, cutoffs).needs_mask
+            for who in (self._writer(package), session.provider)
+        ):
+            return 0
+        if session.blind == "auto":
             near = self._bars.between(first - DAY, self._end)
             texts = {f"context {package.name!r}": package.instructions}
-            if refusals := [*memory.giveaways_in(texts, near, spec)]:
+            if refusals := [*giveaways_in(texts, near, spec)]:
                 raise RefusedError(*refusals)
-        return offset
+        price = self._bars.close.item(max(self._bars.index(first) - 1, 0))
+        return memory.symbol_mask(self._home, session.symbol, spec, price).offset
+
+
+def _note_in(reply: Reply) -> str:
+    """Empty if the reply cannot be used."""
+    return _THOUGHTS.sub("", reply.text).strip() if reply.ending == "complete" else ""
+
+
+def _usable_reply(gateway: ModelGateway, request: Request) -> Reply:
+    def usable(reply: Reply) -> bool:
+        return bool(_note_in(reply))
+
+    reply = gateway.ask(request, usable)
+    if not usable(reply) and reply.job_id != gateway.job_id:
+        # Cortiq 0.1.0 kept mere thoughts for reuse, so the same request would get them for good.
+        correction = ("(empty)", "That reply held no note. Answer again, with the note only.")
+        reply = gateway.ask(replace(request, correction=correction), usable)
+    if not usable(reply):
+        raise CortiqError(_UNUSABLE.get(reply.ending, "The reply could not be used."))
+    return reply

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cortiq.analysis.contamination import Memory
 from cortiq.analysis.report import Time
 from cortiq.errors import Notice
 from cortiq.market.symbol import SymbolSpec
 from cortiq.model import Record
 from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
-from services.backtests.settings import Memory
 from services.context.coverage import Coverage, Schedule
 from services.cost_words import rate_sources, swap_source
 from services.preflight import confirm

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from cortiq.errors import Notice, refusal
-from cortiq.market.calendar import IMPACT_RANK, CalendarEvent
-from cortiq.market.clock import DAY, HOUR, WEEK, iso
+from cortiq.market.calendar import CalendarEvent, week_start
+from cortiq.market.clock import HOUR, iso
 from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
 from cortiq.market.indicators import indicator
@@ -15,8 +13,9 @@ from cortiq.replay import trading_days
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
 from services.backtests.settings import Conversion, RunSettings, frozen_bars
+from services.news import calendar_for, weeks_without_calendar
 from services.store.home import Home
-from services.store.market import StoredSymbol, list_symbols, load_events
+from services.store.market import StoredSymbol, list_symbols
 from services.symbols import GENERATED
 
 GAPS_LISTED = 20
@@ -44,18 +43,13 @@ def conversion(
     return max(pairs, key=lambda pair: sum(file.bars for file in pair.months), default=None)
 
 
-def currencies(symbol: StoredSymbol) -> set[str]:
-    return {symbol.spec.currency_profit, symbol.spec.currency_base or "ALL", "ALL"}
-
-
 def calendar(
     home: Home, session: Session, symbol: StoredSymbol, start: int, end: int
 ) -> tuple[CalendarEvent, ...]:
     if not (shown := session.data_package and session.data_package.calendar):
         return ()
     first, last = start - shown.hours_back * HOUR, end + shown.hours_ahead * HOUR
-    events = load_events(home, first, last + 1, currencies(symbol))
-    return tuple(e for e in events if IMPACT_RANK[e.impact] >= IMPACT_RANK[shown.min_impact])
+    return calendar_for(home, symbol.spec, first, last, shown.min_impact)
 
 
 def check_covered(scenario: Scenario, symbol: StoredSymbol) -> None:
@@ -123,16 +117,13 @@ def _short_history(scenario: Scenario) -> Iterator[Notice]:
 
 
 def _calendar_holes(home: Home, scenario: Scenario) -> Iterator[Notice]:
-    # Calendars come by the week, so a week with any event at all counts as covered.
-    sunday = 3 * DAY
-    events = load_events(home, scenario.start - WEEK, scenario.end + WEEK)
-    covered = {(event.time - sunday) // WEEK for event in events}
     times = scenario.bars.between(scenario.start, scenario.end).time
-    weeks = set(((np.append(times[::60], times[-1]) - sunday) // WEEK).tolist())
-    if missing := sorted(weeks - covered):
+    weeks = set(map(week_start, [*times[::60].tolist(), times.item(-1)]))
+    lacking = weeks_without_calendar(home, scenario.start, scenario.end)
+    if missing := [week for week in lacking if week in weeks]:
         yield Notice(
             "calendar_missing",
             f"The calendar has no events for {len(missing)} of the period's {len(weeks)} weeks, "
-            f"first that of {iso(missing[0] * WEEK + sunday)[:10]}.",
-            "Import a calendar for them, or the model will see none.",
+            f"first that of {iso(missing[0])[:10]}.",
+            "Import a calendar for them, or the model is told that it is missing.",
         )

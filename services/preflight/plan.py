@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cortiq.analysis.contamination import Contamination, unmaskable
 from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import for_account
 from cortiq.market.gaps import Gap, find_gaps
 from cortiq.scenario import Scenario
-from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
@@ -18,7 +18,7 @@ from services.backtests.ahead import MAX_CONCURRENCY
 from services.backtests.settings import RunSettings, load_scenario
 from services.checks.gate import gate
 from services.context import coverage
-from services.context.artifacts import pinned_artifacts, seen_with
+from services.context.artifacts import pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.exchange_rates import check_convertible, reference_rates
 from services.feeds.catalogue import CONTEXT, gaps_in
@@ -101,7 +101,8 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
     market.check_covered(scenario, symbol)
     with made.collecting():
         check_convertible(scenario)
-    artifacts = pinned_artifacts(home, session, symbol.spec, start, end)
+    pinned = pinned_artifacts(home, session, start, end)
+    artifacts = [each.artifact for each in pinned]
     if session.context:
         made.coverage = Schedule(session, scenario.bars.time, start, end).coverage(artifacts)
         made.refusals += coverage.refusals(made.coverage)
@@ -118,22 +119,21 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
     made.warnings += market.warnings(home, scenario, made.gaps)
     made.warnings += market.missing_spreads(home, settings, scenario)
     made.warnings += _unpriced(session.provider, made.request.max_tokens)
-    state, offset = memory.masking(
-        home, session, symbol.spec, start, scenario.bars.open.item(scenario.bars.index(start))
-    )
-    if state == "masked":
-        made.warnings += _written_unmasked(artifacts)
-    seen = tuple(seen_with(artifact, offset, symbol.spec) for artifact in artifacts)
+    written = [each.provenance for each in pinned]
+    contamination = Contamination(session, start, memory.cutoffs(home), written)
+    made.warnings += contamination.exposures()
+    scenario = replace(scenario, artifacts=artifacts)
+    scenario = memory.with_mask(home, scenario, contamination.needs_mask)
     frozen = {
-        "memory": state,
-        "mask_offset": offset,
-        "artifacts": seen,
+        "memory": contamination.memory,
+        "mask_offset": scenario.mask_offset,
+        "artifacts": scenario.artifacts,
         "coverage": made.coverage and made.coverage.model_dump(mode="json"),
         "gate": made.gate,
     }
     made.settings = settings.model_copy(update=frozen)
-    made.scenario = replace(scenario, mask_offset=offset, artifacts=seen)
-    made.refusals += memory.unmaskable(made.scenario)
+    made.scenario = scenario
+    made.refusals += unmaskable(scenario)
 
 
 def _unpriced(provider: Provider, max_tokens: int) -> Iterator[Notice]:
@@ -143,16 +143,6 @@ def _unpriced(provider: Provider, max_tokens: int) -> Iterator[Notice]:
             f"No price is known for {provider.model}, so its cost is unknown "
             f"and the cap is {max_tokens:,} tokens.",
             "Give the provider a price to cap it in dollars.",
-        )
-
-
-def _written_unmasked(artifacts: list[Artifact]) -> Iterator[Notice]:
-    if count := sum(a.source == "generated" and not a.mask_offset for a in artifacts):
-        yield Notice(
-            "context_unmasked",
-            f"Artifacts whose writer saw real dates and prices: {count:,}. This run sees them "
-            "masked, but they may hold what the writer remembered of the period.",
-            "Delete them under Artifacts, and generate them again.",
         )
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _MEMORY = {
     "after_cutoff": "The period is after the model's training cut-off.",
     "masked": "The model could remember the period, so dates and prices are masked.",
-    "exposed": "The model could remember the period, and nothing is masked.",
+    "exposed": "The model could remember the period, and can tell which it is.",
 }
 _SPREADS = {"typical": "typical spread", "recorded": "recorded spread", "none": "no spread"}
 

@@ -64,14 +64,14 @@ def remember_endpoint(home: Home, name: str) -> None:
 
 def known_models(home: Home) -> list[KnownModel]:
     own, used = prices.user_prices(home), {each.model: each for each in _providers(home)}
-    found = []
-    for model in sorted({*used, *own, *memory.cutoffs(home)}):
+    found, cutoffs = [], memory.cutoffs(home)
+    for model in sorted({*used, *own, *filter(cutoffs.of, cutoffs.days)}):
         maker = Provider(kind="anthropic" if model.startswith("claude") else "openai", model=model)
         price = own.get(model) or prices.price_of(used.get(model, maker))
         in_session = model in used and used[model].price
         source = "Yours" if model in own else "The session's" if in_session else "Built in"
         rates = own[model].model_dump(include={"input", "output"}) if model in own else {}
-        facts = ModelFacts(model=model, cutoff=memory.cutoff_of(home, model), **rates)
+        facts = ModelFacts(model=model, cutoff=cutoffs.of(model), **rates)
         found.append(KnownModel(facts, price, source if price else "Unknown"))
     return found
 

@@ -89,7 +89,7 @@ def list_all(session: options.SessionName, package: Package, as_json: AsJson = F
     rows = [
         {"id": id, "effective": iso(a.effective), "expires": iso(a.expires)}
         | {"source": a.source, "model": model or None, "text": a.text}
-        for id, a, model in readable_artifacts(home, found.symbol, find_package(found, package))
+        for id, a, model, _ in readable_artifacts(home, found.symbol, find_package(found, package))
     ]
     if as_json:
         return print_json(rows)
@@ -128,7 +128,7 @@ def headlines(
     date_order: options.DateOrder = None,
     skip_bad_lines: options.SkipBadLines = False,
 ) -> None:
-    """Import news headlines, on which sentiment draws."""
+    """Import news headlines for sentiment. Copies on another clock are moved."""
     from services.context.headlines import import_headlines
     from services.feeds.answers import Answers
     from services.store.home import Home
@@ -136,8 +136,28 @@ def headlines(
 
     home = Home()
     given = Answers(timezone=timezone, date_order=date_order, skip_bad_lines=skip_bad_lines)
-    added = asking(lambda said: import_headlines(home, paths, said), given)
-    out.print(f"Headlines added: {added:,}.")
+    out.print(str(asking(lambda said: import_headlines(home, paths, said), given)))
+
+
+@app.command()
+def remove_headlines(
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="T", help="Default: from the first.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="T", help="Default: to the last.")
+    ] = None,
+    yes: options.Agreed = False,
+) -> None:
+    """Remove headlines. Sentiment generated from them is set aside; earlier runs keep theirs."""
+    from services.context import headlines
+    from services.store.home import Home
+    from services.wording import counted
+
+    home, period = Home(), headlines.read_period(start, end)
+    count = headlines.count_headlines(home, *period)
+    options.agree(f"Remove {counted(count, 'headline')}?", yes or not count)
+    out.print(f"Headlines removed: {headlines.remove_headlines(home, *period):,}.")
 
 
 @app.command()

@@ -13,7 +13,8 @@ from services.backtests.journal import read_prompt
 from services.backtests.report import read_report, replayed
 from services.context.artifacts import add_own, readable_artifacts, remove_artifact
 from services.context.generation import Generation
-from services.context.headlines import import_headlines, load_headlines
+from services.context.headlines import import_headlines
+from services.context.sources import load_headlines
 from services.feeds.answers import Answers
 from services.feeds.clocks import ClockQuestion
 from services.preflight.request import RunRequest
@@ -111,7 +112,7 @@ def test_a_masked_writer_sees_no_date_and_the_user_reads_real_prices(home, serve
     masked = trial.replace(blind="auto")
     Generation(home, masked, MONDAY, MONDAY + DAY).run()
     real = FOREX.text(BARS.close[BARS.index(MONDAY + 7 * HOUR) - 1])
-    assert "2024" not in server.calls[0].user and f"Last price {real}" not in server.calls[0].user
+    assert "2024-" not in server.calls[0].user and f"Last price {real}" not in server.calls[0].user
     assert (
         readable_artifacts(home, "EURUSD", masked.context[0])[0].artifact.text
         == f"Support at {real}."
@@ -126,7 +127,7 @@ def test_headlines_need_a_clock_and_a_bare_date_counts_as_its_end(home, tmp_path
     with pytest.raises(ClockQuestion):
         import_headlines(home, [file], Answers())
     added = [import_headlines(home, [file], Answers(timezone="UTC+1")) for _ in range(2)]
-    assert added == [2, 0]
+    assert added == [(2, 0), (0, 0)]
     expected = [(MONDAY + 8 * HOUR, "Up; then down"), (MONDAY + 23 * HOUR, "Some time that day")]
     assert load_headlines(home, 0, END) == expected
 

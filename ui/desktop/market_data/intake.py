@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
-from services.context.headlines import import_headlines
+from services.context.headlines import HeadlineImport, import_headlines, remove_headlines
 from services.feeds import download
 from services.feeds.answers import Answers
 from services.feeds.calendar import import_calendars
@@ -20,6 +20,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.job_bar import JobBar
 from ui.desktop.market_data.download_dialog import DownloadDialog
+from ui.desktop.market_data.headlines_dialog import RemoveHeadlinesDialog
 from ui.desktop.market_data.import_dialog import ImportDialog
 from ui.desktop.questions import asking
 
@@ -55,13 +56,21 @@ class Intake(QWidget):
             self._work("Importing…", lambda said: import_calendars(home, paths, said), self._tell)
 
     def pick_headlines(self) -> None:
-        def tell(added: int) -> None:
-            self.outcome.set(f"Headlines added: {added:,}.", "success")
-            self._ctx.changed.emit("market")
+        def tell(imported: HeadlineImport) -> None:
+            self._tell_news(str(imported))
 
         if paths := kit.pick_files(self, "CSV files with a time and a text"):
             self._work(
                 "Importing…", lambda said: import_headlines(self._ctx.home, paths, said), tell
+            )
+
+    def remove_headlines(self) -> None:
+        dialog = RemoveHeadlinesDialog(self._ctx, self)
+        if dialog.ask() and (period := dialog.period):
+            self._ctx.call(
+                lambda: remove_headlines(self._ctx.home, *period),
+                lambda count: self._tell_news(f"Headlines removed: {count:,}."),
+                owner=self,
             )
 
     def download(self, symbol: str = "", start: int | None = None, end: int | None = None) -> None:
@@ -114,6 +123,11 @@ class Intake(QWidget):
     def _unless_stopped(self) -> None:
         if self.job.stopping.is_set():
             raise CortiqError("Stopped. Months that a download had finished are kept.")
+
+    def _tell_news(self, text: str) -> None:
+        self.outcome.set(text, "success")
+        self._ctx.changed.emit("market")
+        self._ctx.changed.emit("context")
 
     def _tell(self, report: Report) -> None:
         warnings = [*map(str, report.warnings[:4])]

@@ -26,7 +26,11 @@ class MarketDataPage(QWidget):
         )
         self.list.setFixedWidth(200)
         intake = self.intake
-        others = {"Economic calendar…": intake.pick_calendar, "Headlines…": intake.pick_headlines}
+        others = {
+            "Economic calendar…": intake.pick_calendar,
+            "Headlines…": intake.pick_headlines,
+            "Remove headlines…": intake.remove_headlines,
+        }
         self.header = kit.PageHeader(
             "Market data",
             "",
