@@ -9,7 +9,7 @@ from typing import Any
 
 from cortiq.analysis.report import TradeRow
 from services.backtests.report import Report, ReportCycle
-from services.review.positions import positions_of
+from services.review.positions import POSITION_COLUMNS, trade_facts
 from services.review.words import Words
 
 # Excel spills a cell of over 32,767 characters into further rows.
@@ -21,23 +21,11 @@ _NESTED = {"actions", "trigger", "ignored"}
 
 
 def trades_csv(report: Report) -> str:
-    """In the order of closing. A position's result stands on its last part, so it sums once."""
-    positions = {position.total.order: position for position in positions_of(report.trades)}
-
-    def row(trade: TradeRow) -> dict[str, Any]:
-        position = positions[trade.order]
-        is_last = trade is position.parts[-1]
-        return trade.model_dump(mode="json") | {
-            "rationale": _rationale(report, trade),
-            "position": position.number,
-            "parts": len(position.parts),
-            "position_net": position.total.net if is_last else None,
-            "position_r": position.total.r if is_last else None,
-        }
-
-    grouping = ["position", "parts", "position_net", "position_r"]
-    columns = [*TradeRow.model_fields, "rationale", "memory", *grouping]
-    return _csv(report, columns, map(row, report.trades))
+    rows = (
+        facts | {"rationale": report.cycles[facts["open_cycle"] - 1].rationale}
+        for facts in trade_facts(report.trades)
+    )
+    return _csv(report, [*TradeRow.model_fields, "rationale", "memory", *POSITION_COLUMNS], rows)
 
 
 def cycles_csv(report: Report, words: Words) -> str:
@@ -51,10 +39,6 @@ def cycles_csv(report: Report, words: Words) -> str:
         for cycle in report.cycles
     )
     return _csv(report, [*ReportCycle.model_fields, "memory"], rows)
-
-
-def _rationale(report: Report, trade: TradeRow) -> str:
-    return report.cycles[trade.open_cycle - 1].rationale
 
 
 def _csv(report: Report, columns: list[str], rows: Iterable[dict[str, Any]]) -> str:

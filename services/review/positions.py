@@ -1,12 +1,13 @@
 """A run's trades by position, as every list shows them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cortiq.analysis.positions import by_position
 from cortiq.analysis.report import TradeRow
 from services.review.words import exit_reason
 
+POSITION_COLUMNS = ("position", "parts", "position_net", "position_r")
 _SUMMED = ("gross", "commission", "swap", "net")
 
 
@@ -50,6 +51,17 @@ def list_rows(trades: Sequence[TradeRow]) -> Iterator[ListRow]:
         yield ListRow(position, position.total)
         if len(position.parts) > 1:
             yield from (ListRow(position, part, is_part=True) for part in position.parts)
+
+
+def trade_facts(trades: Sequence[TradeRow], first: int = 0) -> Iterator[dict[str, Any]]:
+    """Each trade as JSON, with its position. That one's result stands on its last part alone, so
+    that it sums once."""
+    positions = {position.total.order: position for position in positions_of(trades)}
+    for trade in trades[first:]:
+        number, parts, total = positions[trade.order]
+        result = (total.net, total.r) if trade is parts[-1] else (None, None)
+        columns = zip(POSITION_COLUMNS, (number, len(parts), *result), strict=True)
+        yield trade.model_dump(mode="json") | dict(columns)
 
 
 def _total(parts: list[TradeRow]) -> TradeRow:

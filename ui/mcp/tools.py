@@ -20,6 +20,7 @@ from services.library import SESSIONS, version_facts
 from services.preflight import confirm as tokens
 from services.preflight.estimate import estimate, preflight
 from services.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
+from services.review.positions import trade_facts
 from services.store.runs import RESUMABLE, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 
@@ -140,9 +141,10 @@ class Tools:
         return page("cycles", rows, offset, limit, total)
 
     def trades(self, run_id: str, offset: Offset = 0, limit: Limit = None) -> Answer:
-        """A page of a run's closed trades."""
+        """A page of a run's closed trades. A position's parts share a `position`; the last has
+        its result."""
         trades = StoredRun(self._home, run_id).results.trades
-        rows = (trade.model_dump(mode="json") for trade in trades[offset:])
+        rows = trade_facts(trades, offset)
         return page("trades", rows, offset, limit, len(trades))
 
     def _request(
