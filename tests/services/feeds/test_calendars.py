@@ -35,3 +35,24 @@ def test_a_calendar_without_a_zone_asks_and_keeps_known_actuals(home, tmp_path):
     assert "UTC" in question.value.fitting
     assert take(home, tmp_path, UNWRITTEN, timezone="UTC").unchanged == 1
     assert [event.actual for event in load_events(home, 0, END_OF_TIME)] == ["0.6%"]
+
+
+def test_myfxbook_s_us_releases_give_its_clock_away(home, tmp_path):
+    text = """Date,Event,Impact,Currency
+"2024, March 15, 08:30",(United States) Retail Sales MoM,High,USD
+"""
+    with pytest.raises(ClockQuestion) as question:
+        take(home, tmp_path, text)
+    take(home, tmp_path, text, timezone=question.value.fitting[0])
+    assert [event.time for event in load_events(home, 0, END_OF_TIME)] == [RELEASE]
+
+
+def test_investing_s_holiday_takes_its_country_s_currency(home, tmp_path):
+    text = """id,date,time,zone,currency,importance,event,actual,forecast,previous
+1,15/03/2024,12:30,united states,USD,high,Gadget Survey  (Feb),1.1%,1.0%,0.9%
+2,20/03/2024,All Day,japan,,,Japan - Vernal Equinox,,,
+"""
+    take(home, tmp_path, text, timezone="UTC")
+    release, holiday = load_events(home, 0, END_OF_TIME)
+    assert (release.time, release.actual) == (RELEASE, "1.1%")
+    assert (holiday.currency, holiday.impact) == ("JPY", "Holiday")
