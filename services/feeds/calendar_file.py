@@ -37,9 +37,10 @@ _IMPACTS: dict[Impact, str] = {
     "Low": r"\b(low|yellow|none)\b|^(1|0|l|\*)$",
     "Holiday": r"holiday|non-?.?economic|\bgr[ae]y\b",
 }
+_EURO_AREA = "EU|EUR|EMU|EZ|EURO ?(ZONE|AREA)|EUROPEAN (MONETARY )?UNION"
 _COUNTRIES = {
     "USD": "US|USA|UNITED STATES",
-    "EUR": "EU|EMU|EZ|EURO ?(ZONE|AREA)|EUROPEAN UNION|DE|GERMANY|FR|FRANCE|IT|ITALY|ES|SPAIN",
+    "EUR": f"{_EURO_AREA}|DE|GERMANY|FR|FRANCE|IT|ITALY|ES|SPAIN",
     "GBP": "UK|GB|UNITED KINGDOM",
     "JPY": "JP|JAPAN",
     "CHF": "CH|SWITZERLAND",
@@ -106,13 +107,13 @@ class CalendarFile:
             timed = times.valid[row] and not times.date_only[row]
             # Investing.com gives a holiday its country, and neither a currency nor an impact.
             place = cells["currency"] or cells.get("country", "")
-            if not (timed or cells["impact"] or cells["currency"]):
-                impact = "Holiday"
+            holiday = not (timed or cells["impact"] or cells["currency"])
+            impact = "Holiday" if holiday else impact
             if block.widths[row] > self._table.width:
                 reason = f"it has {block.widths[row]} cells where {self._table.width} are expected"
             elif not (
                 times.valid[row]
-                or (dates.valid[row] and _NO_TIME.fullmatch(clock_cells[row].strip()))
+                or (dates.valid[row] and (holiday or _NO_TIME.fullmatch(clock_cells[row].strip())))
             ):
                 reason = self._time.complaint(block, row)
             elif impact is None:
@@ -125,7 +126,7 @@ class CalendarFile:
                     seconds[row],
                     _first_match(_COUNTRIES.items(), place, whole=True) or place,
                     impact,
-                    cells["title"][:MAX_TITLE],
+                    _title(cells)[:MAX_TITLE],
                     *(
                         cells.get(role, "")[:MAX_FIGURE]
                         for role in ("forecast", "previous", "actual")
@@ -135,6 +136,13 @@ class CalendarFile:
                 yield Entry(event, line, *map(bool, (zoned, timed, times.midnight[row])))
                 continue
             self.bad.add(1, [BadLine(self.name, line, reason)] if self.bad.count < 100 else [])
+
+
+def _title(cells: dict[str, str]) -> str:
+    """Many countries share the euro, and Belgium's CPI is neither Spain's nor the euro area's."""
+    title, country = cells["title"], cells.get("country", "").title()
+    member = cells["currency"].upper() == "EUR" and not re.fullmatch(_EURO_AREA, country.upper())
+    return f"({country}) {title}" if member and country[:3] not in title else title
 
 
 def _first_match(patterns: Iterable[tuple[T, str]], text: str, whole: bool) -> T | None:

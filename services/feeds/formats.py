@@ -101,7 +101,7 @@ def sheets_as_text(name: str, stream: IO[bytes]) -> dict[str, bytes]:
     try:
         book = load_workbook(stream)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [*map(book.get_sheet_by_name, shown)]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
     except CalamineError as error:
         message = f"{name} cannot be read as a workbook: {str(error).rstrip('.')}."
         raise refusal("unreadable_file", message, "Save its sheet as CSV.") from None

@@ -98,19 +98,20 @@ def find_layout(table: Table, order: DateOrder | None) -> Layout:
     metatrader = bool(_METATRADER_HEADINGS & {*keys}) or (
         not keys and len(figures) == _METATRADER_FIGURES
     )
+    ccxt = unix and not (keys or metatrader) and ".json" in table.name.lower()
     ninjatrader = not keys and bool(_NINJATRADER_NAME.search(table.name))
     if ninjatrader or _stamps_ends(table, keys, time, columns):
         stamps: Stamps | None = "end"
     else:
         # MetaTrader 4 writes 2024.03.14.
-        starts = metatrader or binance or re.match(r"\s*\d{4}\.\d\d\.", first)
+        starts = metatrader or binance or ccxt or re.match(r"\s*\d{4}\.\d\d\.", first)
         stamps = "start" if starts or {"opentime", "starttime"} & {*keys} else None
     return Layout(
         time=time,
         columns=columns,
         decimal_comma=has_decimal_commas(prices),
         decimals=decimals.pop() if len(decimals) == 1 else 0,
-        zone="UTC" if binance else time.zone,
+        zone="UTC" if binance or ccxt else time.zone,
         from_metatrader=metatrader,
         from_ninjatrader=ninjatrader,
         stamps=stamps,

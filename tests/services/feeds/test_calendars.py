@@ -47,6 +47,18 @@ def test_myfxbook_s_us_releases_give_its_clock_away(home, tmp_path):
     assert [event.time for event in load_events(home, 0, END_OF_TIME)] == [RELEASE]
 
 
+def test_one_title_in_two_euro_countries_is_two_events(home, tmp_path):
+    text = """date,time,zone,currency,importance,event,actual
+15/03/2024,12:00,spain,EUR,low,Car Sales,6.4%
+15/03/2024,12:00,belgium,EUR,low,Car Sales,-1.2%
+15/03/2024,12:00,euro zone,EUR,low,Car Sales,2.0%
+15/03/2024,12:00,germany,EUR,low,German Car Sales,3.0%
+"""
+    take(home, tmp_path, text, timezone="UTC")
+    titles = {event.title for event in load_events(home, 0, END_OF_TIME)}
+    assert titles == {"(Spain) Car Sales", "(Belgium) Car Sales", "Car Sales", "German Car Sales"}
+
+
 def test_investing_s_holiday_takes_its_country_s_currency(home, tmp_path):
     text = """id,date,time,zone,currency,importance,event,actual,forecast,previous
 1,15/03/2024,12:30,united states,USD,high,Gadget Survey  (Feb),1.1%,1.0%,0.9%

@@ -111,6 +111,13 @@ def test_each_kind_of_file_gives_the_same_candles(home, tmp_path, name):
     assert candles.volume[0] == 9
 
 
+def test_ccxt_stays_in_utc_when_a_broker_s_clock_is_given(home, tmp_path):
+    KINDS["ccxt.json"](tmp_path / "ccxt.json")
+    files = read_candle_files([tmp_path / "ccxt.json"])
+    report = import_candles(home, files, "ETHUSD", Answers(timezone="NY+7"))
+    assert (report.first, report.warnings[0].code) == (START, "timezone_not_used")
+
+
 def test_a_bond_s_binary_fractions_are_not_taken_for_noise(tmp_path):
     (tmp_path / "ZF.csv").write_text(f"{START},110.1171875,110.125,110.1171875,110.125,5")
     assert read_candle_files([tmp_path / "ZF.csv"])[0].rows["open"][0] == 110.1171875
