@@ -12,13 +12,14 @@ from cortiq.errors import refusal
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services.background import Background
-from services.budget import capped
-from services.checks import repairing, running
+from services.checks import running
 from services.checks.records import CaseResult, latest_run
 from services.checks.repairing import Repairer, nothing_to_do
 from services.checks.repairs import Goal, job_lock, store_repair
 from services.checks.suites import get_suite, save_suite
+from services.llm.budget import Budget
 from services.providers.client import StoppedError
+from services.providers.prices import with_user_price
 from services.store.home import Home
 
 # A job that has just ended lets go of its lock a moment later.
@@ -29,6 +30,7 @@ LOCK_SECONDS = 0.3
 class Job:
     """What it comes to is in the store once `done` is."""
 
+    budget: Budget
     done: Future[None] = field(default_factory=Future)
     stopping: threading.Event = field(default_factory=threading.Event)
     # Of a plain run: the cases that have been decided so far.
@@ -46,10 +48,9 @@ class CheckJobs:
         self._home, self._background = home, background
         self._jobs: dict[str, Job] = {}
 
-    def run(
-        self, session: Session, max_cost: float = running.DEFAULT_MAX_COST, fresh: bool = False
-    ) -> Job:
-        home, job, budget = self._home, Job(), capped(max_cost)
+    def run(self, session: Session, max_cost: float | None = None, fresh: bool = False) -> Job:
+        home, job = self._home, Job(budget := Budget(max_cost))
+        budget.admit(with_user_price(home, session.provider))
         suite = get_suite(home, session.name)
 
         def work() -> None:
@@ -70,9 +71,9 @@ class CheckJobs:
         session: Session,
         goal: Goal,
         adviser: Provider | None = None,
-        max_cost: float = repairing.DEFAULT_MAX_COST,
+        max_cost: float | None = None,
     ) -> Job:
-        home, job, budget = self._home, Job(), capped(max_cost)
+        home, job = self._home, Job(budget := Budget(max_cost))
         suite = get_suite(home, session.name)
         if idle := nothing_to_do(goal, suite, latest_run(home, session.name, session, suite)):
             raise refusal("nothing_to_repair", idle)

@@ -13,17 +13,17 @@ from cortiq.market.timeframes import SECONDS
 from cortiq.replay import Replay
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
-from services.budget import capped
 from services.checks.gate import gate
-from services.consultant import Consultant, consult
+from services.llm.budget import Budget
+from services.llm.consultation import consult
+from services.llm.gateway import ModelGateway
+from services.llm.quotes import Quote, quote_for
 from services.preflight.plan import plan
 from services.preflight.request import RunRequest
-from services.quotes import Quote, quote_for
 from services.store.home import Home
 from services.store.market import get_symbol, load_candles
 
 DEFAULT_CYCLES, MAX_CYCLES = 3, 20
-DEFAULT_MAX_COST = 1.0
 
 
 class Step(NamedTuple):
@@ -38,7 +38,7 @@ class Preview:
         home: Home,
         session: Session,
         cycles: int = DEFAULT_CYCLES,
-        max_cost: float = DEFAULT_MAX_COST,
+        max_cost: float | None = None,
     ) -> None:
         """It spends nothing yet, and refuses whatever a run would refuse."""
         if refusals := gate(home, session).refusals:
@@ -46,9 +46,10 @@ class Preview:
         if not 1 <= cycles <= MAX_CYCLES:
             message = f"cycles: {cycles} is out of range."
             raise refusal("invalid_field", message, f"Give a number from 1 to {MAX_CYCLES}.")
-        self._home, self.cycles, self.budget = home, cycles, capped(max_cost)
+        self._home, self.cycles, self.budget = home, cycles, Budget(max_cost)
         request = RunRequest(session, *latest_window(home, session, cycles), max_cycles=cycles)
         self.scenario: Scenario = plan(home, request).ready()[1]
+        self.budget.admit(self.scenario.session.provider)
         self._prompts = PromptBuilder(
             self.scenario.session, self.scenario.spec, self.scenario.mask_offset
         )
@@ -62,12 +63,12 @@ class Preview:
         return quote_for(self._home, self.scenario.session.provider, requests)
 
     def steps(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Step]:
-        scenario, buyer = self.scenario, f"preview {secrets.token_hex(4)}"
+        scenario, job_id = self.scenario, f"preview {secrets.token_hex(4)}"
         replay, provider = Replay(scenario, self.cycles), scenario.session.provider
-        with Consultant(self._home, provider, buyer, self.budget, stopped=stopped) as consultant:
+        with ModelGateway(self._home, provider, job_id, self.budget, stopped=stopped) as gateway:
             while replay.advance() and not stopped():
                 request = self._prompts.build(replay.view())
-                decision, reply, _ = consult(consultant.ask, request, scenario, replay.last_close)
+                decision, reply, _ = consult(gateway.ask, request, scenario, replay.last_close)
                 cycle = replay.act(decision)
                 yield Step(cycle_row(len(replay.cycles), cycle, scenario.spec), request, reply.text)
 

@@ -44,6 +44,8 @@ class CheckRun(Record):
     results: tuple[CaseResult, ...]
     # None for a model with no known price.
     cost: float | None = 0.0
+    # The part of the cost that may not have been billed.
+    possibly_billed: float = 0.0
     # How often the user has had the model asked afresh.
     repeat: int = 0
 

@@ -9,21 +9,20 @@ from cortiq.checks.changes import Content, changed_cases
 from cortiq.checks.proposal import Proposal, applied, read_proposal
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
-from services.budget import Budget
 from services.checks.gate import decide
 from services.checks.instrument import instrument
 from services.checks.records import CheckRun
 from services.checks.repair_prompt import repair_request
 from services.checks.repairs import Attempt, Ending, Goal, Repair, Version, store_repair
 from services.checks.running import run_suite
-from services.consultant import Consultant
+from services.llm.budget import Budget
+from services.llm.gateway import ModelGateway
 from services.providers.client import StoppedError
 from services.providers.keys import key_for
 from services.providers.prices import price_of, with_user_price
 from services.store.home import Home
 
 MAX_ATTEMPTS = 4
-DEFAULT_MAX_COST = 3.0
 # Enough to write a dozen cases.
 LEAST_OUTPUT_TOKENS = 8192
 _ENDED_EARLY = {
@@ -64,6 +63,7 @@ class Repairer:
         providers = (adviser, content.session.provider)
         for provider in providers:
             key_for(provider)
+            budget.admit(with_user_price(home, provider))
         self._home, self._budget, self._stopped = home, budget, stopped
         self._market = instrument(home, content.session)
         tokens = max(adviser.max_output_tokens, LEAST_OUTPUT_TOKENS)
@@ -79,14 +79,14 @@ class Repairer:
 
     def work(self) -> Repair:
         # Asking again is the point of starting a repair again, so no earlier proposal is reused.
-        buyer = f"repair {secrets.token_hex(4)}"
+        job_id = f"repair {secrets.token_hex(4)}"
         ending: Ending = "could_not_run"
         why = "Cortiq failed unexpectedly."
         try:
-            with Consultant(
-                self._home, self._adviser, buyer, self._budget, fresh=True, stopped=self._stopped
-            ) as consultant:
-                ending, why = self._loop(consultant)
+            with ModelGateway(
+                self._home, self._adviser, job_id, self._budget, fresh=True, stopped=self._stopped
+            ) as gateway:
+                ending, why = self._loop(gateway)
         except StoppedError:
             ending, why = "stopped", "What was proposed so far is kept."
         except CortiqError as error:
@@ -95,7 +95,7 @@ class Repairer:
             self._note(ending=ending, why=why)
         return self.repair
 
-    def _loop(self, consultant: Consultant) -> tuple[Ending, str]:
+    def _loop(self, gateway: ModelGateway) -> tuple[Ending, str]:
         goal, current = self.repair.goal, self.repair.base
         self._note(doing="Running the checks as they are")
         run = self._run(current)
@@ -107,7 +107,7 @@ class Repairer:
                 f"{a.number}. {a.summary} Result: {a.standing}" for a in self.repair.attempts
             ]
             request = repair_request(current.content, run, self._market, goal == "add", history)
-            reply, attempt = consultant.ask(request), Attempt(number=number)
+            reply, attempt = gateway.ask(request), Attempt(number=number)
             try:
                 if reply.ending != "complete":
                     raise refusal("unusable_proposal", _ENDED_EARLY[reply.ending])
@@ -170,7 +170,9 @@ class Repairer:
         return attempt
 
     def _note(self, **changes: Any) -> None:
-        cost = None if self.repair.cost is None else self._budget.cost
-        repair = self.repair.model_copy(update=changes | {"cost": cost})
+        spent = self._budget.spent
+        cost = None if self.repair.cost is None else spent.cost
+        changes |= {"cost": cost, "possibly_billed": spent.possibly_billed_cost}
+        repair = self.repair.model_copy(update=changes)
         store_repair(self._home, repair)
         self.repair = repair

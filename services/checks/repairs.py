@@ -65,6 +65,8 @@ class Repair(Record):
     max_cost: float
     # None for a model with no known price.
     cost: float | None = 0.0
+    # The part of the cost that may not have been billed.
+    possibly_billed: float = 0.0
     attempts: tuple[Attempt, ...] = ()
     doing: str = "Starting"
     ending: Ending | None = None

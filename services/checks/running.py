@@ -14,7 +14,6 @@ from cortiq.cycle.decision import Decision
 from cortiq.cycle.request import Request
 from cortiq.errors import RefusedError
 from cortiq.session.session import Session
-from services.budget import Budget, capped
 from services.checks.instrument import instrument
 from services.checks.records import (
     CaseResult,
@@ -24,16 +23,17 @@ from services.checks.records import (
     checked_digest,
     latest_run,
 )
-from services.consultant import Consultant, consult, request_hash
+from services.llm.budget import Budget
+from services.llm.consultation import consult
+from services.llm.gateway import ModelGateway
+from services.llm.quotes import Quote, quote_for
+from services.llm.reuse import StoredReplies
 from services.providers import prices
 from services.providers.answer import HaltedError
 from services.providers.client import StoppedError
 from services.providers.keys import key_for
-from services.quotes import Quote, quote_for
 from services.store.home import Home
-from services.store.replies import find_reply
 
-DEFAULT_MAX_COST = 2.0
 CONCURRENCY = 4
 
 
@@ -42,12 +42,11 @@ def quote(home: Home, session: Session, suite: Suite, fresh: bool = False) -> Qu
     market = instrument(home, session)
     if session.provider.kind == "baseline":
         return Quote()
-    repeat = _repeat(home, session, fresh)
+    stored = StoredReplies(home, session.provider, _repeat(home, session, fresh))
     requests = [request for case in suite.cases if (request := _request(case, session, market))]
-    keyed = [(request_hash(session.provider, request, repeat), request) for request in requests]
-    unknown = [(key, request) for key, request in keyed if not find_reply(home, key)]
-    made = quote_for(home, session.provider, [*dict(unknown).values()])
-    return made._replace(reused=len(keyed) - len(unknown))
+    unknown = [request for request in requests if not stored.find(request)]
+    made = quote_for(home, session.provider, [*dict.fromkeys(unknown)])
+    return made._replace(reused=len(requests) - len(unknown))
 
 
 def run_suite(
@@ -62,13 +61,13 @@ def run_suite(
 ) -> CheckRun:
     """Run exactly this content, and store the verdict under its digests. A run that is stopped
     raises StoppedError and stores none, but keeps the replies that it bought."""
-    budget = budget or capped(DEFAULT_MAX_COST)
+    budget = budget or Budget()
     if quote(home, session, suite, fresh).calls:
         key_for(session.provider)
-    repeat, spent = _repeat(home, session, fresh), budget.cost
-    buyer = f"checks {secrets.token_hex(4)}"
-    consultant = Consultant(home, session.provider, buyer, budget, repeat=repeat, stopped=stopped)
-    examiner = _Examiner(session, instrument(home, session), consultant, buyer, stopped)
+    repeat, spent = _repeat(home, session, fresh), budget.spent
+    job_id = f"checks {secrets.token_hex(4)}"
+    gateway = ModelGateway(home, session.provider, job_id, budget, repeat=repeat, stopped=stopped)
+    examiner = _Examiner(session, instrument(home, session), gateway, stopped)
 
     def examine(case: Case) -> CaseResult:
         each(result := examiner.examine(case))
@@ -76,13 +75,14 @@ def run_suite(
 
     # Threads only help while waiting for a provider.
     workers = 1 if session.provider.kind == "baseline" else CONCURRENCY
-    with consultant, ThreadPoolExecutor(workers) as pool:
+    with gateway, ThreadPoolExecutor(workers) as pool:
         results = tuple(pool.map(examine, suite.cases))
     run = CheckRun(
         session_digest=checked_digest(session),
         suite_digest=suite.digest(),
         results=results,
-        cost=budget.cost - spent if prices.price_of(consultant.provider) else None,
+        cost=budget.spent.cost - spent.cost if prices.price_of(gateway.provider) else None,
+        possibly_billed=budget.spent.possibly_billed_cost - spent.possibly_billed_cost,
         repeat=repeat,
     )
     add_run(home, session.name, run)
@@ -109,12 +109,11 @@ class _Examiner:
         self,
         session: Session,
         market: Instrument,
-        consultant: Consultant,
-        buyer: str,
+        gateway: ModelGateway,
         stopped: Callable[[], bool],
     ) -> None:
-        self._session, self._market, self._consultant = session, market, consultant
-        self._buyer, self._stopped = buyer, stopped
+        self._session, self._market, self._gateway = session, market, gateway
+        self._stopped = stopped
         self._halt: HaltedError | None = None
 
     def examine(self, case: Case) -> CaseResult:
@@ -156,14 +155,14 @@ class _Examiner:
         if not staged.request:
             return Decision(), {}
         decision, reply, _ = consult(
-            lambda request, usable: self._consultant.ask(
+            lambda request, usable: self._gateway.ask(
                 request, usable, before_buying=self._unless_halted
             ),
             staged.request,
             staged.scenario,
             staged.last_close,
         )
-        reused = reply.buyer != self._buyer
+        reused = reply.job_id != self._gateway.job_id
         return decision, {"reply": reply.text, "ending": reply.ending, "reused": reused}
 
     def _unless_halted(self) -> None:

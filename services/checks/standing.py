@@ -58,7 +58,12 @@ class Standing(NamedTuple):
             }
             for each in self.cases
         ]
-        return {"gate": self.gate.record(), "cost": self.run and self.run.cost, "cases": cases}
+        return {
+            "gate": self.gate.record(),
+            "cost": self.run and self.run.cost,
+            "possibly_billed": self.run and self.run.possibly_billed,
+            "cases": cases,
+        }
 
 
 def standing(home: Home, session: Session) -> Standing:

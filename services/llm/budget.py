@@ -108,12 +108,21 @@ def unpriced_under_cap(provider: Provider, max_cost: float | None) -> Notice | N
     )
 
 
+def cap_in_words(provider: Provider, max_cost: float | None) -> str:
+    in_tokens = max_cost is None and not price_of(provider)
+    return counted(DEFAULT_MAX_TOKENS, "token") if in_tokens else f"${cost_cap(max_cost):g}"
+
+
+def paid(cost: float | None, possibly_billed: float) -> str:
+    """Such as "$0.94 ($0.48 of it possibly billed)"."""
+    doubt = f" ({dollars(possibly_billed)} of it possibly billed)"
+    return dollars(cost) + (doubt if cost and possibly_billed else "")
+
+
 def describe(spent: Spending) -> str:
-    """Such as "$0.94 ($0.48 of it possibly billed)". What has no price is given in tokens."""
+    """What was paid in words, with tokens for what has no price."""
     doubtful = spent.possibly_billed_cost
-    priced = dollars(spent.cost)
-    if doubtful:
-        priced += f" ({dollars(doubtful)} of it possibly billed)"
+    priced = paid(spent.cost, doubtful)
     if not spent.unpriced_tokens:
         return priced
     unpriced = f"{counted(spent.unpriced_tokens, 'token')} at an unknown price"

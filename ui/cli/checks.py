@@ -37,7 +37,7 @@ def init(session: options.SessionName, as_json: AsJson = False) -> None:
 @app.command()
 def run(
     session: options.SessionName,
-    max_cost: Annotated[float | None, options.cap(2)] = None,
+    max_cost: options.MaxCost = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ask the model anew.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -52,6 +52,7 @@ def run(
     err.print(str(quote(home, found, suite, fresh)))
     job = CheckJobs(home, Background()).run(found, fresh=fresh, **options.given(max_cost=max_cost))
     await_job(job, len(suite.cases))
+    options.say_spent(job.budget)
     _finish(home, found, as_json)
 
 
@@ -108,7 +109,7 @@ def remove(session: options.SessionName, yes: options.Agreed = False) -> None:
 def preview(
     session: options.SessionName,
     cycles: int = 3,
-    max_cost: Annotated[float | None, options.cap(1)] = None,
+    max_cost: options.MaxCost = None,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
@@ -120,31 +121,35 @@ def preview(
     trial = Preview(*options.opened(session), cycles, **options.given(max_cost=max_cost))
     options.agree_to_pay(trial.quote(), yes)
     if as_json:
-        return print_json([step.cycle.model_dump(mode="json") for step in trial.steps()])
+        print_json([step.cycle.model_dump(mode="json") for step in trial.steps()])
+        return options.say_spent(trial.budget)
     for cycle, _, _ in trial.steps():
         decision = cycle.error or Words(trial.scenario.spec).decision(cycle) or "Wait"
         out.print(f"{format_time(cycle.time)}  {decision}", style="bold")
         out.print(" ".join(filter(None, (" ", cycle.drop_reason, cycle.rationale))))
-    return None
+    return options.say_spent(trial.budget)
 
 
 @app.command()
 def fix(
     session: options.SessionName,
     add: Annotated[bool, typer.Option("--add", help="Write the missing checks instead.")] = False,
-    max_cost: Annotated[float | None, options.cap(3)] = None,
+    max_cost: options.MaxCost = None,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
     """Have the model propose a repair, in four attempts at most. Nothing is applied."""
     from services.background import Background
     from services.checks.jobs import CheckJobs
-    from services.checks.repairing import DEFAULT_MAX_COST
+    from services.llm.budget import cap_in_words
+    from services.providers.prices import with_user_price
 
     home, found = options.opened(session)
-    cap = DEFAULT_MAX_COST if max_cost is None else max_cost
-    options.agree(f"Spend up to ${cap:g} on a repair?", yes)
-    await_job(CheckJobs(home, Background()).repair(found, "add" if add else "fix", None, cap), 0)
+    cap = cap_in_words(with_user_price(home, found.provider), max_cost)
+    options.agree(f"Spend up to {cap} on a repair?", yes)
+    await_job(
+        CheckJobs(home, Background()).repair(found, "add" if add else "fix", None, max_cost), 0
+    )
     proposal(session, as_json)
 
 

@@ -11,8 +11,9 @@ from ui.cli.output import err
 
 if TYPE_CHECKING:
     from cortiq.session.session import Session
+    from services.llm.budget import Budget
+    from services.llm.quotes import Quote
     from services.preflight.request import RunRequest
-    from services.quotes import Quote
     from services.store.home import Home
 
 SessionName = Annotated[
@@ -74,6 +75,13 @@ def agree(question: str, yes: bool) -> None:
 def agree_to_pay(quote: "Quote", yes: bool) -> None:
     err.print(str(quote))
     agree("Go on?", yes or not quote.calls)
+
+
+def say_spent(budget: "Budget") -> None:
+    from services.llm.budget import describe
+
+    if budget.spent.tokens:
+        err.print(f"Spent {describe(budget.spent)}.")
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from services.checks.repairs import Repair
 from services.checks.review import sections
-from services.wording import dollars
+from services.llm.budget import paid
 from ui.cli.output import out, print_json
 
 _DIFF_STYLES = {"+": "green", "-": "red"}
@@ -37,5 +37,6 @@ def print_repair(repair: Repair, as_json: bool) -> None:
             out.print("Nothing.", style="dim")
     out.print(f"\n{repair.headline} {repair.why}".rstrip(), style="bold")
     out.print(
-        f"Cost: {dollars(repair.cost)}. `cortiq checks accept SESSION GROUP` applies a group."
+        f"Cost: {paid(repair.cost, repair.possibly_billed)}. "
+        "`cortiq checks accept SESSION GROUP` applies a group."
     )

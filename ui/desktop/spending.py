@@ -1,35 +1,68 @@
 """Asking before money is spent."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from cortiq.session.provider import MAX_OUTPUT_TOKENS
+from services.llm.budget import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
 from services.store.runs import Run
 from ui.desktop.kit import Dialog, Field, Label
 from ui.desktop.kit.fields import read_number
 
+_CAP_LABEL = "Spend at most (USD)"
 
-def ask_cap(
-    parent: QWidget,
-    title: str,
-    text: str,
-    action: str,
-    cap: float,
-    *more: QWidget,
-    label: str = "Spend at most (USD)",
-) -> float | None:
-    """The cap that the user agreed to, or None."""
-    field = Field(label, box := QLineEdit(f"{cap:.12g}"))
+
+class Agreed(NamedTuple):
+    """A number that the user agreed to; None where it was left to the default."""
+
+    value: float | None
+
+
+def ask_to_spend(
+    parent: QWidget, title: str, text: str, action: str, *more: QWidget
+) -> Agreed | None:
+    """A job's cap in USD, or None if the user declined."""
+    box = QLineEdit()
+    box.setPlaceholderText(
+        f"{DEFAULT_MAX_COST:g}, or {DEFAULT_MAX_TOKENS:,} tokens if no price is known"
+    )
+    field = Field(_CAP_LABEL, box)
     dialog = Dialog(parent, title, Label(text, "muted", wrap=True), *more, field)
-    dialog.add_cancel()
+    return _ask_number(dialog, action, field, box)
 
+
+def _ask_number(dialog: Dialog, action: str, field: Field, box: QLineEdit) -> Agreed | None:
     def valid() -> bool:
-        readable = read_number(box.text()) is not None
+        left_to_default = box.placeholderText() and not box.text().strip()
+        readable = bool(left_to_default) or read_number(box.text()) is not None
         field.set_error("" if readable else "Give a number, such as 5 or 0.50.")
         return readable
 
+    dialog.add_cancel()
     dialog.add_checked(action, valid)
-    return read_number(box.text()) if dialog.ask() else None
+    return Agreed(read_number(box.text())) if dialog.ask() else None
+
+
+def _ask_to_raise(
+    parent: QWidget, title: str, text: str, label: str, offered: float
+) -> float | None:
+    field = Field(label, box := QLineEdit(f"{offered:.12g}"))
+    dialog = Dialog(parent, title, Label(text, "muted", wrap=True), field)
+    agreed = _ask_number(dialog, "Resume", field, box)
+    return agreed.value if agreed else None
+
+
+def ask_longer_replies(parent: QWidget, why: str, limit: int) -> dict[str, Any] | None:
+    """For a run whose replies were cut off: the argument to resume with, or None."""
+    offered = min(2 * limit, MAX_OUTPUT_TOKENS)
+    tokens = _ask_to_raise(parent, "Allow longer replies?", why, "Longest reply (tokens)", offered)
+    return None if tokens is None else {"max_output_tokens": int(tokens)}
+
+
+def ask_cap(parent: QWidget, title: str, text: str, action: str, cap: float) -> float | None:
+    agreed = ask_to_spend(parent, title, text, action)
+    return None if agreed is None else cap if agreed.value is None else agreed.value
 
 
 def ask_higher_cap(
@@ -38,7 +71,7 @@ def ask_higher_cap(
     """For a run that paused at its cap: the argument to resume with, or None."""
     text = f"{why or run.message} The new cap counts what is spent already."
     if run.cost is None:
-        cap = ask_cap(parent, "Raise the cap?", text, "Resume", 2 * max_tokens, label="Token cap")
+        cap = _ask_to_raise(parent, "Raise the cap?", text, "Token cap", 2 * max_tokens)
         return None if cap is None else {"max_tokens": int(cap)}
-    cap = ask_cap(parent, "Raise the cap?", text, "Resume", 2 * max_cost)
+    cap = _ask_to_raise(parent, "Raise the cap?", text, _CAP_LABEL, 2 * max_cost)
     return None if cap is None else {"max_cost": cap}

@@ -4,15 +4,16 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
-from services.checks import preview, repairing
+from services.checks import preview
 from services.checks.repairs import GOALS, Goal
 from services.library import SESSIONS
+from services.llm.budget import describe
+from services.llm.quotes import Quote
 from services.local_time import format_time
-from services.quotes import Quote
 from services.review.words import Words
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
-from ui.desktop.spending import ask_cap
+from ui.desktop.spending import Agreed, ask_to_spend
 
 _ABOUT_REPAIRS = (
     "The model proposes a change and tries it, four times at most. Nothing is applied until you "
@@ -22,37 +23,39 @@ _ABOUT_REPAIRS = (
 
 def ask_repair(
     ctx: AppContext, parent: QWidget, session: Session, goal: Goal
-) -> tuple[Provider, float] | None:
+) -> tuple[Provider, float | None] | None:
     """The model that is to propose, and the cap."""
     providers = [session.provider, *(each.content.provider for each in SESSIONS.all(ctx.home))]
     models = kit.Select({each: each.label for each in providers if each.kind != "baseline"})
     chosen = [models.value() or session.provider]
     models.currentIndexChanged.connect(lambda: chosen.append(models.value()))
     field = kit.Field("Proposed by", models)
-    cap = ask_cap(parent, GOALS[goal], _ABOUT_REPAIRS, "Start", repairing.DEFAULT_MAX_COST, field)
-    return None if cap is None else (chosen[-1], cap)
+    agreed = ask_to_spend(parent, GOALS[goal], _ABOUT_REPAIRS, "Start", field)
+    return (chosen[-1], agreed.value) if agreed else None
 
 
 def show_preview(ctx: AppContext, parent: QWidget, session: Session, busy: QWidget) -> None:
-    def play(cap: float) -> str:
+    def play(cap: float | None) -> str:
         trial = preview.Preview(ctx.home, session, max_cost=cap)
         words, told = Words(trial.scenario.spec), []
         for cycle, _, _ in trial.steps():
             done = [f"{words.action(a)}. {words.verdict(a)}" for a in cycle.actions]
             lines = [format_time(cycle.time), *(done or [cycle.error or "Wait"]), cycle.rationale]
             told.append("\n".join(lines))
+        if trial.budget.spent.tokens:
+            told.append(f"Spent {describe(trial.budget.spent)}.")
         return "\n\n".join(told)
 
     def show(text: str) -> None:
         kit.show_text(parent, "A few cycles on the latest candles", text)
 
     def offer(quote: Quote) -> None:
-        cap = (
-            ask_cap(parent, "Preview?", str(quote), "Preview", preview.DEFAULT_MAX_COST)
-            if quote.calls
-            else 0
-        )
-        if cap is not None:
-            ctx.call(lambda: play(cap), show, owner=parent, busy=busy)
+        free = not quote.calls
+        if (
+            agreed := Agreed(None)
+            if free
+            else ask_to_spend(parent, "Preview?", str(quote), "Preview")
+        ):
+            ctx.call(lambda: play(agreed.value), show, owner=parent, busy=busy)
 
     ctx.call(lambda: preview.Preview(ctx.home, session).quote(), offer, owner=parent, busy=busy)

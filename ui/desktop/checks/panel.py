@@ -17,7 +17,7 @@ from services.checks import review, running, suites
 from services.checks.repairing import nothing_to_do
 from services.checks.repairs import GOALS, Goal, Repair, discard_repair, find_repair
 from services.checks.standing import CaseStanding, Standing, standing
-from services.quotes import Quote
+from services.llm.quotes import Quote
 from services.store.home import Home
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -26,7 +26,7 @@ from ui.desktop.checks.cases_view import CasesView
 from ui.desktop.checks.dialogs import ask_repair, show_preview
 from ui.desktop.checks.repair_view import RepairView
 from ui.desktop.kit import STRETCH, Button, column, row
-from ui.desktop.spending import ask_cap
+from ui.desktop.spending import Agreed, ask_to_spend
 
 WATCH_MS = 150
 _ABOUT = (
@@ -163,16 +163,11 @@ class ChecksPanel(QWidget):
         self._do(suites.init_suite)
 
     def _run(self, fresh: bool = False) -> None:
-        cap: float | None = running.DEFAULT_MAX_COST
+        agreed: Agreed | None = Agreed(None)
         if fresh:
-            cap = ask_cap(
-                self,
-                "Ask the model anew?",
-                "Every case is bought again.",
-                "Run",
-                running.DEFAULT_MAX_COST,
-            )
-        if cap is not None:
+            agreed = ask_to_spend(self, "Ask the model anew?", "Every case is bought again.", "Run")
+        if agreed:
+            cap = agreed.value
             self._show_view(0)
             self._do(
                 lambda _, session: self._ctx.follow(self._ctx.checks.run(session, cap, fresh).done)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from cortiq.checks.changes import Group
 from services.checks.repairs import Repair
 from services.checks.review import Section, sections
+from services.llm.budget import paid
 from services.wording import counted, dollars
 from ui.desktop import kit
 from ui.desktop.kit import STRETCH, Button, Label, column, row
@@ -31,7 +32,8 @@ class RepairView(QWidget):
             return
         self._shown, weakened = repair, bool(repair.proposed and repair.proposed.checks_changed)
         tone = "warning" if weakened and repair.ending else _TONES.get(repair.ending, "danger")
-        cost = f"Spent {dollars(repair.cost)} of {dollars(repair.max_cost)}."
+        spent = f"Spent {paid(repair.cost, repair.possibly_billed)} of {dollars(repair.max_cost)}."
+        cost = "The cost is unknown, as a model has no price." if repair.cost is None else spent
         self.headline.set(" ".join(filter(None, (repair.headline, repair.why, cost))), tone)
         self._discard.setEnabled(repair.ending is not None)
         kit.clear(self._content)

@@ -1,0 +1,170 @@
+"""The cap, against what the server itself billed."""
+
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from cortiq.errors import RefusedError
+from cortiq.session.provider import Provider
+from services.llm.budget import Budget, describe
+from services.llm.quotes import quote_for
+from services.providers.answer import HaltedError
+from services.store.charges import Charge, Spending, spent_by
+from tests.billing_server import BILLED_IN_FULL
+
+
+def stored(home, job_id="job"):
+    with home.read() as db:
+        return spent_by(db, [job_id])
+
+
+@pytest.mark.parametrize(
+    ("spent", "in_flight", "wanted", "share", "covered"),
+    [
+        pytest.param(Spending(), [], Charge(1, 9), 1, True, id="all of the cap"),
+        pytest.param(Spending(), [], Charge(1.01, 9), 1, False, id="a cent over"),
+        pytest.param(Spending(0.5), [], Charge(0.5, 9), 1, True, id="what earlier spending left"),
+        pytest.param(Spending(0.5), [], Charge(0.51, 9), 1, False, id="more than it left"),
+        pytest.param(Spending(), [], Charge(0.75, 9), 0.75, True, id="all of a share"),
+        pytest.param(Spending(), [], Charge(0.76, 9), 0.75, False, id="over a share"),
+        pytest.param(Spending(), [Charge(0.25, 9)] * 2, Charge(0.25, 9), 0.75, True, id="beside"),
+        pytest.param(Spending(), [Charge(0.25, 9)] * 2, Charge(0.26, 9), 0.75, False, id="crowded"),
+        pytest.param(Spending(), [], Charge(0.1, 5000), 1, True, id="priced tokens are not capped"),
+        pytest.param(Spending(0, 400, 400), [], Charge(None, 600), 1, True, id="the last tokens"),
+        pytest.param(Spending(0, 400, 400), [], Charge(None, 601), 1, False, id="a token over"),
+        pytest.param(Spending(1, 400), [], Charge(None, 1000), 1, True, id="the caps are apart"),
+        pytest.param(
+            Spending(), [Charge(None, 400)], Charge(None, 100), 0.5, True, id="tokens fit"
+        ),
+        pytest.param(Spending(), [Charge(None, 400)], Charge(None, 101), 0.5, False, id="or not"),
+    ],
+)
+def test_what_a_cap_of_a_dollar_or_a_thousand_tokens_covers(
+    spent, in_flight, wanted, share, covered
+):
+    budget = Budget(1, 1000, spent)
+    for each in in_flight:
+        budget.reserve(each)
+    if covered:
+        budget.reserve(wanted, share)
+        budget.release(wanted, None)
+        assert budget.spent.tokens == spent.tokens + wanted.tokens
+    else:
+        with pytest.raises(HaltedError, match="does not cover"):
+            budget.reserve(wanted, share)
+
+
+def test_a_try_waits_for_those_in_flight_and_halts_only_if_they_leave_no_room():
+    budget, most = Budget(1), Charge(0.6, 9)
+    budget.reserve(most)
+    with ThreadPoolExecutor(1) as pool:
+        second = pool.submit(budget.reserve, most)
+        budget.release(most, Charge(0.1, 3))
+        second.result(30)
+        third = pool.submit(budget.reserve, most)
+        budget.release(most, None)
+        assert third.exception(30).code == "max_cost"
+    assert budget.spent == pytest.approx(Spending(0.7, 12, 0, 1, 0.6))
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "possibly_billed"),
+    [
+        ("honest", 0),
+        ("long", 0),
+        ("cut_off", 0),
+        ("dear", 0),
+        ("rate_limited", 0),
+        ("key_rejected", 0),
+        ("dropped", 1),
+        ("garbled", 1),
+        ("gateway_timeout", 1),
+        ("no_usage", 1),
+    ],
+)
+def test_what_a_try_counts_for(home, server, gateway, prompt, behaviour, possibly_billed):
+    model = gateway()
+    most = quote_for(home, model.provider, [prompt()]).most
+    server.will(behaviour)
+    with suppress(HaltedError):
+        model.ask(prompt())
+    spent, known = stored(home), server.ledger.bills[possibly_billed:]
+    assert spent == pytest.approx(model.budget.spent)
+    assert spent.possibly_billed_calls == possibly_billed
+    assert spent.cost == pytest.approx(possibly_billed * most + sum(known))
+    assert ("possibly billed" in describe(spent)) == bool(possibly_billed)
+
+
+def test_a_try_is_stored_at_its_most_before_the_server_has_it(home, server, gateway, prompt):
+    seen, model = [], gateway()
+    server.on_billed = lambda: seen.append(stored(home))
+    model.ask(prompt())
+    assert seen[0].possibly_billed_cost == quote_for(home, model.provider, [prompt()]).most
+    assert stored(home).possibly_billed_cost == 0
+
+
+@pytest.mark.parametrize("behaviour", [*BILLED_IN_FULL, "overrun", "dear"])
+def test_threads_together_stay_under_the_cap(server, gateway, prompt, behaviour):
+    server.behave = lambda call: behaviour
+    model = gateway(budget=Budget(0.12))
+    with ThreadPoolExecutor(8) as pool:
+        asked = [pool.submit(model.ask, prompt(number)) for number in range(30)]
+    assert asked[-1].exception().code == "max_cost"
+    assert 0 < server.ledger.total <= model.budget.spent.cost + 1e-9
+    assert server.ledger.total <= 0.12
+
+
+@pytest.mark.parametrize(("first", "times"), [("long", 1), ("overrun", 3), ("dear", 3)])
+def test_an_overrun_raises_the_reserve_of_later_jobs(home, server, gateway, prompt, first, times):
+    model = gateway()
+    before = quote_for(home, model.provider, [prompt()]).most
+    server.will(first)
+    model.ask(prompt())
+    after = quote_for(home, model.provider, [prompt()]).most
+    assert after == before if times == 1 else after >= times * before * 0.999
+    if times > 1:
+        with pytest.raises(HaltedError):
+            gateway("later", Budget(2 * before)).ask(prompt(1))
+
+
+@pytest.mark.parametrize("max_cost", [0, 0.1, 10])
+def test_a_cap_in_dollars_is_refused_for_a_model_with_no_price(server, gateway, max_cost):
+    with pytest.raises(RefusedError, match="cannot be kept"):
+        gateway(budget=Budget(max_cost), price=None)
+
+
+def test_without_one_it_is_capped_in_tokens_and_never_called_free(server, gateway, prompt):
+    model = gateway(budget=Budget(max_tokens=4000), price=None)
+    with pytest.raises(HaltedError, match="4,000 tokens"):
+        for number in range(10):
+            model.ask(prompt(number))
+    assert describe(model.budget.spent).endswith("tokens at an unknown price")
+    assert "$" not in describe(model.budget.spent)
+
+
+def test_the_timeout_bounds_an_answer_that_trickles(home, gateway, prompt, monkeypatch):
+    monkeypatch.setattr("services.providers.client.GIVE_UP_AFTER", 0)
+    over = threading.Event()
+
+    def trickle():
+        with listener.accept()[0] as connection, suppress(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\ncontent-length: 9999999\r\n\r\n")
+            while not over.is_set():
+                connection.sendall(b" ")
+                time.sleep(0.01)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, daemon=True).start()
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        with pytest.raises(HaltedError, match="in time"):
+            gateway(kind="openai", base_url=address, timeout_seconds=0.3).ask(prompt())
+        over.set()
+    assert stored(home).possibly_billed_calls == 1
+
+
+def test_the_default_output_limit_leaves_room_to_think():
+    assert Provider(kind="openai", model="any").max_output_tokens == 16_000
