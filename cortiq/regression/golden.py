@@ -83,3 +83,23 @@ def _tolerated(expected: Any, actual: Any, tolerances: Mapping[str, Tolerance], 
     # The pattern that spells out most of the path wins, so `*` is the default.
     allowed = tolerances[max(patterns, key=lambda pattern: len(pattern.replace("*", "")))]
     return bool(round(abs(actual - expected), 10) <= max(allowed.abs, allowed.rel * abs(expected)))
+
+
+def in_terms_of(expected: Mapping[str, Any], report: dict[str, Any]) -> dict[str, Any]:
+    """The report as the version that pinned `expected` would have put it: without the fields and
+    kinds of warning that are newer, and with that version's words for a warning or a reason."""
+    pinned = expected.get("warnings")
+    codes = (
+        [w.get("code") for w in pinned if isinstance(w, dict)] if isinstance(pinned, list) else []
+    )
+    warnings = [warning for warning in report["warnings"] if warning["code"] in codes]
+    narrowed: dict[str, Any] = _narrowed(expected, report | {"warnings": warnings})
+    return narrowed
+
+
+def _narrowed(old: Any, new: Any, field: str = "") -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: _narrowed(old[key], value, key) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(_narrowed, old, new), *new[len(old) :]]
+    return old if field in ("message", "drop_reason") and old and new else new

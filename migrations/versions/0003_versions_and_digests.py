@@ -12,6 +12,8 @@ from alembic import op
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from resources import RESOURCES
+
 revision = "0003"
 down_revision = "0002"
 
@@ -31,41 +33,11 @@ def upgrade() -> None:
 
 def _store_reply_schemas(db: sa.Connection) -> None:
     """Until now a stored prompt was shown with the schema of whichever version read it."""
-    body = zlib.compress(json.dumps(_reply_schema()).encode())
+    schema = (RESOURCES / "reply-schema-0.1.0.json").read_text("utf-8").strip()
+    body = zlib.compress(json.dumps(schema).encode())
     db.exec_driver_sql(
         "INSERT INTO run_parts (run_id, name, body) SELECT id, ?, ? FROM runs", (_SCHEMA_PART, body)
     )
-
-
-def _reply_schema() -> str:
-    def record(**fields: Any) -> dict[str, Any]:
-        closed = {"required": [*fields], "additionalProperties": False}
-        return {"type": "object", "properties": fields, **closed}
-
-    def one_of(names: str) -> dict[str, Any]:
-        return {"type": "string", "enum": names.split()}
-
-    def optional(kind: dict[str, Any]) -> dict[str, Any]:
-        return {"anyOf": [kind, {"type": "null"}]}
-
-    number = optional({"type": "number"})
-    action = record(
-        type=one_of("BUY SELL CLOSE MOVE_SL MOVE_TP CANCEL"),
-        entry=optional(one_of("MARKET LIMIT STOP")),
-        **dict.fromkeys(("price", "sl", "tp", "lots", "fraction"), number),
-        ticket=optional({"type": "integer"}),
-        expiresInMinutes=number,
-    )
-    trigger = record(
-        afterMinutes=number,
-        candleClose=optional(one_of("M1 M5 M15 M30 H1 H4 D1 W1")),
-        priceAbove=number,
-        priceBelow=number,
-        onTradeEvent=optional({"type": "boolean"}),
-    )
-    actions = {"type": "array", "items": action}
-    reply = record(rationale={"type": "string"}, actions=actions, nextTrigger=trigger)
-    return json.dumps(reply, separators=(",", ":"))
 
 
 def _digest_checks_anew(db: sa.Connection) -> None:

@@ -19,7 +19,7 @@ from services.ci.files import Dataset, RegressionTest, reading
 from services.exchange_rates import check_convertible, reference_rates
 from services.store.candle_files import content_digest
 from services.toml_files import read_toml
-from services.writing import writing
+from services.writing import replacing
 
 _TIME = pa.timestamp("s", "UTC")
 
@@ -78,10 +78,10 @@ def write_candles(folder: Path, candles: Candles, digits: int) -> str:
     name = f"candles-{content_digest(candles, digits)[:12]}.parquet"
     columns = candles.columns() | {price: getattr(candles, price) / 10**digits for price in PRICES}
     table = pa.table(columns | {"time": pa.array(candles.time, _TIME)})
-    with writing(folder / name):
+    with replacing(folder / name) as file:
         pyarrow.parquet.write_table(
             table,
-            folder / name,
+            file,
             compression="zstd",
             use_dictionary=[*COLUMNS][1:],
             column_encoding={"time": "DELTA_BINARY_PACKED"},

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from io import TextIOWrapper
@@ -23,7 +23,7 @@ from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from services.preflight.request import DEFAULT_MAX_CYCLES
-from services.writing import writing
+from services.writing import replacing, write_text
 
 MAX_BYTES = 500_000_000
 
@@ -69,6 +69,9 @@ class RegressionTest(Model):
     tolerances: dict[str, Tolerance] = Field(default_factory=dict, description="By path, or *.")
     properties: Properties = Field(default_factory=Properties)
     fuzz: Fuzz | None = None
+    recorded_by: str = Field("0.1.0", description="The version that worded the recorded prompts.")
+    recorded_for: str | None = Field(None, description="A digest of the user's part in them.")
+    pinned_by: str = Field("0.1.0", description="The version whose rules gave `expected`.")
     expected: dict[str, Any] | None = Field(None, description="The pinned report.")
 
     def facts(self) -> dict[str, Any]:
@@ -83,6 +86,8 @@ class Recorded(Record):
     prompt: str
     reply: str
     ending: Ending = "complete"
+    # Of its cycle, in ISO 8601.
+    time: str | None = None
 
 
 class Take(NamedTuple):
@@ -121,8 +126,7 @@ def read_test(path: Path) -> RegressionTest:
 
 def write_test(path: Path, test: RegressionTest) -> None:
     fields = test.model_dump(mode="json", exclude_defaults=True)
-    with writing(path):
-        path.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8", newline="\n")
+    write_text(path, json.dumps(fields, indent=2) + "\n")
 
 
 def read_replies(path: Path) -> list[Recorded]:
@@ -139,14 +143,18 @@ def read_prompts(replies: Path) -> list[str]:
         return [str(prompt) for prompt in json.loads(gzip.decompress(path.read_bytes()))]
 
 
+def write_replies(path: Path, recorded: Iterable[Recorded]) -> None:
+    write_text(
+        path, "".join(f"{each.model_dump_json(exclude_defaults=True)}\n" for each in recorded)
+    )
+
+
 def write_takes(replies: Path, takes: Sequence[Take]) -> None:
-    lines = (take.recorded.model_dump_json(exclude_defaults=True) + "\n" for take in takes)
-    with writing(replies):
-        replies.write_bytes("".join(lines).encode())
-        packed = gzip.GzipFile(_prompts_beside(replies), "wb", 6, mtime=0)
+    with replacing(_prompts_beside(replies)) as file:
         # Streamed, as encoding a year's prompts in one call would freeze the window.
-        with TextIOWrapper(packed, "utf-8") as file:
-            json.dump([take.prompt for take in takes], file)
+        with TextIOWrapper(gzip.GzipFile("", "wb", 6, file, mtime=0), "utf-8") as text:
+            json.dump([take.prompt for take in takes], text)
+        write_replies(replies, (take.recorded for take in takes))
 
 
 def _prompts_beside(replies: Path) -> Path:

@@ -3,13 +3,16 @@
 import re
 from pathlib import Path
 
+from cortiq import __version__
 from cortiq.errors import CortiqError, refusal
 from cortiq.market.clock import iso
 from cortiq.regression.golden import pinned_report
+from cortiq.replay import Replay
 from services.backtests.derive import derive
 from services.backtests.journal import read_entries, read_prompts
 from services.backtests.settings import load_settings
 from services.ci.datasets import dataset_of, scenario_of, write_candles
+from services.ci.earlier import inputs_digest, with_times
 from services.ci.files import (
     Recorded,
     RegressionTest,
@@ -18,6 +21,7 @@ from services.ci.files import (
     name_of,
     read_replies,
     read_test,
+    write_replies,
     write_takes,
     write_test,
 )
@@ -25,7 +29,7 @@ from services.ci.playing import Live, play_live
 from services.ci.running import Result, SuiteResult, failure_of, play_recorded, summed_up
 from services.store.candle_files import read_months
 from services.store.home import Home
-from services.store.runs import FINISHED, get_run
+from services.store.runs import FINISHED, begun_with, get_run
 from services.toml_files import write_toml
 from services.writing import writing
 
@@ -37,6 +41,8 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
         message = f"Run {run_id} has {'not finished' if run.cycles else 'no cycles'}."
         raise refusal("run_unfinished", message, "Pin a run that has finished.")
     replay = derive(home, run_id)
+    with home.read() as db:
+        version = begun_with(db, run_id)
     name = f"{re.sub('[^a-z0-9]+', '-', run.session.lower())[:40]}-{run_id}".lstrip("-")
     if (path := folder / f"{name}.json").exists():
         message = f"{path} is there already."
@@ -69,6 +75,8 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
             # A cancel ends a run just as a cycle cap does.
             "max_cycles": run.cycles if cut_short else settings.max_cycles,
             "mask_offset": settings.mask_offset,
+            "recorded_by": version,
+            "pinned_by": version,
             "properties": {"no_nan": True},
             "expected": expected | {"stop_reason": "max_cycles" if cut_short else None},
         }
@@ -83,8 +91,8 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
         )
     ]
     write_toml(folder / test.session, settings.session)
-    write_takes(folder / test.replies, takes)
-    write_test(path, test)
+    write_takes(folder / test.replies, _timed(takes, replay))
+    write_test(path, test.replace(recorded_for=inputs_digest(test, replay.scenario)))
     return path
 
 
@@ -105,13 +113,29 @@ def _bless(path: Path, live: Live | None) -> bool:
     test = read_test(path)
     replies = path.parent / test.replies
     recorded = read_replies(replies) if replies.exists() or not live else []
-    rerecorded = False
     if live:
         replay, takes = play_live(scenario_of(test, path.parent), test.max_cycles, recorded, live)
-        if rerecorded := [take.recorded for take in takes] != recorded:
+        takes, reworded = _timed(takes, replay), False
+        if (kept := [take.recorded for take in takes]) != recorded:
             write_takes(replies, takes)
     else:
-        replay = play_recorded(test, path.parent, recorded)
-    if (report := pinned_report(replay)) != test.expected:
-        write_test(path, test.replace(dataset=dataset_of(test, path.parent), expected=report))
-    return rerecorded or report != test.expected
+        replay, reworded = play_recorded(test, path.parent, recorded)
+        if (kept := with_times(test, recorded)) != recorded:
+            write_replies(replies, kept)
+    blessed = test.replace(
+        dataset=dataset_of(test, path.parent),
+        recorded_by=test.recorded_by if reworded else __version__,
+        recorded_for=inputs_digest(test, replay.scenario),
+        pinned_by=__version__,
+        expected=pinned_report(replay),
+    )
+    if blessed != test:
+        write_test(path, blessed)
+    return kept != recorded or blessed != test
+
+
+def _timed(takes: list[Take], replay: Replay) -> list[Take]:
+    return [
+        take._replace(recorded=take.recorded.model_copy(update={"time": iso(cycle.time)}))
+        for take, cycle in zip(takes, replay.cycles, strict=True)
+    ]

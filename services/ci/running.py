@@ -11,13 +11,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cortiq import __version__
 from cortiq.analysis.what_if import as_played
 from cortiq.errors import CortiqError
 from cortiq.model import Record
-from cortiq.regression.golden import differences, pinned_report
+from cortiq.regression.golden import differences, in_terms_of, pinned_report
 from cortiq.regression.properties import Properties
 from cortiq.replay import Replay
 from services.ci.datasets import scenario_of
+from services.ci.earlier import RECORD_ANEW, InputsChangedError, RulesChangedError, play_earlier
 from services.ci.files import (
     Recorded,
     RegressionTest,
@@ -35,7 +37,7 @@ BYTES_FOR_A_PROCESS = 8_000_000
 
 
 class Failure(Record):
-    # changed, vanished, appeared, property, prompt or invalid.
+    # changed, vanished, appeared, property, prompt, rules or invalid.
     kind: str
     message: str
     path: str | None = None
@@ -87,7 +89,9 @@ def run_test(path: Path, place: Path, seed: int | None = None, live: Live | None
         if test.expected is None and test.properties == Properties():
             raise CortiqError("It checks nothing. Bless it, or give it properties.")
         recorded = read_replies(path.parent / test.replies)
-        replay = play_recorded(test, path.parent, recorded)
+        replay, reworded = play_recorded(test, path.parent, recorded)
+        if reworded:
+            notes.append(f"Its replies answer the prompts of Cortiq {test.recorded_by}.")
         failures += islice(_failures(test, replay, recorded, seed, live, notes), MOST_FAILURES)
     except CortiqError as error:
         failures.append(failure_of(error))
@@ -96,19 +100,51 @@ def run_test(path: Path, place: Path, seed: int | None = None, live: Live | None
     return Result(name=name_of(path, place), passed=not failures, failures=failures, notes=notes)
 
 
-def play_recorded(test: RegressionTest, folder: Path, recorded: list[Recorded]) -> Replay:
+def play_recorded(
+    test: RegressionTest, folder: Path, recorded: list[Recorded]
+) -> tuple[Replay, bool]:
+    """The replay, and whether this version words its prompts otherwise than they were recorded."""
+    scenario = scenario_of(test, folder)
     try:
-        return play(scenario_of(test, folder), test.max_cycles, recorded)
+        return play(scenario, test.max_cycles, recorded), False
     except PromptChangedError as error:
-        error.compare(read_prompts(folder / test.replies))
-        raise
+        error.compare(prompts := read_prompts(folder / test.replies))
+        if test.recorded_by == __version__ or not recorded:
+            raise
+        try:
+            return play_earlier(test, scenario, recorded, prompts), True
+        except InputsChangedError as cause:
+            raise error from cause
 
 
 def failure_of(error: CortiqError) -> Failure:
     if isinstance(error, PromptChangedError):
-        message = f"{error} If the change is meant, `cortiq ci bless --live` records it anew."
+        cause = error.__cause__ or error
+        message = f"{cause} If the change is meant, {RECORD_ANEW}"
         return Failure(kind="prompt", message=message, diff=error.diff or None)
+    if isinstance(error, RulesChangedError):
+        return Failure(kind="rules", message=str(error))
     return Failure(kind="invalid", message=str(error))
+
+
+def _drift(test: RegressionTest, report: dict[str, Any]) -> Iterator[Failure]:
+    if test.expected is None:
+        return
+    upgraded = test.pinned_by != __version__
+    report = in_terms_of(test.expected, report) if upgraded else report
+    found = [*islice(differences(test.expected, report, test.tolerances), MOST_FAILURES)]
+    if found and upgraded:
+        message = (
+            f"Cortiq {test.pinned_by} pinned this test, and {__version__} gives another report. If "
+            "you have changed nothing, the cause is a rule that the changelog names. To upgrade "
+            "the test: `cortiq ci bless` pins it again, for free."
+        )
+        yield Failure(kind="rules", message=message)
+    for kind, path, old, new in found:
+        how = f" from {_shown(old)} to {_shown(new)}" if kind == "changed" else ""
+        yield Failure(
+            kind=kind, message=f"{path} {kind}{how}.", path=path, expected=old, actual=new
+        )
 
 
 def _failures(
@@ -120,11 +156,7 @@ def _failures(
     notes: list[str],
 ) -> Iterator[Failure]:
     report, scenario = pinned_report(replay), replay.scenario
-    if test.expected is not None:
-        for kind, path, old, new in differences(test.expected, report, test.tolerances):
-            how = f" from {_shown(old)} to {_shown(new)}" if kind == "changed" else ""
-            message = f"{path} {kind}{how}."
-            yield Failure(kind=kind, message=message, path=path, expected=old, actual=new)
+    yield from _drift(test, report)
     for path, fault in test.properties.broken(report, replay):
         yield Failure(kind="property", message=f"{path} {fault}.", path=path)
     if not (fuzz := test.fuzz):
