@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from cortiq.analysis.contamination import Memory as Memory
+from cortiq.analysis.contamination import Memory
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles

@@ -34,12 +34,13 @@ MEMORY_LABELS: dict[Memory, str] = {
 _MEMORY_NOTES: dict[Memory, str] = {
     "after_cutoff": "The period begins after the last day that the model's training covers.",
     "masked": (
-        "The model saw no calendar dates, and prices shifted by a round offset. It may still "
-        "recognise the shape of a famous move, or the figures of a news release."
+        "The model saw no dates, no names or figures of releases, and prices shifted by a round "
+        "offset. It may still recognise the shape of a famous move."
     ),
     "exposed": (
-        "The model saw real dates and prices, and the period is not known to be after its "
-        'training cut-off. Set blind to "auto", or choose a later period.'
+        "A model could tell which period this is, from real dates and prices or from its context, "
+        'and the period is not known to be after its training cut-off. Set blind to "auto", heed '
+        "any warning on context, or choose a later period."
     ),
     "no_memory": "Fixed rules have no training data.",
 }

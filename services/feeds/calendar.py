@@ -13,6 +13,7 @@ from sqlalchemy import bindparam, delete, insert
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import DAY, HOUR, MINUTE, clock, iso
+from services.context.sources import record_missing_sources
 from services.feeds.answers import Answers
 from services.feeds.bad_lines import BadLine, BadLines
 from services.feeds.calendar_file import CalendarFile
@@ -83,6 +84,7 @@ def import_calendars(home: Home, paths: Iterable[Path], answers: Answers) -> Cal
     report.warnings += report.bad.notices()
     report.first, report.last = min(events)[0], max(events)[0]
     with home.lock(CATALOGUE_LOCK):
+        record_missing_sources(home)
         _store(home, events, report)
     for key, zone in clocks.items():
         home.set_setting(key, zone)
