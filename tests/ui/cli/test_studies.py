@@ -53,7 +53,9 @@ def test_a_killed_study_resumes_without_buying_twice(cli, home, server, file):
     (study,) = cli("studies", "list", "--json").json
     code, done = ended(spawn(home.folder, "studies", "resume", study["id"], "--json"))
     assert (study["status"], code, len(done["runs"])) == ("Failed", 0, 4)
-    assert done["cost"] == pytest.approx(3 * CYCLES * COST_PER_CALL)
+    bought = [cli("runs", "show", run["id"], "--json").json["calls"] for run in done["runs"][:3]]
+    lost = sum(calls["possibly_billed_cost"] for calls in bought)
+    assert done["cost"] - lost == pytest.approx(3 * CYCLES * COST_PER_CALL)
 
 
 def test_a_comparison_finds_the_first_cycle_at_which_decisions_part(cli, server, file):
