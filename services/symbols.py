@@ -136,7 +136,7 @@ def respecified(
         return StoredSymbol(name, spec, origin, ())
     if spec.digits < stored.spec.digits:
         try:
-            for month in stored.months:
+            for month in (*stored.months, *stored.longer.values()):
                 read_month(home, month, spec.digits)
         except StoreError as error:
             raise refusal("prices_too_fine", f"{stored.name}: {error}") from None

@@ -7,9 +7,9 @@ from cortiq.cycle.market_text import MarketText, candle_legend
 from cortiq.cycle.masking import Mask
 from cortiq.cycle.request import Request
 from cortiq.market.calendar import CalendarEvent, events_as_of
-from cortiq.market.candles import PRICES, Candles
+from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, HOUR
-from cortiq.market.history import History
+from cortiq.market.history import NO_LONGER_HISTORY, History, LongerHistory
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
 from cortiq.session.context import ContextKind, ContextPackage
@@ -61,23 +61,25 @@ def brief(
     calendar: Sequence[CalendarEvent] = (),
     headlines: Sequence[Headline] = (),
     mask_offset: int = 0,
+    longer: LongerHistory = NO_LONGER_HISTORY,
 ) -> Brief | None:
     """None where no candle comes before `time`."""
     shown = shown_for(package.kind)
     past = bars[: bars.index(time)][-shown.warm_up_bars :]
-    if not len(past):
-        return None
     # A bar at `time` tells which candles have closed. Nothing of it is shown.
-    now = Candles.of(time=[time], **dict.fromkeys(PRICES, past.close[-1:]))
+    now = Candles.of(time=[time])
     mask = Mask(spec, mask_offset)
     known, text = Candles.join([past, now]), MarketText(session, mask)
     frames = [
-        History(known, data.timeframe, session.broker, data.indicators).as_of(
+        History(known, data.timeframe, session.broker, data.indicators, longer).as_of(
             len(past), data.candles
         )
         for data in shown.timeframes
     ]
-    low, high = spec.price(int(past.low.min())), spec.price(int(past.high.max()))
+    if not (seen := [candles for candles in (past, *(f.closed for f in frames)) if len(candles)]):
+        return None
+    low = spec.price(min(int(candles.low.min()) for candles in seen))
+    high = spec.price(max(int(candles.high.max()) for candles in seen))
     sections = [*map(text.table, frames, shown.timeframes), text.unfinished(frames)]
     if package.kind != "profile":
         sections.append(text.calendar(events_as_of(calendar, time, NEWS_BACK, NEWS_AHEAD)))
@@ -88,7 +90,9 @@ def brief(
             for published, words in news[-MOST_HEADLINES:]
         ]
         sections.append("\n".join(["# Headlines", *(rows or ["None listed."])]))
-    last = text.price(past.close.item(-1))
+    # The last frame is the finest.
+    forming = frames[-1].unfinished
+    last = text.price(forming.close if forming else seen[-1].close.item(-1))
     sections.append(f"# Now\nTime: {text.moment(time, dated=True)}\nLast price {last}")
     user = "\n\n".join(filter(None, sections))
     return Brief(Request(_system(session, spec, package), user), (low, high))

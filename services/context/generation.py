@@ -34,7 +34,7 @@ from services.providers.client import StoppedError
 from services.providers.keys import key_for
 from services.store.candle_files import read_months
 from services.store.home import Home
-from services.store.market import get_symbol
+from services.store.market import get_symbol, load_longer
 from services.store.replies import Reply
 
 DEFAULT_MAX_COST = 5.0
@@ -96,6 +96,9 @@ class Generation:
         warm_up = max(shown_for(package.kind).warm_up_bars for package in chosen)
         months = symbol.months_for(start - 2 * DAY, end, warm_up)
         self._bars = read_months(home, months, symbol.spec.digits)
+        self._longer = load_longer(
+            home, symbol.longer, symbol.spec.digits, start - 2 * DAY, end, warm_up
+        )
         self._schedule = Schedule(session, self._bars.time, start, end)
         days = [day for day in self._schedule.days if dates is None or day.date in dates]
         now = time.time()
@@ -148,6 +151,7 @@ class Generation:
             self._data.calendar,
             self._data.headlines(due.effective),
             self._offsets[due.package],
+            self._longer,
         )
 
     def run(

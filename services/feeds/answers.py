@@ -26,6 +26,7 @@ class Answers:
     digits: int | None = None
     round_prices: bool = False
     skip_bad_lines: bool = False
+    replace: bool = False
 
     def zone_of(self, name: str) -> str | None:
         return self.zones.get(name, self.timezone)

@@ -34,12 +34,19 @@ class BrokerAccount(Record):
 
 
 def save_account(home: Home, symbol: str, account: BrokerAccount) -> None:
-    home.set_setting(ACCOUNT_SETTING.format(symbol.upper()), account.model_dump())
+    home.set_setting(ACCOUNT_SETTING.format(symbol.strip().upper()), account.model_dump())
 
 
 def find_account(home: Home, symbol: str) -> BrokerAccount | None:
-    stored = home.setting(ACCOUNT_SETTING.format(symbol.upper()))
+    stored = home.setting(ACCOUNT_SETTING.format(symbol.strip().upper()))
     return BrokerAccount(**stored) if stored else None
+
+
+def get_account(home: Home, symbol: str) -> BrokerAccount:
+    if account := find_account(home, symbol):
+        return account
+    remedy = f"Read it with `cortiq data spec {symbol} --from-terminal`."
+    raise refusal("no_account", f"No account has been read for {symbol}.", remedy)
 
 
 def with_broker_stop_out(home: Home, session: Session) -> Session:
@@ -52,10 +59,7 @@ def with_broker_stop_out(home: Home, session: Session) -> Session:
 
 def adopt_account(home: Home, symbol: str, session_name: str) -> Version[Session]:
     """Store a version of a session with the account's currency, terms and commission."""
-    session = SESSIONS.get(home, session_name).content
-    if not (account := find_account(home, symbol)):
-        message = f"No account has been read for {symbol}."
-        raise refusal("no_account", message, "Take its spec from the terminal first.")
+    session, account = SESSIONS.get(home, session_name).content, get_account(home, symbol)
     terms = account.model_dump(include={"currency", "leverage", "stop_out_pct"}, exclude_none=True)
     commission = account.model_dump(include={"commission_per_lot"}, exclude_none=True)
     changed = session.replace(

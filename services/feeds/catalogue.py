@@ -3,15 +3,20 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 
-from cortiq.market.candles import Ints
+from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import MINUTE, WEEK, iso
 from cortiq.market.gaps import DayCoverage, Gap, coverage_by_day, find_gaps
+from cortiq.market.timeframes import Timeframe
+from services.feeds.broker_account import ACCOUNT_SETTING
+from services.feeds.merging import store_files
+from services.feeds.source_clock import CLOCK_SETTING
+from services.feeds.splits import CONFIRMED_SETTING
 from services.store import schema
-from services.store.candle_files import read_month, write_month
+from services.store.candle_files import read_month
 from services.store.home import Home
-from services.store.market import END_OF_TIME, StoredSymbol, find_symbol, get_symbol, put_symbol
+from services.store.market import END_OF_TIME, StoredSymbol, drop_symbol, find_symbol, get_symbol
 from services.symbols import CATALOGUE_LOCK
 
 # The setting that holds the spans which the terminal has already been asked for.
@@ -33,9 +38,21 @@ def describe(symbol: StoredSymbol) -> dict[str, Any]:
         "first": iso(months[0].first) if months else None,
         "last": iso(months[-1].last) if months else None,
         "months": [month.month for month in months],
+        "longer_history": {
+            timeframe: {"candles": file.bars, "first": iso(file.first), "last": iso(file.last)}
+            for timeframe, file in symbol.longer.items()
+        },
         "spec_origin": symbol.origin,
         "spec": symbol.spec.model_dump(mode="json"),
     }
+
+
+def describe_longer(symbol: StoredSymbol) -> str:
+    """Empty where there are no H1 or D1 candles."""
+    return ", ".join(
+        f"{file.bars:,} {timeframe} from {iso(file.first)[:10]} to {iso(file.last)[:10]}"
+        for timeframe, file in symbol.longer.items()
+    )
 
 
 def calendar_summary(home: Home) -> str:
@@ -59,27 +76,32 @@ def days_in(home: Home, name: str, start: int, end: int) -> list[DayCoverage]:
     return coverage_by_day(_times_around(home, name, start, end), start, end)
 
 
-def remove_candles(home: Home, name: str, start: int = 0, end: int = END_OF_TIME) -> int:
-    """Returns how many went. With no period the symbol goes too. Old runs keep their files."""
+def remove_candles(
+    home: Home,
+    name: str,
+    start: int = 0,
+    end: int = END_OF_TIME,
+    timeframe: Timeframe | None = None,
+) -> int:
+    """Returns how many went. With no period or timeframe the symbol goes too. Old runs keep
+    their files."""
     with home.lock(CATALOGUE_LOCK):
         symbol = get_symbol(home, name)
-        touched, digits = symbol.months_for(start, end), symbol.spec.digits
-        kept = []
+        files = symbol.files(timeframe) if timeframe else (*symbol.months, *symbol.longer.values())
+        touched = [file for file in files if start <= file.last and file.first < end]
+        if (start, end, timeframe) == (0, END_OF_TIME, None):
+            keys = (SEARCHED, ACCOUNT_SETTING, CLOCK_SETTING, CONFIRMED_SETTING)
+            with home.write() as db:
+                drop_symbol(db, symbol.name, [key.format(symbol.name.upper()) for key in keys])
+            return sum(file.bars for file in touched)
+        kept = dict.fromkeys((file.month for file in touched), Candles.of())
         for file in touched:
             if file.first < start or file.last >= end:
-                candles = read_month(home, file, digits)
-                rest = candles[(candles.time < start) | (candles.time >= end)]
-                kept.append(write_month(home, file.month, rest, digits))
-        months = schema.candle_months
-        with home.write() as db:
-            gone = months.c.month.in_([file.month for file in touched])
-            db.execute(delete(months).filter_by(symbol=symbol.name).where(gone))
-            db.execute(delete(schema.settings).filter_by(key=SEARCHED.format(symbol.name.upper())))
-            if (start, end) == (0, END_OF_TIME):
-                db.execute(delete(schema.symbols).filter_by(name=symbol.name))
-            else:
-                put_symbol(db, symbol.name, symbol.spec, symbol.origin, kept)
-    return sum(file.bars for file in touched) - sum(file.bars for file in kept)
+                candles = read_month(home, file, symbol.spec.digits)
+                kept[file.month] = candles[(candles.time < start) | (candles.time >= end)]
+        home.set_setting(SEARCHED.format(symbol.name.upper()), [])
+        store_files(home, symbol, kept)
+    return sum(file.bars - len(kept[file.month]) for file in touched)
 
 
 def _times_around(home: Home, name: str, start: int, end: int) -> Ints:

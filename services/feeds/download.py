@@ -14,16 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortiq.errors import Notice, refusal
-from cortiq.market.candles import PRICES, Candles
+from cortiq.market.candles import PRICES, Candles, Ints
 from cortiq.market.clock import DAY, MINUTE, Clock, iso
 from cortiq.market.gaps import Gap
-from services.feeds.bar_length import among_coarse_bars
+from cortiq.market.symbol import SymbolSpec
+from cortiq.market.timeframes import Timeframe
+from services.feeds.bar_length import among_coarse_bars, longer_timeframe
 from services.feeds.broker_account import BrokerAccount, find_account, save_account
 from services.feeds.candle_file import is_impossible
 from services.feeds.catalogue import SEARCHED, gaps_in
 from services.feeds.clocks import ClockQuestion, Weekends, named_clock, to_utc
-from services.feeds.merging import Merge
+from services.feeds.merging import Merge, add_candles
 from services.feeds.reports import minute_text
+from services.feeds.source_clock import remember_clock
+from services.feeds.splits import split_notices, unresolved_splits
 from services.feeds.terminal import Terminal, why_unavailable
 from services.feeds.terminal_spec import read_account, read_spec
 from services.presets import week_of, with_digits
@@ -41,6 +45,8 @@ from services.symbols import (
 Progress = Callable[[float, str], None]
 
 _PATH = "terminal path"
+# How far before the period each is fetched: enough for an EMA(200) on H4, and on W1.
+_LONGER_HISTORY: dict[Timeframe, int] = {"H1": 365 * DAY, "D1": 5 * 365 * DAY}
 
 
 @dataclass
@@ -51,6 +57,7 @@ class DownloadReport:
     zone: str
     account: BrokerAccount | None
     added: int = 0
+    longer_added: dict[Timeframe, int] = field(default_factory=dict)
     # The times of bars that are impossible or not M1.
     unusable: set[int] = field(default_factory=set)
     warnings: list[Notice] = field(default_factory=list)
@@ -59,6 +66,7 @@ class DownloadReport:
         return {
             "symbol": self.symbol.name,
             "added": self.added,
+            "longer_history_added": self.longer_added,
             "skipped": len(self.unusable),
             "clock": self.zone,
             "account": self.account and self.account.model_dump(),
@@ -67,8 +75,10 @@ class DownloadReport:
 
     def lines(self) -> list[str]:
         left_out = f", {len(self.unusable):,} impossible or not M1 left out" * bool(self.unusable)
+        longer = " and ".join(f"{n:,} {name}" for name, n in self.longer_added.items() if n)
         return [
             f"{self.symbol.name}: {self.added:,} candles added{left_out}.",
+            *([f"For warm-up and context, {longer} candles were added."] if longer else []),
             f"Clock: {self.zone}.",
             f"Spec: {ORIGINS[self.symbol.origin]}.",
             *([str(self.account)] if self.account else []),
@@ -149,9 +159,15 @@ def download(
             # A day more on either side, so that a repeated hour or a gap is seen whole.
             rates = terminal.bars(theirs, broker.wall(first) - DAY, broker.wall(stop) + DAY)
             _store(home, report, rates, broker, digits, first, stop)
+    for timeframe, lead in _LONGER_HISTORY.items():
+        progress(1, timeframe)
+        rates = terminal.bars(theirs, broker.wall(start - lead), broker.wall(end), timeframe)
+        report.longer_added[timeframe] = _store_longer(home, name, timeframe, rates, broker, digits)
+    remember_clock(home, name, broker.name)
     if missing := _wanted(home, name, start, end):
         report.warnings.append(_shortfall(terminal, missing, limited=missing[0].start < reach))
     report.symbol = get_symbol(home, name)
+    report.warnings += split_notices(report.symbol, unresolved_splits(home, name))
     return report
 
 
@@ -224,32 +240,51 @@ def _store(
     start: int,
     end: int,
 ) -> None:
-    bad = is_impossible({name: rates[name] for name in PRICES}) | ~(rates["low"] > 0)
-    bad |= among_coarse_bars(rates["time"]) | (rates["time"] % MINUTE != 0)
     times, skipped = to_utc(rates["time"], broker)
-    bad |= skipped
+    bad = _impossible(rates) | among_coarse_bars(rates["time"]) | skipped
     inside = (times >= start) & (times < end)
     report.unusable.update(times[bad & inside].tolist())
-    rows = np.flatnonzero(inside & ~bad)
-    rows = rows[np.unique(times[rows], return_index=True)[1]]
-    if not len(rows):
+    if not (usable := inside & ~bad).any():
         return
     with home.lock(CATALOGUE_LOCK):
         symbol = get_symbol(home, report.symbol.name)
-        candles = Candles.of(
-            time=times[rows],
-            volume=rates["tick_volume"][rows],
-            spread=rates["spread"][rows].clip(0) * 10 ** (symbol.spec.digits - digits),
-            **{name: np.rint(rates[name][rows] * symbol.spec.scale) for name in PRICES},
-        )
+        candles = _candles(rates[usable], times[usable], symbol.spec, digits)
         warnings = Merge(home, symbol, candles).compare()
         report.warnings += [notice for notice in warnings if notice not in report.warnings]
-        new = candles[~np.isin(candles.time, load_candles(home, symbol, start, end).time)]
-        report.added += Merge(home, symbol, new).commit().added
+        report.added += add_candles(home, symbol, candles, "M1")
         seen = times[~bad]
         _note_searched(
             home, symbol.name, max(start, int(seen.min())), min(end, int(seen.max()) + MINUTE)
         )
+
+
+def _store_longer(
+    home: Home, name: str, timeframe: Timeframe, rates: NDArray[Any], broker: Clock, digits: int
+) -> int:
+    rates = rates[~_impossible(rates)]
+    if longer_timeframe(rates["time"]) != timeframe:
+        return 0
+    with home.lock(CATALOGUE_LOCK):
+        symbol = get_symbol(home, name)
+        candles = _candles(rates, broker.utcs(rates["time"]), symbol.spec, digits)
+        return add_candles(home, symbol, candles, timeframe)
+
+
+def _impossible(rates: NDArray[Any]) -> NDArray[np.bool_]:
+    unenclosed = is_impossible({name: rates[name] for name in PRICES})
+    impossible: NDArray[np.bool_] = unenclosed | ~(rates["low"] > 0) | (rates["time"] % MINUTE != 0)
+    return impossible
+
+
+def _candles(rates: NDArray[Any], times: Ints, spec: SymbolSpec, digits: int) -> Candles:
+    """`digits` are the terminal's, in which it counts spreads."""
+    times, rows = np.unique(times, return_index=True)
+    return Candles.of(
+        time=times,
+        volume=rates["tick_volume"][rows],
+        spread=rates["spread"][rows].clip(0) * 10 ** (spec.digits - digits),
+        **{name: np.rint(rates[name][rows] * spec.scale) for name in PRICES},
+    )
 
 
 def _note_searched(home: Home, name: str, start: int, end: int) -> None:

@@ -6,19 +6,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from cortiq.errors import Notice, refusal
+from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, iso
 from cortiq.market.gaps import Gap, find_gaps
+from cortiq.market.splits import find_splits
+from cortiq.market.timeframes import Timeframe
 from services.feeds.answers import Answers
 from services.feeds.bad_lines import BadLines
-from services.feeds.bar_length import among_coarse_bars, refuse_higher_timeframe
+from services.feeds.bar_length import among_coarse_bars, at_day_start, timeframe_of
 from services.feeds.candle_file import CandleFile
 from services.feeds.catalogue import describe_gap
 from services.feeds.duplicates import join_series
 from services.feeds.file_clocks import ClockFinder, FileClock
 from services.feeds.file_symbols import check_symbol
-from services.feeds.merging import Merge, Merged
+from services.feeds.merging import Merged, merge_candles
 from services.feeds.quality import Series
 from services.feeds.reports import minute_text, tally
+from services.feeds.source_clock import remember_clock
+from services.feeds.splits import split_notices, unresolved_splits
 from services.feeds.stamps import FileStamps, settle_stamps
 from services.presets import PRESET, find_preset, with_digits
 from services.store.home import Home
@@ -36,9 +41,12 @@ from services.symbols import (
 
 @dataclass(frozen=True)
 class ImportReport:
+    """What an import stored and found. `timeframes` counts the candles that it read."""
+
     symbol: StoredSymbol
     first: int
     last: int
+    timeframes: dict[Timeframe, int]
     merged: Merged
     duplicates: int
     filler: int
@@ -53,6 +61,7 @@ class ImportReport:
             "symbol": self.symbol.name,
             "first": iso(self.first),
             "last": iso(self.last),
+            "timeframes": self.timeframes,
             **vars(self.merged),
             "duplicates": self.duplicates,
             "filler": self.filler,
@@ -71,6 +80,7 @@ class ImportReport:
             "candles",
             {
                 "already there": self.merged.unchanged,
+                "on the wrong clock removed": self.merged.removed,
                 "duplicates merged": self.duplicates,
                 "flat filler bars dropped": self.filler,
                 "bad lines skipped": self.bad.count,
@@ -81,6 +91,11 @@ class ImportReport:
         lines = [
             f"{self.symbol.name}: {counts}",
             f"They run from {minute_text(self.first)} to {minute_text(self.last)} UTC.",
+            *(
+                f"{count:,} are {timeframe}: they serve warm-up and context, and runs need M1."
+                for timeframe, count in self.timeframes.items()
+                if timeframe != "M1"
+            ),
             *(f"Clock: {found}{f' ({n} files)' * (n > 1)}." for found, n in sources.items()),
             *(f"Stamps: {found}. Each candle is stored under its start." for found in ends),
             f"Spec: {ORIGINS[self.symbol.origin]}.",
@@ -102,8 +117,7 @@ def import_candles(
         bad.add(file.bad.count, file.bad.examples)
     if not any(map(len, files)):
         bad.refuse(skip=False, good=0)
-    for file in files:
-        refuse_higher_timeframe(file)
+    timeframes = [*map(timeframe_of, files)]
     warnings = check_symbol(files, name)
     finder = ClockFinder(home, files, name, answers)
     clocks = [finder.settle(file) for file in files]
@@ -111,39 +125,51 @@ def import_candles(
     warnings += [found.warning for found in clocks if found.warning]
     warnings += dict.fromkeys(found.warning for found in stamps if found.warning)
 
-    all_series, filler = [], 0
+    by_timeframe: dict[Timeframe, list[Series]] = {}
+    filler = 0
     has_volumes = any(file.rows["volume"].any() for file in files)
-    for file, found, stamped in zip(files, clocks, stamps, strict=True):
+    for file, found, stamped, timeframe in zip(files, clocks, stamps, timeframes, strict=True):
         series = Series.in_utc(file, found, bad, stamped.lateness(file))
-        if not file.layout.has_ticks:
+        if timeframe == "D1":
+            series.rows["time"] = at_day_start(series.rows["time"])
+        if timeframe == "M1" and not file.layout.has_ticks:
             series.reject(
                 among_coarse_bars(file.rows["time"]), "it is a bar of a higher timeframe, not M1"
             )
+        if not file.layout.has_ticks:
             padding = file.filler(has_volumes) & series.keep
             series.keep &= ~padding
             filler += int(padding.sum())
-        all_series.append(series)
+        by_timeframe.setdefault(timeframe, []).append(series)
 
     with home.lock(CATALOGUE_LOCK):
+        all_series = [series for alike in by_timeframe.values() for series in alike]
         symbol = _fit_symbol(home, name, all_series, answers, warnings)
-        candles, duplicates = join_series(all_series, symbol.spec, bad)
-        bad.refuse(answers.skip_bad_lines, len(candles))
-        if not len(candles):
+        joined = {key: join_series(alike, symbol.spec, bad) for key, alike in by_timeframe.items()}
+        candles = {key: each for key, (each, _) in joined.items() if len(each)}
+        bad.refuse(answers.skip_bad_lines, sum(map(len, candles.values())))
+        if not candles:
             raise refusal("no_data", "There are no candles to import: nothing was traded.")
-        merge = Merge(home, symbol, candles)
-        warnings += merge.compare()
-        merged = merge.commit()
+        merged, remarks = merge_candles(home, symbol, candles, answers.replace)
         finder.remember(clocks)
-    first, last = int(candles.time[0]), int(candles.time[-1])
+        if "M1" in candles:
+            first_m1 = timeframes.index("M1")
+            remember_clock(home, name, _broker_zone(files[first_m1], clocks[first_m1], name))
+        warnings += remarks + _splits(home, symbol, candles)
+    first = min(int(each.time[0]) for each in candles.values())
+    last = max(int(each.time[-1]) for each in candles.values())
     by_file = {file.name: found for file, found in zip(files, clocks, strict=True)}
-    gaps = find_gaps(candles.time, first, last + MINUTE)
+    gaps = []
+    if minutes := candles.get("M1"):
+        gaps = find_gaps(minutes.time, int(minutes.time[0]), int(minutes.time[-1]) + MINUTE)
     warnings += bad.notices()
     return ImportReport(
         symbol=symbol,
         first=first,
         last=last,
+        timeframes={timeframe: len(each) for timeframe, each in candles.items()},
         merged=merged,
-        duplicates=duplicates,
+        duplicates=sum(count for _, count in joined.values()),
         filler=filler,
         bad=bad,
         clocks=by_file,
@@ -151,6 +177,21 @@ def import_candles(
         warnings=warnings,
         stamps={file.name: found for file, found in zip(files, stamps, strict=True)},
     )
+
+
+def _broker_zone(file: CandleFile, found: FileClock, name: str) -> str | None:
+    """The file's clock, unless it is plainly an exchange's or a data vendor's."""
+    answered = found.basis in ("answered", "remembered")
+    likely_a_broker = file.layout.stamps == "start" or (find_preset(name) and found.zone != "UTC")
+    return found.zone if answered and likely_a_broker else None
+
+
+def _splits(home: Home, before: StoredSymbol, candles: dict[Timeframe, Candles]) -> list[Notice]:
+    # A first import of M1 alone need not be read back to know that it has none.
+    alone = not (before.months or before.longer) and [*candles] == ["M1"]
+    if alone and not find_splits(candles["M1"]):
+        return []
+    return split_notices(before, unresolved_splits(home, before.name))
 
 
 def _fit_symbol(

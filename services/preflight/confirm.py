@@ -24,6 +24,7 @@ _REMEDY = "Estimate again, and start with the new token."
 
 def token(settings: RunSettings, scenario: Scenario) -> str:
     arrays = [*scenario.bars.columns().values(), scenario.rates]
+    arrays += [array for c in scenario.longer_history.values() for array in c.columns().values()]
     parts = (
         (settings.session.digest(), settings.mask_offset),
         json.dumps(settings.parameters, sort_keys=True),

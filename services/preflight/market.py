@@ -7,8 +7,8 @@ from cortiq.market.calendar import CalendarEvent, week_start
 from cortiq.market.clock import HOUR, iso
 from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
+from cortiq.market.history import History
 from cortiq.market.indicators import indicator
-from cortiq.market.timeframes import aggregate
 from cortiq.replay import trading_days
 from cortiq.scenario import Scenario
 from cortiq.session.session import Session
@@ -104,15 +104,18 @@ def _gaps(gaps: list[Gap]) -> Iterator[Notice]:
 
 def _short_history(scenario: Scenario) -> Iterator[Notice]:
     session = scenario.session
-    before = scenario.bars[: scenario.bars.index(scenario.start)]
+    first = scenario.bars.index(scenario.start)
     for shown in session.package.timeframes:
-        known = len(aggregate(before[-shown.warm_up_bars :], shown.timeframe, session.broker)[0])
+        bars = scenario.bars[max(first - shown.warm_up_bars, 0) : first + 1]
+        history = History(bars, shown.timeframe, session.broker, longer=scenario.longer_history)
         needs = {text: indicator(text).candles_needed for text in shown.indicators}
+        known = len(history.as_of(len(bars) - 1, max(needs.values(), default=0)).closed)
         if short := [f"{text} needs {need}" for text, need in needs.items() if need > known]:
             yield Notice(
                 "short_history",
                 f"{known} {shown.timeframe} candles precede the period, and {', '.join(short)}.",
-                "It shows as unavailable at first. Start later, or import earlier candles.",
+                "It shows as unavailable at first. Start later, or import earlier candles. "
+                "For H1 and above, H1 or D1 files will do.",
             )
 
 

@@ -21,10 +21,12 @@ from services.context import coverage
 from services.context.artifacts import pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.exchange_rates import check_convertible, reference_rates
+from services.feeds.broker_account import with_broker_stop_out
 from services.feeds.catalogue import CONTEXT, gaps_in
 from services.library import find_session
 from services.preflight import confirm, market
 from services.preflight.request import RunRequest
+from services.preflight.sources import check_sources
 from services.preflight.window import read_window
 from services.providers.keys import key_for
 from services.providers.prices import price_of, with_user_price
@@ -101,6 +103,9 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
     market.check_covered(scenario, symbol)
     with made.collecting():
         check_convertible(scenario)
+    refusals, warnings = check_sources(home, scenario, symbol)
+    made.refusals += refusals
+    made.warnings += warnings
     pinned = pinned_artifacts(home, session, start, end)
     artifacts = [each.artifact for each in pinned]
     if session.context:
@@ -157,6 +162,7 @@ def _settings(
     start, end = window
     # Without a data package, one bar is enough to tell whether the period is covered.
     warm_up = session.data_package.warm_up_bars if session.data_package else 1
+    session = with_broker_stop_out(home, session)
     return RunSettings(
         session=session.replace(provider=with_user_price(home, session.provider)),
         parameters=parameters,

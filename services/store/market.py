@@ -1,29 +1,42 @@
 """The catalogue of symbols, their candles and the economic calendar."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from difflib import get_close_matches
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from cortiq.errors import refusal
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
+from cortiq.market.clock import MINUTE
+from cortiq.market.history import LongerHistory
 from cortiq.market.symbol import SymbolSpec
+from cortiq.market.timeframes import SECONDS, Timeframe
 from services.presets import current_spec
 from services.store import schema
-from services.store.candle_files import MonthFile, read_months
+from services.store.candle_files import MonthFile, read_month, read_months
 from services.store.home import Home
 
 END_OF_TIME = 2**40
+LONGER_TIMEFRAMES: tuple[Timeframe, ...] = ("H1", "D1")
 
 
 @dataclass(frozen=True)
 class StoredSymbol:
+    """A symbol's spec, where that came from, and the files of its candles."""
+
     name: str
     spec: SymbolSpec
     origin: str
     months: tuple[MonthFile, ...]
+    # All candles of H1 or of D1 are in one file, which has the timeframe in place of a month.
+    longer: Mapping[Timeframe, MonthFile] = field(default_factory=dict)
+
+    def files(self, timeframe: Timeframe) -> tuple[MonthFile, ...]:
+        if timeframe == "M1":
+            return self.months
+        return (self.longer[timeframe],) if timeframe in self.longer else ()
 
     def months_for(self, start: int, end: int, warm_up_bars: int = 0) -> tuple[MonthFile, ...]:
         """The files that hold a window and at least so many bars before it."""
@@ -40,17 +53,22 @@ class StoredSymbol:
 
 def list_symbols(home: Home) -> list[StoredSymbol]:
     months = schema.candle_months
-    columns = [months.c[field.name] for field in fields(MonthFile)]
+    columns = [months.c[column.name] for column in fields(MonthFile)]
     with home.read() as db:
         files: dict[str, list[MonthFile]] = {}
+        longer: dict[str, dict[Timeframe, MonthFile]] = {}
         for symbol, *values in db.execute(select(months.c.symbol, *columns).order_by("month")):
-            files.setdefault(symbol, []).append(MonthFile(*values))
+            if values[0] in LONGER_TIMEFRAMES:
+                longer.setdefault(symbol, {})[values[0]] = MonthFile(*values)
+            else:
+                files.setdefault(symbol, []).append(MonthFile(*values))
         return [
             StoredSymbol(
                 name,
                 current_spec(name, SymbolSpec.model_validate(spec), origin),
                 origin,
                 tuple(files.get(name, ())),
+                longer.get(name, {}),
             )
             for name, spec, origin in db.execute(select(schema.symbols).order_by("name"))
         ]
@@ -82,6 +100,36 @@ def put_symbol(
     if months:
         rows = [{"symbol": name, **asdict(file)} for file in months]
         db.execute(insert(schema.candle_months).prefix_with("OR REPLACE"), rows)
+
+
+def drop_files(db: Connection, name: str, months: Collection[str]) -> None:
+    table = schema.candle_months
+    db.execute(delete(table).filter_by(symbol=name).where(table.c.month.in_(months)))
+
+
+def drop_symbol(db: Connection, name: str, settings: Collection[str]) -> None:
+    """The symbol goes, with its files and the `settings` that are about it."""
+    db.execute(delete(schema.candle_months).filter_by(symbol=name))
+    db.execute(delete(schema.symbols).filter_by(name=name))
+    db.execute(delete(schema.settings).where(schema.settings.c.key.in_(settings)))
+
+
+def load_longer(
+    home: Home,
+    files: Mapping[Timeframe, MonthFile],
+    digits: int,
+    start: int = 0,
+    end: int = END_OF_TIME,
+    warm_up_bars: int = 0,
+) -> LongerHistory:
+    """The H1 and D1 candles of a window, and of as long a warm-up as so many M1 bars make."""
+    loaded = {
+        timeframe: read_month(home, file, digits).between(
+            start, end, -(-warm_up_bars * MINUTE // SECONDS[timeframe])
+        )
+        for timeframe, file in files.items()
+    }
+    return {timeframe: candles for timeframe, candles in loaded.items() if len(candles)}
 
 
 def load_candles(

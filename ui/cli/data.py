@@ -7,7 +7,7 @@ import typer
 from rich.table import Table
 
 from cortiq.errors import refusal
-from ui.cli import options
+from ui.cli import data_splits, options
 from ui.cli.output import AsJson, err, out, print_json
 
 app = typer.Typer(help="Import, inspect and export market data.", no_args_is_help=True)
@@ -49,9 +49,12 @@ def import_files(
     round_prices: Annotated[
         bool, typer.Option("--round", help="Round prices that are finer than the symbol's digits.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let it change many candles that are stored.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import M1 candles or bid and ask ticks. Of a symbol, all is stored or nothing."""
+    """Import M1 candles or ticks, or H1 and D1 for warm-up. Of a symbol, all or none is stored."""
     from services.feeds.answers import Answers
     from services.feeds.candle_file import CandleFile, read_candle_files
     from services.feeds.file_symbols import named_groups
@@ -74,6 +77,7 @@ def import_files(
             digits=digits,
             round_prices=round_prices,
             skip_bad_lines=skip_bad_lines,
+            replace=replace,
         )
         return asking(lambda answers: import_candles(home, files, name, answers), given)
 
@@ -84,6 +88,10 @@ def import_files(
         raise refusal("other_instrument", message, "--spec, --digits and --json are for one.")
     for name, alike in groups.items():
         print_report(take(name, alike), as_json)
+        data_splits.ask_about_splits(home, name)
+
+
+app.command()(data_splits.splits)
 
 
 @app.command()
@@ -118,8 +126,9 @@ def download(
     from services.store.home import Home
     from ui.cli.data_dialogue import download_asking, print_report
 
-    report = download_asking(Home(), name, *_period(start, end), timezone, terminal)
-    print_report(report, as_json)
+    home = Home()
+    print_report(download_asking(home, name, *_period(start, end), timezone, terminal), as_json)
+    data_splits.ask_about_splits(home, name)
 
 
 @app.command()
@@ -136,13 +145,14 @@ def symbols(terminal: TerminalPath = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the stored symbols."""
-    from services.feeds.catalogue import calendar_summary, describe
+    from services.feeds.catalogue import calendar_summary, describe, describe_longer
     from services.store.home import Home
     from services.store.market import list_symbols
     from services.symbols import ORIGINS
 
     home = Home()
-    rows = [describe(symbol) for symbol in list_symbols(home)]
+    stored = list_symbols(home)
+    rows = [*map(describe, stored)]
     if as_json:
         return print_json(rows)
     table = Table("Symbol", "Candles", "First (UTC)", "Last (UTC)", "Spec", box=None)
@@ -152,6 +162,9 @@ def list_all(as_json: AsJson = False) -> None:
         origin = ORIGINS[row["spec_origin"]]
         table.add_row(row["symbol"], f"{row['candles']:,}", *times, origin)
     out.print(table if rows else "There are no candles yet. `cortiq data import` adds some.")
+    for symbol in stored:
+        if symbol.longer:
+            out.print(f"{symbol.name}, for warm-up and context: {describe_longer(symbol)}.")
     return out.print(calendar_summary(home))
 
 
@@ -186,6 +199,7 @@ def spec(
     as_json: AsJson = False,
 ) -> None:
     """Print a symbol's spec as TOML, or change it. Earlier runs keep the one that they used."""
+    from services.feeds.broker_account import get_account
     from services.feeds.download import connect, take_spec
     from services.store.home import Home
     from services.symbols import ORIGINS, SpecQuestion, known_symbol, read_spec, save_spec
@@ -195,6 +209,7 @@ def spec(
     if from_terminal:
         with connect(home) as terminal:
             take_spec(home, terminal, name)
+        err.print(str(get_account(home, name)), soft_wrap=True)
     if file:
         save_spec(home, name, read_spec(home, name, file))
     if (symbol := known_symbol(home, name)) is None:
@@ -203,6 +218,26 @@ def spec(
         return print_json(symbol.spec.model_dump(mode="json"))
     origin = ORIGINS[symbol.origin]
     return print(f"# {symbol.name}: {origin}\n{to_toml(symbol.spec)}", end="")
+
+
+@app.command()
+def account(
+    name: Name,
+    use_in: Annotated[
+        str | None, typer.Option(metavar="SESSION", help="Give a stored session these terms.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the leverage, stop-out and commission that MetaTrader 5 last gave for a symbol."""
+    from services.feeds.broker_account import adopt_account, get_account
+    from services.store.home import Home
+
+    home = Home()
+    terms = get_account(home, name)
+    if use_in:
+        version = adopt_account(home, name, use_in)
+        err.print(f"Version {version.number} of {version.name} has these terms.")
+    return print_json(terms.model_dump()) if as_json else out.print(str(terms), soft_wrap=True)
 
 
 @app.command()
@@ -219,6 +254,9 @@ def remove(
     name: Name,
     start: From = None,
     end: To = None,
+    timeframe: Annotated[
+        Literal["M1", "H1", "D1"] | None, typer.Option(case_sensitive=False, help="Default: all.")
+    ] = None,
     yes: options.Agreed = False,
 ) -> None:
     """Remove a period's candles, or the whole symbol. Earlier runs keep theirs."""
@@ -227,9 +265,9 @@ def remove(
     from services.store.market import END_OF_TIME, get_symbol
 
     home, period = Home(), _period(start, end, (0, END_OF_TIME))
-    what = f"{'these candles of ' * bool(start or end)}{get_symbol(home, name).name}"
+    what = f"{'these candles of ' * bool(start or end or timeframe)}{get_symbol(home, name).name}"
     options.agree(f"Remove {what}?", yes)
-    out.print(f"Removed {remove_candles(home, name, *period):,} candles.")
+    out.print(f"Removed {remove_candles(home, name, *period, timeframe):,} candles.")
 
 
 def _period(start: str | None, end: str | None, whole: tuple[int, int] = (0, 0)) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from cortiq.market.symbol import SymbolSpec
 from services.feeds.answers import Answers
 from services.feeds.bad_lines import BadLinesQuestion
 from services.feeds.clocks import ClockQuestion, describe_clock, named_clock
+from services.feeds.merging import ReplaceQuestion
 from services.feeds.quality import DigitsQuestion
 from services.feeds.reports import Report
 from services.feeds.stamps import STAMPS, StampsQuestion
@@ -131,6 +132,10 @@ def _ask(question: RefusedError, answers: Answers) -> dict[str, Any] | None:
             err.print(str(question.example))
             choice = _pick(f"Give the symbol {question.needed} digits", "Round them", "Stop")
             return ({"digits": question.needed}, {"round_prices": True}, None)[choice]
+        case ReplaceQuestion():
+            err.print(question.refusals[0].message, soft_wrap=True)
+            agreed = typer.confirm("Are the new candles the right ones?", err=True)
+            return {"replace": True} if agreed else None
         case BadLinesQuestion():
             err.print("\n".join(map(str, question.lines.examples)), soft_wrap=True)
             skip = typer.confirm(f"{question.lines}. Import the rest?", err=True)

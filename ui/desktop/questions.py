@@ -11,6 +11,7 @@ from cortiq.market.symbol import SymbolSpec
 from services.feeds.answers import Answers
 from services.feeds.bad_lines import BadLinesQuestion
 from services.feeds.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
+from services.feeds.merging import ReplaceQuestion
 from services.feeds.quality import DigitsQuestion
 from services.feeds.stamps import StampsQuestion
 from services.feeds.time_column import DateOrderQuestion
@@ -98,6 +99,10 @@ def _ask(parent: QWidget, error: CortiqError, answers: Answers) -> dict[str, Any
             if not choice:
                 return {}
             return {"digits": error.needed} if choice == keep else {"round_prices": True}
+        case ReplaceQuestion():
+            title, text = "Are the new candles the right ones?", error.refusals[0].message
+            agreed = confirm(parent, title, text, "Use the new ones", danger=True)
+            return {"replace": True} if agreed else {}
         case BadLinesQuestion():
             text = "\n".join(map(str, error.lines.examples))
             skip = confirm(parent, str(error.lines), text, "Skip them and import the rest")

@@ -196,7 +196,7 @@ def test_a_repeated_minute_with_other_prices_is_refused(take):
 @pytest.mark.parametrize(
     ("bars", "row", "words"),
     [
-        (WEEKS[::60], MT4, "M1"),
+        (WEEKS[::15], MT4, "M1"),
         (BARS.shifted(200_000_000), MT4, "instrument"),
         (BARS, "{t:%Y.%m.%d,%H:%M},{o}7,{h}7,{l}7,{c}7,{v}", "digits"),
     ],
@@ -225,7 +225,10 @@ def test_a_later_import_leaves_an_old_run_as_it_was(home, take, backtests):
     run_id = backtests.start(RunRequest(session(), MONDAY, MONDAY + 86_400))
     backtests.job(run_id).result()
     before = replayed(home, run_id).report()
-    assert take(lines(bars=WEEKS[:3000].shifted(3)), timezone="NY+7").merged.replaced == 3000
+    assert (
+        take(lines(bars=WEEKS[:3000].shifted(3)), timezone="NY+7", replace=True).merged.replaced
+        == 3000
+    )
     assert before.trades and replayed(home, run_id).report() == before
 
 

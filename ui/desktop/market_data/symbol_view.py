@@ -1,11 +1,13 @@
 """One symbol: its spec, and a calendar of its candles and gaps."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from cortiq.market.clock import DAY, iso, naive
 from cortiq.market.gaps import DayCoverage, Gap
+from cortiq.market.timeframes import Timeframe
 from services.feeds import catalogue
 from services.feeds.exporting import export_candles
 from services.feeds.reports import minute_text
@@ -17,12 +19,16 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.forms.parts import spelled
 from ui.desktop.kit import STRETCH, Button, Column, column, row
 from ui.desktop.kit.day_grid import DayGrid
+from ui.desktop.market_data.account_card import AccountCard
+from ui.desktop.market_data.split_banner import SplitBanner
 from ui.desktop.questions import edit_spec
 
 _LEGEND = "Days in UTC. ✓ complete, ! with a gap, ✕ missing, grey closed."
 
 
 class SymbolView(QWidget):
+    """The right half of the Market data page."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx = ctx
@@ -39,13 +45,15 @@ class SymbolView(QWidget):
             ]
         )
         self._spec, self.origin = kit.Facts(3), kit.Chip()
-        days = kit.Card("Coverage", self.calendar, self.gaps, hint=_LEGEND)
+        self.longer = kit.Label("", "muted", wrap=True)
+        self.splits, self.account = SplitBanner(ctx), AccountCard(ctx)
+        days = kit.Card("Coverage", self.calendar, self.gaps, self.longer, hint=_LEGEND)
         days.buttons.addWidget(self.year)
         spec = kit.Card("Spec", self._spec)
         kit.add(spec.buttons, self.origin, 6, Button("Edit", self._edit, icon="pencil-simple"))
-        more = kit.MoreButton({"Export as CSV…": self._export, "Remove…": self._remove})
-        top = row(self.name, self.summary, STRETCH, more, spacing=12)
-        column(top, days, spec, STRETCH, margins=(0, 0, 8, 0), on=self)
+        self._more = kit.MoreButton({})
+        top = row(self.name, self.summary, STRETCH, self._more, spacing=12)
+        column(top, self.splits, days, spec, self.account, STRETCH, margins=(0, 0, 8, 0), on=self)
         self.year.activated.connect(self._read_year)
 
     def show_symbol(self, symbol: StoredSymbol) -> None:
@@ -54,6 +62,14 @@ class SymbolView(QWidget):
         self.name.setText(symbol.name)
         self.summary.setText(
             f"{count}, {iso(span[0])[:10]} to {iso(span[1] - 1)[:10]}" if span else count
+        )
+        self.longer.setText(f"For warm-up and context: {catalogue.describe_longer(symbol)}.")
+        self.longer.setVisible(bool(symbol.longer))
+        self.splits.show_symbol(symbol)
+        self.account.show_symbol(symbol.name)
+        removals = {f"Remove its {n} candles…": partial(self._remove, n) for n in symbol.longer}
+        self._more.set_actions(
+            {"Export as CSV…": self._export, **removals, "Remove…": self._remove}
         )
         self.origin.set(
             ORIGINS[symbol.origin].capitalize(),
@@ -100,11 +116,17 @@ class SymbolView(QWidget):
                 lambda count: self._ctx.notify(f"Wrote {count:,} candles to {path}"),
             )
 
-    def _remove(self) -> None:
-        symbol, text = self._symbol, "Its candles and its spec go. Earlier runs keep theirs."
-        if symbol and kit.confirm(self, f"Remove {symbol.name}?", text, "Remove", danger=True):
+    def _remove(self, timeframe: Timeframe | None = None) -> None:
+        if not (symbol := self._symbol):
+            return
+        what = f"the {timeframe} candles of {symbol.name}" if timeframe else symbol.name
+        text = "The rest stays." if timeframe else "Its candles and its spec go."
+        if kit.confirm(
+            self, f"Remove {what}?", f"{text} Earlier runs keep theirs.", "Remove", danger=True
+        ):
             self._ctx.call(
-                lambda: catalogue.remove_candles(self._ctx.home, symbol.name), self._changed
+                lambda: catalogue.remove_candles(self._ctx.home, symbol.name, timeframe=timeframe),
+                self._changed,
             )
 
     def _changed(self, _: object) -> None:

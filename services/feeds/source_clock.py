@@ -1,0 +1,31 @@
+"""The clock of the source that a symbol's candles last came from, against a session's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cortiq.errors import Notice
+from cortiq.market.clock import DAY, clock
+from cortiq.session.session import Session
+from services.store.home import Home
+
+CLOCK_SETTING = "clock of the candles of {}"
+
+
+def remember_clock(home: Home, symbol: str, zone: str | None) -> None:
+    """None for a source whose clock tells nothing of a broker's."""
+    home.set_setting(CLOCK_SETTING.format(symbol.strip().upper()), zone or "")
+
+
+def other_broker_clock(home: Home, session: Session, start: int) -> Iterator[Notice]:
+    zone = home.setting(CLOCK_SETTING.format(session.symbol.upper()))
+    # Clocks that part for some weeks a year have begun other days in the warm-up, if not now.
+    year = start + np.arange(-365, 1) * DAY
+    if zone and (clock(zone).walls(year) != session.broker.walls(year)).any():
+        yield Notice(
+            "broker_clock_differs",
+            f"The candles of {session.symbol} came on the clock {zone}, and this session's broker "
+            f"clock is {session.broker.name}. Its H4, D1 and W1 candles and its daily limits "
+            "begin at other times than that source's.",
+            f'If that source is your broker, set broker_clock = "{zone}".',
+        )
