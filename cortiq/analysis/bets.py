@@ -35,6 +35,8 @@ class Bet(NamedTuple):
     stopped: bool = False
     # In cents: what it would have lost there.
     at_risk: float = 0.0
+    # The points that it stood at where the trader ended it with CLOSE.
+    closed_at: int | None = None
 
     @property
     def steps(self) -> int:
@@ -85,6 +87,7 @@ def _bet(fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
         widened=widest / stop if widest and stop and stop > 0 else 1.0,
         stopped=trades[-1].reason == "SL" and not parts[-1].chosen,
         at_risk=max(widest or 0, 0) * sum(t.gross / t.points for t in trades if t.points),
+        closed_at=trades[-1].points if trades[-1].reason == "CLOSE" else None,
     )
 
 

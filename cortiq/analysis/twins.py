@@ -1,6 +1,7 @@
 """Each bet made again at random moments and on both sides, booked by the simulator."""
 
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 from numpy.random import Generator
@@ -22,6 +23,8 @@ _DEEP_POCKETS = 10.0**12
 _NO_RULES = Risk(risk_per_trade_pct=100, allow_no_stop_loss=True)
 # The book remembers every trade, so it is emptied now and then.
 _BETS_A_BOOK = 100
+# A trader whose CLOSEs are gains this often goes by the gain, and not by the clock.
+_SNATCHING = 0.8
 
 
 def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generator) -> Floats:
@@ -31,9 +34,10 @@ def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generato
     That keeps the test exact however few moments there are.
     """
     scenario = as_played(replay)
-    desk = _TwinDesk(scenario)
+    snatched = snatched_gains(bets)
+    desk = _TwinDesk(scenario, snatching=bool(snatched))
     bars = _moments(scenario, bets, moments, random).tolist()
-    limits = holding_limits(bets, moments, random).tolist()
+    limits = holding_limits(bets, moments, random, snatching=bool(snatched)).tolist()
     widenings = stop_widenings(bets, moments, random).tolist()
     long_only = scenario.session.account.kind == "cash"
     nets = np.empty((len(bets), moments, 2))
@@ -46,6 +50,9 @@ def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generato
             twin = bet
             if bet.stop and widening > 1:
                 twin = bet._replace(stop=round(bet.stop * widening))
+            if snatched:
+                gain = snatched[random.integers(len(snatched))]
+                twin = twin._replace(target=min(gain, bet.target or gain))
             sides = [
                 bet.net if (moment, side) == (0, bet.side) else desk.book(twin, side, bar, limit)
                 for side in ((LONG,) if long_only else (LONG, SHORT))
@@ -74,7 +81,23 @@ def _moments(scenario: Scenario, bets: list[Bet], count: int, random: Generator)
     return drawn
 
 
-def holding_limits(bets: list[Bet], count: int, random: Generator) -> Ints:
+def snatched_gains(bets: list[Bet]) -> list[int]:
+    """For a trader who takes gains by hand and sits on losses, those gains in points.
+
+    They are its real targets. Twins that closed by the clock would have none of its long runs of
+    small wins, and a run that happened to escape the large losses would look like skill.
+    """
+    closes = [bet.closed_at for bet in bets if bet.closed_at is not None]
+    gains = [points for points in closes if points > 0]
+    if len(gains) < max(_SNATCHING * len(closes), len(bets) / 2):
+        return []
+    # One who is simply right most of the time holds its losers no longer than its winners.
+    winners = [bet.parts[-1].bars for bet in bets if (bet.closed_at or 0) > 0]
+    losers = [bet.parts[-1].bars for bet in bets if (bet.closed_at or 0) <= 0]
+    return gains if losers and median(losers) > 2 * median(winners) else []
+
+
+def holding_limits(bets: list[Bet], count: int, random: Generator, *, snatching: bool) -> Ints:
     """The bars after which each twin is closed, if its stop or target has not come first.
 
     Where the market ended a bet, the trader's own limit is only known to be later. Cutting the
@@ -83,6 +106,8 @@ def holding_limits(bets: list[Bet], count: int, random: Generator) -> Ints:
     """
     held = np.array([bet.parts[-1].bars for bet in bets])
     chosen = np.array([bet.parts[-1].chosen for bet in bets])
+    if snatching:
+        chosen &= [(bet.closed_at or 0) <= 0 for bet in bets]
     order = np.lexsort((~chosen, held))
     surviving = np.cumprod(1 - chosen[order] / np.arange(len(bets), 0, -1))
     levels = surviving[order.argsort()][:, None] * random.random((len(bets), count))
@@ -107,8 +132,9 @@ def stop_widenings(bets: list[Bet], count: int, random: Generator) -> Floats:
 
 
 class _TwinDesk:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, *, snatching: bool) -> None:
         session = scenario.session
+        self._snatching, self._close = snatching, scenario.bars.close.data
         free = replace(
             scenario, session=session.model_copy(update={"risk": _NO_RULES}), capital=_DEEP_POCKETS
         )
@@ -141,6 +167,11 @@ class _TwinDesk:
         if bet.by_limit and self._slippage and entry.price:
             # A twin enters at market, but a limit order does not slip.
             refund = 100 * self._slippage * bet.steps * book.pricing.point_value(bar, entry.price)
+        if self._snatching and entry.price and (last := book.trades[-1]).reason == "TP":
+            # A gain that is taken by hand gets the market's price, not the level's.
+            quote = self._close[last.close_bar] + (side == SHORT) * self._spread[last.close_bar]
+            beyond = side * (quote - last.close_price) - self._slippage
+            refund += 100 * beyond * last.steps * book.pricing.point_value(last.close_bar, quote)
         return book.balance - before + refund
 
     def _entry(self, bet: Bet, side: int, bar: int) -> Action:

@@ -11,6 +11,7 @@ from cortiq.analysis.inference import (
     expectancy_interval,
 )
 from cortiq.analysis.luck import luck_test
+from cortiq.analysis.twins import snatched_gains
 from cortiq.analysis.what_if import Change, WhatIf
 from tests import traders
 from tests.builders import FOREX, buy, candles, play, reply, scenario, walk
@@ -57,6 +58,14 @@ def test_a_bet_knows_its_widest_stop_and_whether_it_ended_there(moves, widened, 
     bars = candles(100, 100, 100, 100, "100/100/75/75")
     (bet,) = bets_of(play(scenario(bars), reply(buy(sl=90), afterMinutes=1), *moved))
     assert (bet.stop, bet.widened, bet.stopped) == (1000, widened, stopped)
+
+
+@pytest.mark.parametrize(
+    ("habit", "snatches"),
+    [(traders.snatches_profits, True), (traders.sees_ahead(0.95), False), (traders.trails, False)],
+)
+def test_gains_taken_by_hand_are_targets_only_where_losses_are_sat_on(habit, snatches):
+    assert bool(snatched_gains(bets_of(traded(habit, 1)))) == snatches
 
 
 def test_a_loss_that_has_not_come_yet_is_inside_the_interval():
