@@ -10,14 +10,17 @@ from cortiq.cycle.prompt import PromptBuilder
 from cortiq.errors import CortiqError, Notice
 from cortiq.model import Record
 from cortiq.session.parameters import Value
+from cortiq.session.provider import Provider
 from services.backtests.derive import derive, follow, open_replay
 from services.backtests.journal import Entry, entries_in, replies_used
 from services.backtests.settings import RunSettings, load_settings
 from services.llm.budget import describe
+from services.providers import prices
+from services.providers.answer import Usage
 from services.store.charges import Spending, spent_by
 from services.store.home import Home
-from services.store.replies import bought_by
-from services.store.runs import WORKING, Run, Status, get_part, mark_interrupted, run_in
+from services.store.replies import Reply, bought_by, cost_of_used
+from services.store.runs import WORKING, Run, Status, begun_with, get_part, mark_interrupted, run_in
 
 
 class ReportCycle(CycleRow):
@@ -42,6 +45,8 @@ class Calls(Record):
     # Tries that got no answer, or one with no usage. Each counts at the most it can have cost.
     possibly_billed: int = 0
     possibly_billed_cost: float | None = 0.0
+    # USD for the replies that it acted on, reused ones too: what trading this way would cost.
+    used_cost: float | None = None
 
 
 class Report(Record):
@@ -55,6 +60,9 @@ class Report(Record):
     model: str
     start: Time
     end: Time
+    # What it really played. The candles, the cycle cap or a cancel can make this shorter.
+    played_start: Time
+    played_end: Time
     capital: float
     currency: str
     parameters: dict[str, Value]
@@ -80,6 +88,8 @@ class StoredRun:
             self.results = Results.model_validate_json(get_part(db, run_id, "results") or "")
             self._used = replies_used(db, run_id)
             self._bought = bought_by(db, run_id)
+            self._used_cost = _used_cost(self.settings.session.provider, *cost_of_used(db, run_id))
+            self._begun_with = begun_with(db, run_id)
             # The ledger of a working run also holds its calls in flight.
             self._spent = (
                 Spending(self.run.cost or 0, self.run.tokens)
@@ -112,8 +122,10 @@ class StoredRun:
         run, settings, calls = self.run, self.settings, self._calls()
         currency, metrics = settings.session.account.currency, self.results.metrics
         cost = None if run.cost is None else round(self._spent.cost, 8)
-        comparable = cost is not None and (currency == "USD" or not cost)
-        after = round(metrics.net_profit - (cost or 0), 2) if comparable else None
+        # A run of 0.1.0 keeps the figure that it showed, which went by what it paid.
+        counted = cost if self._begun_with == "0.1.0" else calls.used_cost
+        comparable = counted is not None and (currency == "USD" or not counted)
+        after = round(metrics.net_profit - (counted or 0), 2) if comparable else None
         warnings = [*settings.warnings, *self.results.warnings]
         if calls.unused and run.status not in WORKING:
             message = f"Replies bought but not booked, which count toward the cost: {calls.unused}."
@@ -135,6 +147,8 @@ class StoredRun:
             model=run.model,
             start=run.start,
             end=run.end,
+            played_start=run.played[0],
+            played_end=run.played[1],
             capital=settings.capital,
             currency=currency,
             parameters=settings.parameters,
@@ -156,11 +170,20 @@ class StoredRun:
             unused=len(unused),
             unused_cost=None if self.run.cost is None else round(sum(filter(None, unused)), 8),
             tokens=self.run.tokens,
+            used_cost=self._used_cost,
             possibly_billed=self._spent.possibly_billed_calls,
             possibly_billed_cost=(
                 None if self.run.cost is None else round(self._spent.possibly_billed_cost, 8)
             ),
         )
+
+
+def _used_cost(provider: Provider, known: float, unpriced: list[Reply]) -> float | None:
+    """Replies that were bought before their model had a price count at this run's."""
+    if unpriced and not prices.price_of(provider):
+        return None
+    usages = (Usage(each.input_tokens, each.output_tokens, each.cached_tokens) for each in unpriced)
+    return round(known + sum(prices.cost(provider, usage) or 0 for usage in usages), 8)
 
 
 def report_cycle(entry: Entry, run_id: str) -> ReportCycle:

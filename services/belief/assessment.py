@@ -21,12 +21,12 @@ class Assessment(Report):
 
 def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
     """The first call for a finished run measures it, so a window makes it off its own thread."""
-    evidence, cost = _evidence(home, report, luck), report.metrics.model_cost
+    evidence, cost = _evidence(home, report, luck), report.calls.used_cost
     facts = RunFacts(
         metrics=report.metrics,
         currency=report.currency,
         memory=report.memory,
-        model_cost=cost and from_dollars(cost, report.currency, report.end),
+        model_cost=cost and from_dollars(cost, report.currency, report.played_end),
         cancelled=report.status == "Cancelled",
         checked=was_checked(report.gate),
     )

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, func, insert, or_, select, union, update
 
 from cortiq.cycle.parser import Ending
 from services.store import charges
 from services.store.home import Home
-from services.store.schema import replies
+from services.store.schema import cycles, replies
 
 # Who may have a reply again. An unreadable one is only for its own job, to resume after a crash.
 Reuse = Literal["anyone", "job", "nobody"]
@@ -86,3 +86,16 @@ def bought_by(db: Connection, job_id: str) -> dict[int, float | None]:
     """Each reply's cost, by its id."""
     rows = db.execute(select(replies.c.id, replies.c.cost).filter_by(job_id=job_id))
     return {row.id: row.cost for row in rows}
+
+
+def cost_of_used(db: Connection, run_id: str) -> tuple[float, list[Reply]]:
+    """The USD that a run's replies cost whoever bought them, and those that had no price."""
+    used = replies.c.id.in_(
+        union(
+            select(cycles.c.reply_id).filter_by(run_id=run_id),
+            select(cycles.c.rejected_reply_id).filter_by(run_id=run_id),
+        )
+    )
+    unpriced = db.execute(select(*reply_columns()).where(used, replies.c.cost.is_(None)))
+    known = db.scalar(select(func.total(replies.c.cost)).where(used))
+    return float(known or 0), [Reply(*row) for row in unpriced]

@@ -41,7 +41,7 @@ class Entrant(NamedTuple):
             number(m.win_rate, ".1f", "%"),
             number(m.profit_factor),
             number(m.sharpe),
-            dollars(m.model_cost),
+            dollars(self.report.calls.used_cost),
             number(m.buy_and_hold_pct, "+z.2f", "%"),
             MEMORY_LABELS[self.report.memory],
         )
@@ -92,6 +92,7 @@ class Comparison(NamedTuple):
 
     def facts(self) -> dict[str, Any]:
         shown = {"id", "status", "session", "model", "start", "end", "memory", "metrics"}
+        shown |= {"played_start", "played_end"}
         return {
             "runs": [
                 {"label": each.label} | each.report.model_dump(mode="json", include=shown)
@@ -128,7 +129,11 @@ def compare(home: Home, labels: Mapping[str, str]) -> Comparison:
             partings.append(parting)
         groups = frozen_settings(frozen).items()
         settings.append(
-            {"Symbol": report.symbol, "From": iso(report.start), "To": iso(report.end)}
+            {
+                "Symbol": report.symbol,
+                "From": iso(report.played_start),
+                "To": iso(report.played_end),
+            }
             | {f"{group}: {name}": v for group, fields in groups for name, v in fields.items()}
         )
     names = dict.fromkeys(name for each in settings for name in each)

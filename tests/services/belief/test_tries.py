@@ -3,9 +3,11 @@
 import pytest
 
 from services.belief.assessment import read_assessment
+from services.local_time import format_time
 from services.preflight.request import RunRequest
 from services.store.runs import delete_run, get_run
 from tests.builders import DAY, MONDAY, reply, session, store, walk
+from tests.model_server import COST_PER_CALL
 
 HOUR = 3600
 
@@ -79,6 +81,8 @@ def test_what_counts_as_another_try(home, run, other, versions, total, deleted):
 def test_a_part_is_judged_with_the_whole(home, run, trading, cut):
     whole = read_assessment(home, run())
     part = read_assessment(home, run(**cut))
+    assert part.played_end - part.played_start == pytest.approx(12 * HOUR, abs=60)
+    assert get_run(home, part.id).period == (part.played_start, part.played_end)
     assert dict(part.evidence.whole) == {
         "start": MONDAY,
         "end": MONDAY + DAY,
@@ -101,6 +105,47 @@ def test_deleting_the_whole_unread_does_not_free_the_part(home, run, trading):
 def test_another_session_or_period_is_not_the_whole(home, run, other):
     run(**other)
     assert not read_assessment(home, run(last=0.5)).evidence.whole
+
+
+def test_running_again_does_not_make_the_model_free(home, run, trading):
+    first, again = (read_assessment(home, run(last=0.5)) for _ in range(2))
+    assert again.metrics.model_cost == 0 < first.metrics.model_cost
+    assert again.calls.used_cost == pytest.approx(first.metrics.model_cost)
+    assert again.metrics.net_after_model_cost == first.metrics.net_after_model_cost
+    assert again.verdict == first.verdict
+
+
+def test_replies_bought_without_a_price_count_at_the_price_given_later(home, server, run):
+    unpriced = read_assessment(home, run(provider=server.provider() | {"price": None}))
+    priced = read_assessment(home, run())
+    assert (unpriced.calls.used_cost, priced.calls.bought) == (None, 0)
+    assert priced.calls.used_cost == pytest.approx(priced.calls.reused * COST_PER_CALL)
+
+
+def test_the_models_cost_counts_against_an_account_in_another_currency(home, server, run):
+    closes = walk(4).close[:1440].astype(int)
+    furthest = abs(closes - closes[0]).argmax()
+    sl, side = (1.095, "BUY") if closes[furthest] > closes[0] else (1.105, "SELL")
+    server.answer = lambda call: reply({"type": side, "sl": sl}, afterMinutes=1440)
+    dear = server.provider() | {"price": {"input": 900_000, "output": 1}}
+    changes = {"provider": dear, "account": {"currency": "EUR"}, "request": {"max_cost": 10**6}}
+    assessed = read_assessment(home, run(last=furthest / 1440, **changes))
+    # The reference rate of that day was 1.0846 dollars.
+    left = assessed.metrics.net_profit - assessed.calls.used_cost / 1.0846
+    assert finding(assessed, "costs").text.endswith(f"all of the profit: {left:+,.2f} EUR.")
+
+
+def test_every_face_shows_the_period_really_played(home, run, cli, tmp_path):
+    run_id = run(first=-2, last=3, request={"max_cycles": 2})
+    report = cli("runs", "show", run_id, "--json").json
+    played = ("2024-03-04T00:00:00Z", "2024-03-04T20:01:00Z")
+    assert (report["played_start"], report["played_end"]) == played
+    (listed,) = cli("runs", "list", "--json").json
+    assert (listed["played_start"], listed["played_end"]) == played
+    cli("export", run_id, "--html", tmp_path / "page.html")
+    span = f"{format_time(MONDAY)} to {format_time(MONDAY + 20 * HOUR + 60)}"
+    assert span in cli("runs", "show", run_id).out
+    assert span in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_a_session_without_checks_is_said_to_be_unchecked(home, run):
