@@ -18,12 +18,16 @@ from ui.desktop.kit import Column, Field, Label
 from ui.desktop.questions import clock_options
 
 ROWS_SHOWN = 5
+SKIP = "Skip this symbol"
 
 
 class ImportDialog(kit.Dialog):
     """One symbol's files: the first rows, and the symbol, clock and stamps to be confirmed."""
 
-    def __init__(self, ctx: AppContext, parent: QWidget, files: list[CandleFile]) -> None:
+    def __init__(
+        self, ctx: AppContext, parent: QWidget, files: list[CandleFile], following: int = 0
+    ) -> None:
+        """`following` counts the symbols that wait for their turn."""
         self._ctx, self._files, file = ctx, files, files[0]
         self.symbol, self.clock = QLineEdit(guess_symbol(file)), kit.Select()
         self._clock_field = Field("Clock", self.clock)
@@ -44,16 +48,19 @@ class ImportDialog(kit.Dialog):
         self.rows.set_rows(range(min(len(file), ROWS_SHOWN)))
         self.rows.fit_rows()
         others = f" and {counted(len(files) - 1, 'other file')}" if files[1:] else ""
+        waiting = f" Then {counted(following, 'more symbol')}." if following else ""
         super().__init__(
             parent,
             f"Import {counted(sum(map(len, files)), 'candle')}",
-            Label(f"{file.name}{others}. {_columns(file)}", "muted", wrap=True),
+            Label(f"{file.name}{others}. {_columns(file)}{waiting}", "muted", wrap=True),
             self.rows,
             kit.row((Field("Symbol", self.symbol), 1), (self._clock_field, 3), spacing=16),
             self._stamps_field,
             width=760,
         )
         self.add_cancel()
+        if following:
+            self.add_choice(SKIP)
         self.go = self.add_choice("Import", "primary")
         self._settled = self._stamps_settled = False
         self._stamps_field.setHidden(file.layout.has_ticks)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
@@ -12,7 +12,8 @@ from services.context.headlines import HeadlineImport, import_headlines, remove_
 from services.feeds import download
 from services.feeds.answers import Answers
 from services.feeds.calendar import import_calendars
-from services.feeds.candle_file import CandleFile, read_candle_files
+from services.feeds.candle_file import CandleFile
+from services.feeds.dropped import Dropped, read_dropped
 from services.feeds.importing import import_candles
 from services.feeds.reports import Report
 from services.feeds.terminal import why_unavailable
@@ -21,13 +22,15 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.job_bar import JobBar
 from ui.desktop.market_data.download_dialog import DownloadDialog
 from ui.desktop.market_data.headlines_dialog import RemoveHeadlinesDialog
-from ui.desktop.market_data.import_dialog import ImportDialog
+from ui.desktop.market_data.import_dialog import SKIP, ImportDialog
 from ui.desktop.questions import asking
 
 T = TypeVar("T")
 
 
 class Intake(QWidget):
+    """Runs one import or download at a time, and tells how it went."""
+
     # With the symbol's name, if candles came in.
     imported = Signal(str)
 
@@ -44,11 +47,14 @@ class Intake(QWidget):
         self.import_candles(kit.pick_files(self, "Candle or tick files"))
 
     def import_candles(self, paths: list[Path]) -> None:
-        def read(answers: Answers) -> list[CandleFile]:
-            return read_candle_files(paths, answers.date_order, self._progress)
+        def read(answers: Answers) -> Dropped:
+            return read_dropped(paths, answers.date_order, self._progress)
+
+        def take(dropped: Dropped) -> None:
+            self._take_in_turn([*dropped.candles.values()], dropped.calendars, [])
 
         if paths:
-            self._work("Reading…", read, self._preview, stoppable=True)
+            self._work("Reading…", read, take, stoppable=True)
 
     def pick_calendar(self) -> None:
         if paths := kit.pick_files(self, "Economic calendars"):
@@ -88,16 +94,39 @@ class Intake(QWidget):
 
         return self._work("Connecting…", fetch, self._tell, stoppable=True)
 
-    def _preview(self, files: list[CandleFile]) -> None:
-        dialog = ImportDialog(self._ctx, self, files)
-        if dialog.ask():
-            home, name = self._ctx.home, dialog.symbol.text()
-            self._work(
-                "Importing…",
-                lambda said: import_candles(home, files, name, said),
-                self._tell,
-                answers=dialog.answers(),
-            )
+    def _take_in_turn(
+        self, symbols: list[list[CandleFile]], calendars: list[Path], reports: list[Report]
+    ) -> None:
+        """Each symbol's files, after a preview, and then the calendars. Cancel ends it all."""
+        home = self._ctx.home
+
+        def tell(report: Report) -> None:
+            reports.append(report)
+            self._tell(*reports)
+
+        def go_on() -> None:
+            self._take_in_turn(symbols[1:], calendars, reports)
+
+        if not symbols:
+            if calendars:
+                self._work("Importing…", lambda said: import_calendars(home, calendars, said), tell)
+            elif reports:
+                self._tell(*reports)
+            return
+        dialog = ImportDialog(self._ctx, self, symbols[0], following=len(symbols) - 1)
+        if not dialog.ask():
+            return
+        if dialog.choice == SKIP:
+            go_on()
+            return
+        name = dialog.symbol.text()
+        self._work(
+            "Importing…",
+            lambda said: import_candles(home, symbols[0], name, said),
+            tell,
+            then=go_on if symbols[1:] or calendars or reports else None,
+            answers=dialog.answers(),
+        )
 
     def _work(
         self,
@@ -105,8 +134,16 @@ class Intake(QWidget):
         work: Callable[[Answers], T],
         done: Callable[[T], object],
         stoppable: bool = False,
+        then: Callable[[], None] | None = None,
         **options: Any,
     ) -> None:
+        """`then` follows, whether the work succeeded or not."""
+
+        def ended() -> None:
+            self.job.end()
+            if then:
+                QTimer.singleShot(0, self, then)
+
         if self.job.busy:
             return self._ctx.notify(
                 "Another import is under way. Wait for it, or stop it.", "warning"
@@ -114,7 +151,7 @@ class Intake(QWidget):
         self.outcome.set("")
         self.job.begin(text, stoppable=stoppable)
         options |= {"working": "Market data is being taken in", "stop": self.job.stopping.set}
-        return asking(self._ctx, self, work, done, ended=self.job.end, **options)
+        return asking(self._ctx, self, work, done, ended=ended, **options)
 
     def _progress(self, share: float, text: str = "") -> None:
         self._unless_stopped()
@@ -129,9 +166,10 @@ class Intake(QWidget):
         self._ctx.changed.emit("market")
         self._ctx.changed.emit("context")
 
-    def _tell(self, report: Report) -> None:
-        warnings = [*map(str, report.warnings[:4])]
-        text = "\n".join([" ".join(report.lines()), *warnings])
-        self.outcome.set(text, "warning" if warnings else "success")
+    def _tell(self, *reports: Report) -> None:
+        warnings = [str(warning) for report in reports for warning in report.warnings][:4]
+        # Of several imports, the gist of each is enough.
+        told = [" ".join(report.lines()[: 2 if reports[1:] else None]) for report in reports]
+        self.outcome.set("\n".join([*told, *warnings]), "warning" if warnings else "success")
         self._ctx.changed.emit("market")
-        self.imported.emit(report.facts().get("symbol", ""))
+        self.imported.emit(reports[-1].facts().get("symbol", ""))

@@ -14,7 +14,7 @@ from ui.desktop.kit import Button, Column, column, row
 from ui.desktop.market_data.intake import Intake
 from ui.desktop.market_data.symbol_view import SymbolView
 
-_EMPTY = "Drop files here: MetaTrader exports, HistData, Dukascopy, Binance, TradingView or CSV."
+_EMPTY = "Drop files here: from MetaTrader, NinjaTrader, TradingView, Binance, or any CSV or Excel."
 
 
 class MarketDataPage(QWidget):
@@ -43,7 +43,7 @@ class MarketDataPage(QWidget):
         self._stack.addWidget(kit.EmptyState("database", "No candles yet", _EMPTY, pick))
         left = column(
             (self.list, 1),
-            kit.Label("Drop candle files here to import them.", "caption", wrap=True),
+            kit.Label("Drop candles or calendars here to import them.", "caption", wrap=True),
         )
         self._stack.addWidget(kit.boxed(row(left, (kit.scrolled(self.view), 1), spacing=18)))
         column(self.header, intake, (self._stack, 1), margins=kit.PAGE_MARGINS, on=self)
