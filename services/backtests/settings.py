@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Any
 
+from pydantic import Field
+
 from cortiq.analysis.contamination import Memory
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
@@ -10,6 +12,7 @@ from cortiq.market.candles import Candles
 from cortiq.market.conversion import ConvertingPair, conversion_rates
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.market.symbol import SymbolSpec
+from cortiq.market.timeframes import Timeframe
 from cortiq.model import Record
 from cortiq.scenario import Scenario
 from cortiq.session.context import Artifact
@@ -17,6 +20,7 @@ from cortiq.session.parameters import Value
 from cortiq.session.session import Session
 from services.store.candle_files import MonthFile, read_months
 from services.store.home import Home
+from services.store.market import load_longer
 from services.store.runs import get_part, run_in
 
 
@@ -43,6 +47,7 @@ class RunSettings(Record):
     repeat: int
     months: tuple[MonthFile, ...]
     warm_up_bars: int
+    longer_history: dict[Timeframe, MonthFile] = Field(default_factory=dict)
     conversion: Conversion | None = None
     # For a cross, where the converting pair has no candles.
     reference_rates: dict[date, float] | None = None
@@ -92,4 +97,12 @@ def load_scenario(home: Home, settings: RunSettings) -> Scenario:
         artifacts=settings.artifacts,
         mask_offset=settings.mask_offset,
         batch_size=settings.batch_size,
+        longer_history=load_longer(
+            home,
+            settings.longer_history,
+            settings.spec.digits,
+            settings.start,
+            settings.end,
+            settings.warm_up_bars,
+        ),
     )

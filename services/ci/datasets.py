@@ -67,6 +67,10 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
         sorted(dataset.calendar, key=lambda event: event.time),
         dataset.artifacts,
         test.mask_offset,
+        longer_history={
+            timeframe: read_candles(folder / name, dataset.spec.digits)
+            for timeframe, name in dataset.longer_history.items()
+        },
     )
     if test.expected is None:
         check_convertible(scenario)
@@ -94,7 +98,7 @@ def read_candles(path: Path, digits: int) -> Candles:
         return _read(path, digits, path.stat().st_mtime_ns)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _read(path: Path, digits: int, _modified: int) -> Candles:
     if path.suffix.lower() == ".csv":
         table = pyarrow.csv.read_csv(path)

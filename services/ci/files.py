@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import date
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field, PositiveFloat, ValidationError
 
@@ -39,6 +39,9 @@ class Pair(Model):
 class Dataset(Model):
     candles: str = Field(description="Parquet or CSV, with the columns of `cortiq data export`.")
     spec: SymbolSpec
+    longer_history: dict[Literal["H1", "D1"], str] = Field(
+        default_factory=dict, description="Files like `candles`, for warm-up and context only."
+    )
     conversion: Pair | None = None
     reference_rates: dict[date, PositiveFloat] | None = Field(
         None, description="For a cross: account currency per unit of profit currency, by day."

@@ -177,6 +177,7 @@ def _settings(
         repeat=request.repeat,
         months=symbol.months_for(start, end, warm_up),
         warm_up_bars=warm_up,
+        longer_history=dict(symbol.longer),
         conversion=market.conversion(home, symbol, session.account.currency, start, end),
         reference_rates=reference_rates(symbol.spec, session.account.currency, start, end) or None,
         fills_missing_spreads=session.costs.spread == "recorded",

@@ -8,6 +8,7 @@ import pytest
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import DAY, HOUR, clock, from_iso, iso, naive
 from cortiq.market.timeframes import aggregate
+from services.backtests.journal import read_prompt
 from services.backtests.settings import load_settings
 from services.context.generation import Generation
 from services.library import SESSIONS
@@ -92,6 +93,32 @@ def test_a_session_on_another_broker_clock_is_told(cli, home, take, file, zone, 
     take(file(LAST_DAYS[:4000], zone=zone), zone=zone)
     assert ("broker_clock_differs" in codes(estimate(cli, home))) == warned
     assert "broker_clock_differs" not in codes(estimate(cli, home, broker_clock=zone))
+
+
+def first_prompt(cli, home):
+    SESSIONS.save(home, "Trial", session(data_package=DAILY))
+    run_id = cli("run", "Trial", *WINDOW, "--yes", "--json").json["id"]
+    return run_id, read_prompt(home, run_id, 1).text
+
+
+@pytest.mark.parametrize("timeframe", ["H1", "D1"])
+def test_longer_history_gives_the_prompt_of_all_the_minutes(
+    cli, home, take, file, tmp_path, timeframe
+):
+    take(file(LAST_DAYS))
+    alone = estimate(cli, home, data_package=DAILY)
+    assert "short_history" in codes(alone)
+    assert take(file(longer(timeframe), timeframe)).json["warnings"] == []
+    helped = estimate(cli, home, data_package=DAILY)
+    assert "short_history" not in codes(helped) and helped.json["confirm"] != alone.json["confirm"]
+    run_id, prompt = first_prompt(cli, home)
+    assert "unavailable" not in prompt
+
+    cli("data", "remove", "EURUSD", "--timeframe", timeframe, "--yes")
+    assert cli("data", "list", "--json").json[0]["longer_history"] == {}
+    assert [*load_settings(home, run_id).longer_history] == [timeframe]
+    take(file(WEEKS))
+    assert first_prompt(cli, home)[1] == prompt
 
 
 def test_context_is_written_from_longer_history_up_to_its_time(home, take, file):
