@@ -20,6 +20,7 @@ from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.replay import Replay
 from cortiq.scenario import Scenario
 from cortiq.session.context import Artifact
+from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.session import Session
 from cortiq.simulator.desk import reached
 from cortiq.simulator.records import LONG, SHORT, Order
@@ -34,6 +35,8 @@ class Instrument(NamedTuple):
     # For a cross: its exchange rates, and the one for a case at a time that they do not cover.
     reference_rates: ReferenceRates | None = None
     usual_rate: float | None = None
+    # In the account's currency: the balance of a drawn case that keeps the default.
+    usual_balance: float = DEFAULT_CAPITAL
 
 
 @dataclass(frozen=True)
@@ -151,13 +154,14 @@ def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
         # Made-up prices need no hiding, but only a shift hides the dates.
         mask_offset = spec.tick if session.blind == "on" else 0
         bars = bars.shifted(-mask_offset)
+    own_balance = case.cut or case.balance != DEFAULT_CAPITAL
     scenario = Scenario(
         session,
         spec,
         bars,
         start=now,
         end=int(bars.time[-1]) + MINUTE,
-        capital=case.balance,
+        capital=case.balance if own_balance else instrument.usual_balance,
         rates=conversion_rates(bars.time, None, instrument.reference_rates, instrument.usual_rate),
         calendar=_calendar(case, now),
         artifacts=_artifacts(case, session, now),

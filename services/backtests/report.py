@@ -14,7 +14,9 @@ from cortiq.session.provider import Provider
 from services.backtests.derive import derive, follow, open_replay
 from services.backtests.journal import Entry, entries_in, replies_used
 from services.backtests.settings import RunSettings, load_settings
+from services.cost_words import swap_source
 from services.llm.budget import describe
+from services.presets import has_typical_swap
 from services.providers import prices
 from services.providers.answer import Usage
 from services.store.charges import Spending, spent_by
@@ -127,6 +129,10 @@ class StoredRun:
         comparable = counted is not None and (currency == "USD" or not counted)
         after = round(metrics.net_profit - (counted or 0), 2) if comparable else None
         warnings = [*settings.warnings, *self.results.warnings]
+        if metrics.swap and has_typical_swap(run.symbol, settings.spec):
+            message = f"The run was charged a {swap_source(run.symbol, settings.spec)}."
+            remedy = "Enter your broker's under Market data, or take it from the terminal."
+            warnings.append(Notice("typical_swap", message, remedy))
         if calls.unused and run.status not in WORKING:
             message = f"Replies bought but not booked, which count toward the cost: {calls.unused}."
             warnings.append(Notice("unused_replies", message, "Later runs can reuse them."))

@@ -6,7 +6,7 @@ from cortiq.market.conversion import is_cross
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.money import Account
 from cortiq.session.session import Session
-from services.exchange_rates import all_reference_rates, no_rate
+from services.exchange_rates import all_reference_rates, no_rate, usual_capital
 from services.presets import find_preset
 from services.store.candle_files import read_months
 from services.store.home import Home
@@ -18,13 +18,14 @@ USUAL_TICKS = 110_000
 
 def instrument(home: Home, session: Session) -> Instrument:
     spec, usual_price = _spec_and_price(home, session.symbol)
+    balance = usual_capital(session.account.currency)
     if not is_cross(spec, session.account.currency):
-        return Instrument(spec, usual_price)
+        return Instrument(spec, usual_price, usual_balance=balance)
     rates = all_reference_rates(spec, session.account.currency)
     usual_rate = session.account.stated_rate(spec) or (
         _rough(rates[max(rates)]) if rates else _imported_rate(home, spec, session.account)
     )
-    return Instrument(spec, usual_price, rates, usual_rate)
+    return Instrument(spec, usual_price, rates, usual_rate, balance)
 
 
 def _imported_rate(home: Home, spec: SymbolSpec, account: Account) -> float:

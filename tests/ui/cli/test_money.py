@@ -104,8 +104,9 @@ def test_a_symbol_stored_from_an_older_preset_pays_todays_labelled_swap(home, ru
     assert run(command="estimate").json["swap"] == "no swap (the symbol has none)"
     as_preset(home, "EURUSD", FOREX)
     assert run(command="estimate").json["swap"].startswith("typical swap of 1% a year")
-    (trade,) = run(reply(buy())).json["trades"]
-    assert trade["swap"] == round(-120_000 * 0.01 / 360, 2)
+    report = run(reply(buy())).json
+    assert "typical_swap" in [warning["code"] for warning in report["warnings"]]
+    assert report["trades"][0]["swap"] == round(-120_000 * 0.01 / 360, 2)
 
 
 def test_a_preset_keeps_the_digits_that_it_was_stored_with(home):
