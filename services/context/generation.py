@@ -22,10 +22,10 @@ from cortiq.session.fields import MAX_TEXT
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services import memory
-from services.budget import capped
 from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.context.sources import SourceData
+from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway
 from services.llm.quotes import Quote, quote_for
 from services.providers import baseline
@@ -33,11 +33,11 @@ from services.providers.answer import HaltedError
 from services.providers.client import StoppedError
 from services.providers.keys import key_for
 from services.store.candle_files import read_months
+from services.store.charges import Spending
 from services.store.home import Home
 from services.store.market import get_symbol, load_longer
 from services.store.replies import Reply
 
-DEFAULT_MAX_COST = 5.0
 DAYS_AT_ONCE = 4
 PROMPTS_SAMPLED = 6
 LIKELY_REPLY_TOKENS = 450
@@ -72,7 +72,12 @@ class Generated:
     failed: list[Unwritten] = field(default_factory=list)
     # Why the rest was not tried: a stop, the cap, or the provider.
     halted: str = ""
-    cost: float = 0.0
+    spent: Spending = field(default_factory=Spending)
+
+    @property
+    def cost(self) -> float | None:
+        """In USD. None where a model has no known price."""
+        return None if self.spent.unpriced_tokens else round(self.spent.cost, 8)
 
 
 class Generation:
@@ -156,12 +161,12 @@ class Generation:
 
     def run(
         self,
-        max_cost: float = DEFAULT_MAX_COST,
+        max_cost: float | None = None,
         each: Callable[[Generated], object] = lambda _: None,
         stopped: Callable[[], bool] = lambda: False,
     ) -> Generated:
         """Each artifact is stored as it comes, so a failure or a stop loses none."""
-        budget, done = capped(max_cost), Generated()
+        budget, done = Budget(max_cost), Generated()
         job_id = f"context {secrets.token_hex(4)}"
         gateways = {}
         for package in self._offsets:
@@ -181,7 +186,7 @@ class Generation:
                 done.halted = str(halt)
             except CortiqError as error:
                 done.failed.append(Unwritten(due.package.name, due.date, str(error)))
-            done.cost = budget.cost
+            done.spent = budget.spent
             each(done)
 
         name = hashlib.sha256(self._symbol.name.encode()).hexdigest()[:16]

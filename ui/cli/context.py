@@ -38,14 +38,15 @@ def generate(
     package: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Default: all that are pinned.")
     ] = None,
-    max_cost: Annotated[float | None, options.cap(5)] = None,
+    max_cost: options.MaxCost = None,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the missing artifacts, each from what was known when its day began."""
     from services.context.generation import Generation
+    from services.llm.budget import describe
     from services.preflight.window import read_window
-    from services.wording import counted, dollars
+    from services.wording import counted
     from ui.cli.watch import counting_interrupts, progress_bar
 
     job = Generation(*options.opened(session), *read_window(start, end), package or ())
@@ -64,12 +65,13 @@ def generate(
                 "skipped": [each._asdict() for each in job.skipped],
                 "failed": [each._asdict() for each in done.failed],
                 "halted": done.halted or None,
-                "cost": round(done.cost, 8),
+                "cost": done.cost,
+                "possibly_billed": round(done.spent.possibly_billed_cost, 8),
                 "coverage": job.coverage().model_dump(mode="json"),
             }
         )
     else:
-        out.print(f"Wrote {counted(len(done.written), 'artifact')} for {dollars(done.cost)}.")
+        out.print(f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}.")
         _print_grid(job.coverage())
         for label, lines in (("Skipped", job.skipped), ("Failed", done.failed)):
             for line in lines:

@@ -60,11 +60,6 @@ def ask_longer_replies(parent: QWidget, why: str, limit: int) -> dict[str, Any] 
     return None if tokens is None else {"max_output_tokens": int(tokens)}
 
 
-def ask_cap(parent: QWidget, title: str, text: str, action: str, cap: float) -> float | None:
-    agreed = ask_to_spend(parent, title, text, action)
-    return None if agreed is None else cap if agreed.value is None else agreed.value
-
-
 def ask_higher_cap(
     parent: QWidget, run: Run, max_cost: float, max_tokens: int, why: str | None = None
 ) -> dict[str, Any] | None:

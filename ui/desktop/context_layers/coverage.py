@@ -9,16 +9,17 @@ from cortiq.errors import CortiqError
 from cortiq.session.session import Session
 from services.context.artifacts import find_package
 from services.context.coverage import Coverage, Day, Layer, list_dates
-from services.context.generation import DEFAULT_MAX_COST, Generated, Generation
-from services.quotes import Quote
-from services.wording import counted, dollars
+from services.context.generation import Generated, Generation
+from services.llm.budget import describe
+from services.llm.quotes import Quote
+from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.artifacts import ArtifactsDialog
 from ui.desktop.job_bar import JobBar
 from ui.desktop.kit import STRETCH, Button, Label, column, row
 from ui.desktop.kit.day_grid import DayGrid
-from ui.desktop.spending import ask_cap
+from ui.desktop.spending import Agreed, ask_to_spend
 
 
 def layer_grid(coverage: Coverage, layer: Layer, clicked: Callable[[Day, str], object]) -> DayGrid:
@@ -82,19 +83,19 @@ class CoveragePanel(kit.Card):
             return self._report(job, Generated())
         title = f"Generate {counted(len(job.due), 'artifact')}?"
         text = f"{quote} Each is written only from what was known when its day began."
-        cap = ask_cap(self, title, text, "Generate", DEFAULT_MAX_COST) if quote.calls else 0
-        if cap is None:
+        agreed = ask_to_spend(self, title, text, "Generate") if quote.calls else Agreed(None)
+        if agreed is None:
             return None
 
         def progress(done: Generated) -> None:
             count = len(done.written) + len(done.failed)
             self.job.report(
-                count / len(job.due), f"{count} of {len(job.due)}, {dollars(done.cost)}"
+                count / len(job.due), f"{count} of {len(job.due)}, {describe(done.spent)}"
             )
 
         self.job.begin("Generating…")
         return self._ctx.call(
-            lambda: job.run(cap, progress, self.job.stopping.is_set),
+            lambda: job.run(agreed.value, progress, self.job.stopping.is_set),
             partial(self._report, job),
             self._fail,
             owner=self,
@@ -104,7 +105,7 @@ class CoveragePanel(kit.Card):
 
     def _report(self, job: Generation, done: Generated) -> None:
         self.job.end()
-        lines = [f"Wrote {counted(len(done.written), 'artifact')} for {dollars(done.cost)}."]
+        lines = [f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}."]
         if not job.due and not job.skipped:
             lines = ["The market or the session is closed then, so no cover is needed."]
         if job.skipped:
