@@ -37,6 +37,8 @@ HEADINGS = TIME_HEADINGS | {
     "bid": ("bid", "bidprice"),
     "ask": ("ask", "askprice"),
     "symbol": ("symbol", "ticker", "instrument", "pair"),
+    # Only to know a calendar by.
+    "event": ("event", "impact", "importance"),
 }
 _METATRADER_HEADINGS = {"tickvol", "tickvolume", "realvolume", "timemsc", "spread"}
 _BINANCE_FIGURES, _METATRADER_FIGURES = 10, 7
@@ -73,8 +75,7 @@ class Layout:
 
 
 def is_calendar(table: Table) -> bool:
-    keys = {*map(heading_key, table.header)}
-    return bool({"impact", "importance", "event"} & keys) and "open" not in table.roles
+    return "event" in table.roles and "open" not in table.roles
 
 
 def find_layout(table: Table, order: DateOrder | None) -> Layout:

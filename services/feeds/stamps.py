@@ -18,8 +18,8 @@ from services.feeds.clocks import BREAK, bar_seconds, sessions
 from services.feeds.layout import Stamps
 
 STAMPS: dict[Stamps, str] = {
-    "start": "Its start: the bar from 09:30 to 09:31 is written 09:30",
-    "end": "Its end: the bar from 09:30 to 09:31 is written 09:31",
+    "start": "The start of each bar: the one from 09:30 to 09:31 is written 09:30",
+    "end": "The end of each bar: the one from 09:30 to 09:31 is written 09:31",
 }
 
 # Markets open and close on a quarter of an hour, whatever the clock.

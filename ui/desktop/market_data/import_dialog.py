@@ -32,7 +32,7 @@ class ImportDialog(kit.Dialog):
         self.symbol, self.clock = QLineEdit(guess_symbol(file)), kit.Select()
         self._clock_field = Field("Clock", self.clock)
         self.stamps = kit.Select()
-        self._stamps_field = Field("A bar's time is", self.stamps)
+        self._stamps_field = Field("Its times mark", self.stamps)
         self.symbol.setPlaceholderText("Such as EURUSD")
         roles = ("open", "high", "low", "close", "volume", "spread")
         self.rows: kit.Table[int] = kit.Table(
