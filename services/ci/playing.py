@@ -2,12 +2,14 @@
 
 import difflib
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cortiq.cycle.parser import parse_reply
 from cortiq.cycle.prompt import PromptBuilder
+from cortiq.cycle.request import Request
 from cortiq.errors import CortiqError
 from cortiq.market.clock import iso
 from cortiq.replay import Replay
@@ -15,8 +17,10 @@ from cortiq.scenario import Scenario
 from services.ci.files import Recorded, Take
 
 if TYPE_CHECKING:
-    from services.llm.gateway import ModelGateway
     from services.store.home import Home
+
+# Gives the reply to a cycle whose prompt has no recorded one.
+Answering = Callable[[Request, Replay], Recorded]
 
 
 class PromptChangedError(CortiqError):
@@ -42,15 +46,23 @@ class Live:
         self.budget, self._job_id = Budget(max_cost), f"ci {secrets.token_hex(4)}"
 
     @cached_property
-    def _home(self) -> "Home":
+    def home(self) -> "Home":
         from services.store.home import Home
 
         return Home()
 
-    def gateway(self, scenario: Scenario) -> "ModelGateway":
+    @contextmanager
+    def answering(self, scenario: Scenario, recorded: Sequence[Recorded]) -> Iterator[Answering]:
+        from services.llm.consultation import consult
         from services.llm.gateway import ModelGateway
 
-        return ModelGateway(self._home, scenario.session.provider, self._job_id, self.budget)
+        def answer(request: Request, replay: Replay) -> Recorded:
+            reply = consult(gateway.ask, request, scenario, replay.last_close).reply
+            return Recorded(prompt=request.digest(), reply=reply.text, ending=reply.ending)
+
+        provider = scenario.session.provider
+        with ModelGateway(self.home, provider, self._job_id, self.budget) as gateway:
+            yield answer
 
 
 def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> Replay:
@@ -73,17 +85,13 @@ def play_live(
     scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded], live: Live
 ) -> tuple[Replay, list[Take]]:
     """A prompt that has a recorded reply costs nothing."""
-    from services.llm.consultation import consult
-
     replay, takes = Replay(scenario, max_cycles), []
     prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
     known = {each.prompt: each for each in recorded}
-    with live.gateway(scenario) as gateway:
+    with live.answering(scenario, recorded) as answer:
         while replay.advance():
             request = prompts.build(replay.view())
-            if not (said := known.get(digest := request.digest())):
-                reply = consult(gateway.ask, request, scenario, replay.last_close).reply
-                said = Recorded(prompt=digest, reply=reply.text, ending=reply.ending)
+            said = known.get(request.digest()) or answer(request, replay)
             takes.append(Take(said, request.text))
             replay.act(
                 parse_reply(

@@ -1,5 +1,6 @@
 """`cortiq ci`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
@@ -13,6 +14,7 @@ from ui.cli.output import DONE, FAILED, AsJson, err, out, print_json
 if TYPE_CHECKING:
     from services.ci.playing import Live
     from services.ci.running import SuiteResult
+    from services.llm.quotes import Quote
 
 app = typer.Typer(help="Regression tests for sessions.", no_args_is_help=True)
 
@@ -46,6 +48,7 @@ def run(
         bool, typer.Option("--live", help="Ask the model anew on fuzzed candles.")
     ] = False,
     max_cost: options.MaxCost = None,
+    yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
     """Run the tests, with no key, network or data folder. Exits with 1 on drift."""
@@ -53,6 +56,10 @@ def run(
     from services.ci.running import run_suite
 
     asker = _asker(live, max_cost)
+    if asker:
+        from services.ci.quoting import quote_run
+
+        _agree(quote_run(folder, seed), yes)
     suite = run_suite(folder, jobs, seed, asker)
     if junit:
         print(junit_xml(suite))
@@ -67,12 +74,17 @@ def bless(
         bool, typer.Option("--live", help="Ask the model where a prompt has changed.")
     ] = False,
     max_cost: options.MaxCost = None,
+    yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
     """Pin the tests' reports again."""
     from services.ci.pinning import bless
 
     asker = _asker(live, max_cost)
+    if asker:
+        from services.ci.quoting import quote_bless
+
+        _agree(quote_bless(folder), yes)
     _finish(bless(folder, asker), asker, as_json)
 
 
@@ -104,6 +116,11 @@ def _asker(live: bool, max_cost: float | None) -> "Live | None":
     from services.ci.playing import Live
 
     return Live(**options.given(max_cost=max_cost)) if live else None
+
+
+def _agree(quote: "Quote", yes: bool) -> None:
+    """In a pipeline nobody can answer, and `--live` under its cap is the consent."""
+    options.agree_to_pay(quote, yes or not sys.stdin.isatty())
 
 
 def _finish(suite: "SuiteResult", live: "Live | None", as_json: bool) -> NoReturn:
