@@ -43,6 +43,8 @@ class RunRequest:
     repeat: int = 0
     # False for a variant of a stored session, which must not become its latest version.
     store_session: bool = True
+    # The stored version that such a session is, if it is one.
+    session_version: int = 0
     # The session that a study's variant varies. Its checks stand for the variant's.
     variant_of: Session | None = None
     # An estimate's token. With it, the run is refused if anything it binds has changed.

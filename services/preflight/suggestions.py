@@ -2,12 +2,9 @@
 
 from cortiq.market.clock import DAY
 from cortiq.session.session import Session
-from services.backtests.settings import load_settings
 from services.local_time import format_time
-from services.preflight.request import RunRequest
 from services.store.home import Home
 from services.store.market import find_symbol
-from services.store.runs import get_run
 from services.symbols import ORIGINS, known_symbol
 
 USUAL_DAYS = 28
@@ -20,13 +17,6 @@ def usual_window(home: Home, session: Session) -> tuple[str, str] | None:
     end = symbol.months[-1].last + 60
     start = max(symbol.months[0].first, end - USUAL_DAYS * DAY)
     return format_time(start), format_time(end)
-
-
-def like_run(home: Home, run_id: str) -> RunRequest:
-    run, frozen = get_run(home, run_id), load_settings(home, run_id)
-    same = {"start", "end", "capital", "parameters", "max_cycles", "batch_size", "concurrency"}
-    fields = frozen.model_dump(include=same)
-    return RunRequest(run.session, max_cost=run.max_cost, max_tokens=run.max_tokens, **fields)
 
 
 def spec_facts(home: Home, session: Session) -> str:

@@ -12,6 +12,7 @@ from ui.cli.output import AsJson, err
 
 if TYPE_CHECKING:
     from services.preflight.plan import Plan
+    from services.preflight.request import RunRequest
     from services.store.home import Home
 
 app = typer.Typer()
@@ -38,12 +39,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Replay a session over a period, and print the report. Ctrl-C pauses."""
-    from services.backtests.service import Backtests
-    from services.preflight.estimate import preflight
-    from services.store.home import Home
-    from ui.cli.estimate import print_estimate
-    from ui.cli.watch import watch
-
     request = options.run_request(
         session,
         start,
@@ -58,11 +53,29 @@ def run(
         fresh=fresh,
         confirm=confirm,
     )
+    start_run(request, yes, as_json)
+
+
+def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | None = None) -> None:
+    """Show the estimate, start the run and follow it. `repeats` is the run that it is like."""
+    from services.backtests.service import Backtests
+    from services.preflight import again
+    from services.preflight.estimate import preflight
+    from services.store.home import Home
+    from ui.cli.estimate import print_estimate
+    from ui.cli.watch import watch
+
     home = Home()
     planned, estimate = preflight(home, request)
     if _downloaded(home, planned):
         planned, estimate = preflight(home, request)
     planned.ready()
+    if repeats and planned.settings:
+        for line in (
+            again.describe(request, repeats),
+            *again.differences(home, repeats, planned.settings),
+        ):
+            err.print(str(line), soft_wrap=True)
     if estimate.slot:
         raise RefusedError(estimate.slot)
     if not yes or (estimate.tokens and estimate.tokens.high):

@@ -134,6 +134,26 @@ def resume(
 
 
 @app.command()
+def again(
+    run_id: options.RunId,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="The cap. Default: the run's own.")
+    ] = None,
+    yes: options.Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a new run with a run's version of the session, its model and its values."""
+    from dataclasses import replace
+
+    from services.preflight.again import request_like
+    from services.store.home import Home
+    from ui.cli.run import start_run
+
+    request = replace(request_like(Home(), run_id), **options.given(max_cost=max_cost))
+    start_run(request, yes, as_json, repeats=run_id)
+
+
+@app.command()
 def cancel(run_id: options.RunId, as_json: AsJson = False) -> None:
     """End a run: close its positions and keep its results so far."""
     from services.backtests.service import Backtests

@@ -1,5 +1,6 @@
 """What is asked for: the session, the period, the values and the caps."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -76,6 +77,7 @@ class RunForm(QWidget):
     def load(self, request: RunRequest) -> None:
         for name, box in self.numbers.items():
             box.setText(spelled(getattr(request, name)))
+        self.fresh.setChecked(request.fresh)
         for name, value in request.parameters.items():
             if name in self.parameters:
                 self.parameters[name].setText(spelled(value))
@@ -100,8 +102,9 @@ class RunForm(QWidget):
         self._fields["max_cost"].setVisible(priced)
         self._fields["max_tokens"].setVisible(not priced)
 
-    def asked(self, session: Session) -> RunRequest | Design:
-        """Refuses what cannot even be read, and marks those fields."""
+    def asked(self, session: Session, like: RunRequest | None = None) -> RunRequest | Design:
+        """Refuses what cannot even be read, and marks those fields. What the form has no
+        field for is as in `like`."""
         numbers: dict[str, Any] = {}
         for name, box in self.numbers.items():
             number, whole = read_number(box.text()), name not in ("capital", "max_cost")
@@ -121,7 +124,8 @@ class RunForm(QWidget):
         values = {name: box.text() for name, box in self.parameters.items()}
         if not self.is_study.isChecked():
             numbers |= {"parameters": values, "fresh": self.fresh.isChecked()}
-            return RunRequest(session, window[0], window[1], **numbers)
+            like = like or RunRequest(session, 0, 0)
+            return replace(like, start=window[0], end=window[1], **numbers)
         del numbers["batch_size"]
         more = [each.partition(" to ")[::2] for each in _listed(self.windows.text())]
         return Design.parse(

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from cortiq.errors import CortiqError, Notice
 from cortiq.session.session import Session
 from services.library import SESSIONS
-from services.preflight.estimate import Estimate, estimate, preflight
+from services.preflight import again
+from services.preflight.estimate import Estimate, preflight
 from services.preflight.request import RUN_WARNINGS, RunRequest
-from services.preflight.suggestions import like_run, spec_facts, usual_window
+from services.preflight.suggestions import spec_facts, usual_window
 from services.studies.design import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -32,6 +33,9 @@ class NewBacktestPage(QWidget):
         self._asked: RunRequest | Design | None = None
         self.found: Estimate | StudyEstimate | None = None
         self._obstacle = ""
+        # The run that is being repeated, and its request.
+        self._repeated: tuple[str, RunRequest] | None = None
+        self.repeating = kit.Banner("", "accent", Button("Use the latest version", self._unpin))
         self.coverage, self._remedies = CoveragePanel(ctx), row()
         self.form.extras.addWidget(self.coverage)
         self.coverage.hide()
@@ -45,6 +49,7 @@ class NewBacktestPage(QWidget):
         back = partial(ctx.go, "Backtests")
         column(
             kit.PageHeader("New backtest", "Nothing is spent until you press Start.", back=back),
+            self.repeating,
             (row((kit.scrolled(self.form), 1), side, spacing=8), 1),
             row(STRETCH, self.reason, self._remedies, self.start, spacing=10),
             margins=kit.PAGE_MARGINS,
@@ -54,11 +59,15 @@ class NewBacktestPage(QWidget):
         self._timer.timeout.connect(self._estimate)
         self.form.changed.connect(self._outdate)
         self.form.session.activated.connect(self._take_session)
+        # A study stores its session as the latest version.
+        self.form.is_study.toggled.connect(self._unpin)
         ctx.changed.connect(self._changed_elsewhere)
         ctx.runs_changed.connect(self._allow)
 
     @property
     def _session(self) -> Session | None:
+        if self._repeated and isinstance(session := self._repeated[1].session, Session):
+            return session
         return self._sessions.get(self.form.session.value())
 
     def begin(self, name: str | None, run_id: str | None) -> None:
@@ -69,9 +78,8 @@ class NewBacktestPage(QWidget):
             box.setChecked(False)
         self._take_session()
         if run_id:
-            self.form.is_study.setChecked(False)
-            self.form.load(like_run(self._ctx.home, run_id))
-        if name and name not in self._sessions:
+            self._repeat(run_id)
+        elif name and name not in self._sessions:
             self._ctx.notify(f"There is no session named “{name}” any more.", "warning")
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -94,9 +102,29 @@ class NewBacktestPage(QWidget):
 
     def _read_sessions(self) -> None:
         self._sessions = {each.name: each.content for each in SESSIONS.all(self._ctx.home)}
-        self.form.session.set_options([*self._sessions])
+        repeated = [self._session.name] if self._repeated and self._session else []
+        self.form.session.set_options([*dict.fromkeys([*self._sessions, *repeated])])
+
+    def _repeat(self, run_id: str) -> None:
+        self.form.is_study.setChecked(False)
+        request = again.request_like(self._ctx.home, run_id)
+        self._repeated = run_id, request
+        assert isinstance(request.session, Session)
+        self._read_sessions()
+        self.form.session.set_value(request.session.name)
+        self.form.show_session(request.session)
+        self.form.load(request)
+        self.repeating.set(again.describe(request, run_id), "accent")
+        self._outdate()
+
+    def _unpin(self) -> None:
+        self._repeated = None
+        self.repeating.set("")
+        self._read_sessions()
+        self._outdate()
 
     def _take_session(self) -> None:
+        self._unpin()
         if session := self._session:
             self.form.show_session(session)
             if window := usual_window(self._ctx.home, session):
@@ -115,8 +143,9 @@ class NewBacktestPage(QWidget):
             return self._refused(CortiqError("There is no session yet. Create one under Sessions."))
         self.form.show_session(session)
         self.form.symbol.setText(spec_facts(home, session))
+        run_id, like = self._repeated or (None, None)
         try:
-            asked = self._asked = self.form.asked(session)
+            asked = self._asked = self.form.asked(session, like)
         except CortiqError as error:
             return self._refused(error)
 
@@ -127,7 +156,10 @@ class NewBacktestPage(QWidget):
                 lacking = downloadable(home, session.symbol, *asked.windows[0])
                 return estimate_study(home, asked), bool(lacking)
             lacking = downloadable(home, session.symbol, int(asked.start), int(asked.end))
-            return estimate(home, asked), bool(lacking)
+            planned, found = preflight(home, asked)
+            if run_id and planned.settings:
+                found.warnings[:0] = again.differences(home, run_id, planned.settings)
+            return found, bool(lacking)
 
         def show(found: tuple[Estimate | StudyEstimate, bool]) -> None:
             if asked is self._asked:
@@ -139,6 +171,11 @@ class NewBacktestPage(QWidget):
         one = found.first if isinstance(found, StudyEstimate) else found
         self.found, self._obstacle = found, found.refusals[0].message if found.refusals else ""
         self.view.show_estimate(found)
+        if self._repeated:
+            run_id, request = self._repeated
+            unlike = [str(notice) for notice in one.warnings if notice.code == "cannot_repeat"]
+            text = " ".join([again.describe(request, run_id), *unlike])
+            self.repeating.set(text, "warning" if unlike else "accent")
         self.form.show_priced(not one.cap or one.cap.cost is not None)
         self.coverage.setVisible(bool(one.coverage.context))
         if one.coverage.context and one.start and one.end:
@@ -189,7 +226,8 @@ class NewBacktestPage(QWidget):
                 return ctx.studies.start(asked, token)
             # By its name, so that an edit since the estimate is refused rather than undone.
             assert isinstance(asked.session, Session)
-            request = replace(asked, session=asked.session.name, confirm=token)
+            session = asked.session.name if asked.store_session else asked.session
+            request = replace(asked, session=session, confirm=token)
             return ctx.backtests.start(preflight(ctx.home, request)[0])
 
         def started(job_id: str) -> None:
