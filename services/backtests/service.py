@@ -25,6 +25,7 @@ from services.preflight.request import RunRequest
 from services.providers.keys import key_for
 from services.providers.prices import price_of
 from services.store import schema
+from services.store.cleanup import require_candle_files
 from services.store.home import Home
 from services.store.runs import (
     RESUMABLE,
@@ -89,6 +90,7 @@ class Backtests:
         with self.holding(run.id) as lock:
             with self.home.write() as db:
                 _claim_slot(db, run)
+                require_candle_files(self.home, settings)
                 run = replace(run, session_version=_session_version(db, planned))
                 db.execute(insert(schema.runs), asdict(run))
                 record_try(db, run, settings)
@@ -209,7 +211,7 @@ class Backtests:
 def _session_version(db: Connection, planned: Plan) -> int:
     """0 for a variant that is not stored."""
     if not (planned.session and planned.request.store_session):
-        return 0
+        return planned.request.session_version
     return SESSIONS.save_in(db, planned.session.name, planned.session).number
 
 

@@ -14,6 +14,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from cortiq.errors import CortiqError
 from services.store import schema
+from services.store.reserve import keep_reserve
 
 BUSY_SECONDS = 15
 
@@ -36,6 +37,7 @@ class Home:
         with self.explaining():
             for name in ("candles", "locks"):
                 (self.folder / name).mkdir(parents=True, exist_ok=True)
+        keep_reserve(self.folder)
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.database)),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
@@ -148,6 +150,8 @@ class Home:
                 backup = self.folder / f"cortiq-before-{schema.REVISION}.db"
                 with closing(sqlite3.connect(backup)) as copy:
                     raw.backup(copy)
+            # It takes effect in a new database only, and lets that shrink without a rewrite.
+            raw.execute("PRAGMA auto_vacuum = INCREMENTAL")
             raw.execute("PRAGMA journal_mode = WAL")
         with self.write() as db:
             config.attributes["connection"] = db

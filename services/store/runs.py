@@ -10,7 +10,9 @@ from filelock import Timeout
 from sqlalchemy import Connection, Table, delete, insert, select, update
 
 from cortiq.errors import Notice, RefusedError, refusal
+from services.store.cleanup import delete_journal_in_steps, tidy_up
 from services.store.home import Home
+from services.store.reserve import use_reserve
 from services.store.schema import run_parts, runs, studies, tries
 
 Status = Literal["Queued", "Running", "Paused", "Completed", "Cancelled", "Failed"]
@@ -139,12 +141,21 @@ def wrong_status(run: Run, verb: str) -> RefusedError:
 
 def delete_run(home: Home, run_id: str) -> None:
     """Its replies stay, for other runs to reuse, and it still counts as a try."""
+    with home.explaining():
+        disk_is_full = use_reserve(home.folder)
     mark_interrupted(home)
     with home.write() as db:
         if (run := run_in(db, run_id)).status in ACTIVE:
             raise refusal("run_active", f"Run {run_id} is still active.", "Cancel it first.")
         db.execute(update(tries).filter_by(run_id=run_id).values(outcome=run.outcome()))
+        if run.status in RESUMABLE:
+            # So that nobody resumes it while it goes.
+            update_run(db, run_id, status="Cancelled")
+    if disk_is_full:
+        delete_journal_in_steps(home, run_id)
+    with home.write() as db:
         db.execute(delete(runs).filter_by(id=run_id))
+    tidy_up(home)
 
 
 def put_part(db: Connection, run_id: str, name: str, json_text: str) -> None:

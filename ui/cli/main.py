@@ -22,6 +22,7 @@ from ui.cli import (
     runs,
     selftest,
     sessions,
+    storage,
     studies,
 )
 from ui.cli.output import FAILED, REFUSED, err, print_json
@@ -29,7 +30,7 @@ from ui.cli.output import FAILED, REFUSED, err, print_json
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for commands in (run, estimate, export, belief, selftest, mcp):
     app.add_typer(commands.app)
-for group in (runs, data, sessions, context, checks, studies, ci, keys):
+for group in (runs, data, sessions, context, checks, studies, ci, keys, storage):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 

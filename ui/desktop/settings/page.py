@@ -12,6 +12,7 @@ from ui.desktop.kit.fields import read_number
 from ui.desktop.kit.theming import Mode
 from ui.desktop.settings.models import ModelsCard
 from ui.desktop.settings.providers import ConnectionCard, KeysCard
+from ui.desktop.settings.storage import StorageCard
 
 _AGENTS = (
     "An agent that uses `cortiq mcp` can spend this much in all, and cannot change it. "
@@ -23,6 +24,7 @@ class SettingsPage(QWidget):
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.keys, self.models = ctx, KeysCard(ctx), ModelsCard(ctx)
+        self.storage = StorageCard(ctx)
         self.connection, self.ceiling, self.spent = (
             ConnectionCard(ctx),
             QLineEdit(),
@@ -46,7 +48,7 @@ class SettingsPage(QWidget):
             self.models,
             Card("AI agents", ceiling, hint=_AGENTS),
             Card("Appearance", row(self.theme, STRETCH)),
-            Card("Data folder", Label(str(ctx.home.folder), wrap=True, selectable=True)),
+            self.storage,
             STRETCH,
             margins=(0, 0, 8, 0),
         )
@@ -58,6 +60,7 @@ class SettingsPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.keys.reload()
         self.models.reload()
+        self.storage.reload()
         self._read_ceiling()
 
     def _read_ceiling(self, _: object = None) -> None:
