@@ -19,6 +19,8 @@ from cortiq.analysis.inference import (
 from cortiq.analysis.luck import Luck, luck_test
 from cortiq.analysis.report import Time
 from cortiq.analysis.what_if import BreakEven, Outcome, WhatIf, as_played
+from cortiq.market.calendar import events_as_of
+from cortiq.market.clock import HOUR
 from cortiq.market.gaps import find_gaps
 from cortiq.model import Record
 from cortiq.replay import Replay
@@ -133,4 +135,8 @@ def _unavailable(replay: Replay) -> dict[str, float]:
             for line in frame.lines
             if not len(line.values) or math.isnan(line.values[-1])
         )
+    if calendar := package.calendar:
+        span = calendar.hours_back * HOUR, calendar.hours_ahead * HOUR
+        shown_events = (events_as_of(scenario.calendar, cycle.time, *span) for cycle in sampled)
+        lacking.update(CALENDAR for events in shown_events if events and events[0].is_gap)
     return {name: round(100 * count / len(sampled), 1) for name, count in lacking.items()}

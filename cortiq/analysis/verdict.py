@@ -5,6 +5,7 @@ For a replay by itself, it is `judge(RunFacts(...), evidence_of(measure(replay))
 
 from typing import Literal, NamedTuple
 
+from cortiq.analysis.contamination import Memory
 from cortiq.analysis.evidence import Evidence, Whole
 from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
 from cortiq.analysis.luck import Luck
@@ -14,8 +15,6 @@ from cortiq.wording import counted
 
 Topic = Literal["trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"]
 Standing = Literal["good", "doubt", "bad", "unknown"]
-# Whether the model could remember the period. The baseline has no memory.
-Memory = Literal["after_cutoff", "masked", "exposed", "no_memory"]
 
 # Independent ones. Fewer get no verdict.
 FEWEST_TRADES = 30

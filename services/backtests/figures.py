@@ -23,7 +23,7 @@ def _positions(report: Report) -> str:
 def headline(report: Report) -> list[Tile]:
     """The figures that a trader looks at first."""
     m, unit = report.metrics, f" {report.currency}"
-    after, positions = m.net_after_model_cost, _positions(report)
+    positions = _positions(report)
     return [
         Tile(
             "Net profit",
@@ -49,14 +49,20 @@ def headline(report: Report) -> list[Tile]:
             if m.expectancy_r is None
             else f"{m.expectancy_r:+z.2f} R {'on average' if positions else 'a trade'}",
         ),
-        Tile(
-            "Model cost",
-            dollars(m.model_cost),
-            f"{after:+z,.2f} after it"
-            if m.model_cost and after is not None
-            else f"{report.calls.tokens:,} tokens",
-        ),
+        _model_cost(report),
     ]
+
+
+def _model_cost(report: Report) -> Tile:
+    """Reused replies count too: they were free to this run, but would not be in live trading."""
+    m, calls = report.metrics, report.calls
+    if calls.reused and calls.used_cost:
+        paid = f"{dollars(m.model_cost)} paid by this run"
+        return Tile("Model cost", dollars(calls.used_cost), paid)
+    detail = f"{calls.tokens:,} tokens"
+    if m.model_cost and m.net_after_model_cost is not None:
+        detail = f"{m.net_after_model_cost:+z,.2f} after it"
+    return Tile("Model cost", dollars(m.model_cost), detail)
 
 
 def figures(report: Report) -> dict[str, dict[str, str]]:
@@ -96,7 +102,8 @@ def figures(report: Report) -> dict[str, dict[str, str]]:
             "Slippage": money(m.slippage_cost, "z,.2f"),
             "Commission": money(m.commission, "z,.2f"),
             "Swap": money(m.swap, "z,.2f"),
-            "Model": dollars(m.model_cost),
+            "Replies used": dollars(calls.used_cost),
+            "Paid by this run": dollars(m.model_cost),
             "Tokens": f"{calls.tokens:,}",
         },
         "Cycles": {

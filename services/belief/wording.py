@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cortiq.analysis.contamination import Memory
 from cortiq.analysis.inference import best_of
 from cortiq.analysis.verdict import (
     FEWEST_TRADES,
     MOST_PCT,
     TOLERATED_PCT,
-    Memory,
     Topic,
     chance,
     percent,
@@ -173,6 +173,7 @@ def _costs(assessed: Assessment) -> Section:
     evidence, m = assessed.evidence, assessed.metrics
     figures = {
         "Net profit": _money(assessed, m.net_profit),
+        "Cost of the replies used": dollars(assessed.calls.used_cost),
         "Paid by this run": dollars(m.model_cost),
         "After model cost": _money(assessed, m.net_after_model_cost),
         "Usual spread": counted(evidence.usual_spread, "point"),

@@ -72,6 +72,19 @@ def check_covered(scenario: Scenario, symbol: StoredSymbol) -> None:
         )
 
 
+def too_few_candles(scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice]:
+    """A result would carry the name of a period that it mostly did not play."""
+    bars = scenario.bars.between(scenario.start, scenario.end)
+    if (missing := sum(gap.minutes for gap in gaps)) > len(bars):
+        yield Notice(
+            "period_not_covered",
+            f"from, to: only {100 * len(bars) // (missing + len(bars))}% of the period's candles "
+            f"are there, from {iso(bars.time.item(0))} to {iso(bars.time.item(-1))}. "
+            "A run needs at least half.",
+            "Shorten the period, or import or download the rest.",
+        )
+
+
 def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice]:
     yield from _gaps(gaps)
     yield from _short_history(scenario)

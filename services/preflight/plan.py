@@ -121,6 +121,7 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
         if short
         else find_gaps(scenario.bars.time, start, end)
     )
+    made.refusals += market.too_few_candles(scenario, made.gaps)
     made.warnings += market.warnings(home, scenario, made.gaps)
     made.warnings += market.missing_spreads(home, settings, scenario)
     made.warnings += _unpriced(session.provider, made.request.max_tokens)

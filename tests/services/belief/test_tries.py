@@ -4,6 +4,7 @@ import pytest
 
 from services.belief.assessment import read_assessment
 from services.local_time import format_time
+from services.preflight.estimate import estimate
 from services.preflight.request import RunRequest
 from services.store.runs import delete_run, get_run
 from tests.builders import DAY, MONDAY, reply, session, store, walk
@@ -146,6 +147,19 @@ def test_every_face_shows_the_period_really_played(home, run, cli, tmp_path):
     span = f"{format_time(MONDAY)} to {format_time(MONDAY + 20 * HOUR + 60)}"
     assert span in cli("runs", "show", run_id).out
     assert span in (tmp_path / "page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("days", "refused"), [(9, False), (11, True)])
+def test_a_period_with_under_half_of_its_candles_is_refused(home, run, days, refused):
+    found = estimate(home, RunRequest(session(), MONDAY, MONDAY + days * DAY)).refusals
+    assert [each.code for each in found] == ["period_not_covered"] * refused
+
+
+def test_the_verdict_says_when_there_was_no_calendar(home, run):
+    shown = {"timeframes": [{"timeframe": "M15"}], "calendar": True}
+    inputs = finding(read_assessment(home, run(data_package=shown)), "inputs")
+    assert (inputs.standing, inputs.text.endswith("the calendar in 100%.")) == ("bad", True)
+    assert not finding(read_assessment(home, run()), "inputs")
 
 
 def test_a_session_without_checks_is_said_to_be_unchecked(home, run):
