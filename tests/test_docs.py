@@ -1,7 +1,9 @@
 import re
 import subprocess
 import sys
+import tomllib
 
+from cortiq import __version__
 from cortiq.checks.case import Suite
 from cortiq.session.session import Session
 from docs.generate import DOCS, pages
@@ -44,3 +46,9 @@ def test_help_and_the_list_of_runs_import_nothing_heavy():
         printed = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=PROJECT)
         modules = set(printed.decode(errors="replace").split())
         assert "typer" in modules and not modules & {"PySide6", "pandas", "openai", "anthropic"}
+
+
+def test_the_package_and_the_changelog_name_the_version_that_records_carry():
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]
+    newest = re.search(r"^## (\S+)", (PROJECT / "CHANGELOG.md").read_text("utf-8"), re.M)[1]
+    assert project["version"] == newest == __version__

@@ -76,6 +76,8 @@ class Report(Record):
     warnings: list[Notice]
     coverage: dict[str, Any] | None
     gate: dict[str, Any] | None
+    # The version that started the run, and so whose rules booked it.
+    cortiq_version: str
 
 
 class StoredRun:
@@ -166,6 +168,7 @@ class StoredRun:
             warnings=warnings,
             coverage=settings.coverage,
             gate=settings.gate,
+            cortiq_version=self._begun_with,
         )
 
     def _calls(self) -> Calls:

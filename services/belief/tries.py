@@ -20,7 +20,7 @@ from services.store.tries import StoredTry, add_try, tries_beside
 _UNSEEN: dict[str, Any] = {
     "name": True,
     "description": True,
-    "provider": {"price", "timeout_seconds"},
+    "provider": {"price", "max_output_tokens", "timeout_seconds"},
 }
 # These change a result but hardly a decision, so a part does not escape its whole through them.
 _BOOKING: dict[str, Any] = {"costs": True, "account": True, "risk": True, "blind": True}

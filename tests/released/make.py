@@ -18,14 +18,20 @@ from pathlib import Path
 
 import tomlkit
 
+from cortiq.analysis.report import CycleRow, Results
 from cortiq.market.generated import forex_minutes, random_walk
 from services.backtests.service import Backtests
+from services.backtests.settings import RunSettings
+from services.belief.evidence import Measured
+from services.checks.records import CheckRun
+from services.checks.repairs import Repair
 from services.checks.starters import starter_suite
 from services.checks.suites import write_suite
 from services.library import SESSIONS
 from services.preflight.request import RunRequest
 from services.sample import sample_session
 from services.store.home import Home
+from services.studies.design import Design
 from services.toml_files import write_toml
 from tests.builders import DAY, MONDAY, reply
 from tests.model_server import ModelServer, like_the_baseline
@@ -185,6 +191,11 @@ def answers(runs, study):
     }
 
 
+def schemas():
+    records = (Results, CycleRow, RunSettings, Measured, CheckRun, Repair, Design)
+    return json.dumps({record.__name__: record.model_json_schema() for record in records})
+
+
 def make(target):
     server, look_up = ModelServer(), socket.getaddrinfo
     server.answer, port = answer, int(server.url.rpartition(":")[2])
@@ -198,6 +209,7 @@ def make(target):
     with home._engine.connect() as db:
         db.exec_driver_sql("VACUUM INTO 'sample/home/cortiq.db'")
     Path("sample/answers.json").write_text(json.dumps(answers(runs, study), indent=1))
+    Path("sample/schemas.json").write_text(schemas())
     shutil.make_archive(str(target.with_suffix("")), "zip", "sample")
 
 

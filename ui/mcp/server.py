@@ -5,12 +5,12 @@ import json
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import wraps
-from importlib import metadata
 from typing import Any
 
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from cortiq import __version__
 from cortiq.errors import CortiqError, Notice, RefusedError
 from services.backtests.service import Backtests
 from ui.mcp.answers import Answer
@@ -49,7 +49,7 @@ class StrictServer(MCPServer[Any]):
 
 def build_server(backtests: Backtests) -> MCPServer[Any]:
     server = StrictServer(
-        "Cortiq", instructions=_INSTRUCTIONS, version=metadata.version("cortiq"), log_level="ERROR"
+        "Cortiq", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR"
     )
     t = Tools(backtests)
     reading = (t.list_sessions, t.read_session, t.estimate, t.list_runs, t.status, t.report)
