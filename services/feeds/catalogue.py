@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import MINUTE, WEEK, iso
 from cortiq.market.gaps import DayCoverage, Gap, coverage_by_day, find_gaps
-from cortiq.market.timeframes import Timeframe
+from cortiq.market.timeframes import SECONDS, Timeframe
 from services.feeds.broker_account import ACCOUNT_SETTING
 from services.feeds.merging import store_files
 from services.feeds.source_clock import CLOCK_SETTING
@@ -49,10 +49,12 @@ def describe(symbol: StoredSymbol) -> dict[str, Any]:
 
 def describe_longer(symbol: StoredSymbol) -> str:
     """Empty where there are no H1 or D1 candles."""
-    return ", ".join(
-        f"{file.bars:,} {timeframe} from {iso(file.first)[:10]} to {iso(file.last)[:10]}"
-        for timeframe, file in symbol.longer.items()
-    )
+    spans = []
+    for timeframe, file in symbol.longer.items():
+        # A broker's day begins on the evening before, so a candle's middle gives its date.
+        first, last = (iso(time + SECONDS[timeframe] // 2)[:10] for time in (file.first, file.last))
+        spans.append(f"{file.bars:,} {timeframe} from {first} to {last}")
+    return ", ".join(spans)
 
 
 def calendar_summary(home: Home) -> str:

@@ -77,6 +77,9 @@ def bar_seconds(walls: Ints) -> int:
     """How long the bars at these times are. Closer than an hour, they are taken for sparse M1."""
     steps = abs(np.diff(walls))
     shortest = int(steps[steps > 0].min(initial=DAY)) if steps.any() else MINUTE
+    if shortest >= DAY - HOUR:
+        # A change of clocks makes a day of 23 hours.
+        return DAY
     return shortest if shortest >= HOUR else MINUTE
 
 
@@ -106,12 +109,15 @@ class Weekends:
 
         self._week, self._weeks, self._days = week, edges(DAY), edges(_NIGHT)
         days = len(np.unique(np.concatenate((firsts, lasts)) // DAY))
+        self._only_dates = bar == DAY
         self._has_breaks = 3 * int((pauses <= _NIGHT).sum()) >= days
         by_weeks = self._fitting_the_weeks() if week != "always" and bar < DAY else ()
         self._daily = not by_weeks and week in ("futures", "unknown") and bar == MINUTE
         self.fitting = self._fitting_the_days() if self._daily else by_weeks
 
     def contradict(self, name: str) -> bool:
+        if self._only_dates:
+            return False
         if self.fitting and self._daily:
             # One stretch of candles may be as long as some exchange's session by chance.
             worse = self._day_score(name) < self._day_score(self.fitting[0])
@@ -132,7 +138,7 @@ class Weekends:
         return Notice(
             "timezone_contradicted",
             f"{source}: the time zone {name} contradicts {_EVIDENCE}.{fitting}",
-            "With the wrong one every candle is shifted, and has to be removed and taken in again.",
+            "With the wrong one every candle is shifted. To undo it, import again with --replace.",
         )
 
     def _fitting_the_weeks(self) -> tuple[str, ...]:

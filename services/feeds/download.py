@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cortiq.errors import Notice, refusal
+from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import PRICES, Candles, Ints
 from cortiq.market.clock import DAY, MINUTE, Clock, iso
 from cortiq.market.gaps import Gap
@@ -24,13 +24,16 @@ from services.feeds.broker_account import BrokerAccount, find_account, save_acco
 from services.feeds.candle_file import is_impossible
 from services.feeds.catalogue import SEARCHED, gaps_in
 from services.feeds.clocks import ClockQuestion, Weekends, named_clock, to_utc
+from services.feeds.comparing import compare_timeframes
 from services.feeds.merging import Merge, add_candles
 from services.feeds.reports import minute_text
 from services.feeds.source_clock import remember_clock
 from services.feeds.splits import split_notices, unresolved_splits
 from services.feeds.terminal import Terminal, why_unavailable
+from services.feeds.terminal_process import TerminalError
 from services.feeds.terminal_spec import read_account, read_spec
 from services.presets import week_of, with_digits
+from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, get_symbol, load_candles
 from services.symbols import (
@@ -161,8 +164,14 @@ def download(
             _store(home, report, rates, broker, digits, first, stop)
     for timeframe, lead in _LONGER_HISTORY.items():
         progress(1, timeframe)
-        rates = terminal.bars(theirs, broker.wall(start - lead), broker.wall(end), timeframe)
-        report.longer_added[timeframe] = _store_longer(home, name, timeframe, rates, broker, digits)
+        try:
+            rates = terminal.bars(theirs, broker.wall(start - lead), broker.wall(end), timeframe)
+            added = _store_longer(home, name, timeframe, rates, broker, digits)
+            report.longer_added[timeframe] = added
+        except (RefusedError, TerminalError) as error:
+            # The M1 candles are in, and a run can do without these.
+            message = f"The terminal's {timeframe} candles were left out. {error}"
+            report.warnings.append(Notice("longer_history_left_out", message))
     remember_clock(home, name, broker.name)
     if missing := _wanted(home, name, start, end):
         report.warnings.append(_shortfall(terminal, missing, limited=missing[0].start < reach))
@@ -267,6 +276,9 @@ def _store_longer(
     with home.lock(CATALOGUE_LOCK):
         symbol = get_symbol(home, name)
         candles = _candles(rates, broker.utcs(rates["time"]), symbol.spec, digits)
+        minutes = read_months(home, symbol.months[:2], symbol.spec.digits)
+        if len(minutes) and (mismatch := compare_timeframes(symbol, minutes, timeframe, candles)):
+            raise RefusedError(mismatch)
         return add_candles(home, symbol, candles, timeframe)
 
 

@@ -1,6 +1,7 @@
 """The suspected splits in a symbol's stored candles, which the user adjusts or confirms."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from cortiq.errors import Notice, refusal
@@ -11,9 +12,9 @@ from cortiq.market.splits import Split, adjusted, find_splits, hourly_edges
 from cortiq.market.timeframes import SECONDS, Timeframe
 from services.feeds.merging import store_files
 from services.presets import find_preset
-from services.store.candle_files import read_month
-from services.store.home import Home
-from services.store.market import StoredSymbol, get_symbol, load_longer
+from services.store.candle_files import MonthFile, read_month
+from services.store.home import Home, StoreError
+from services.store.market import StoredSymbol, get_symbol
 from services.symbols import CATALOGUE_LOCK
 
 CONFIRMED_SETTING = "real jumps of {}"
@@ -23,9 +24,16 @@ MAX_RATIO = 10_000
 def unresolved_splits(home: Home, name: str) -> list[Split]:
     """In all that is stored, oldest first."""
     symbol = get_symbol(home, name)
-    months = (read_month(home, file, symbol.spec.digits) for file in symbol.months)
-    edges = Candles.join([*map(hourly_edges, months)])
-    return unresolved_in(home, symbol, edges, load_longer(home, symbol.longer, symbol.spec.digits))
+
+    def read(file: MonthFile) -> Candles:
+        # A damaged file stops the runs that need it, and should not stop an import of another.
+        with suppress(StoreError):
+            return read_month(home, file, symbol.spec.digits)
+        return Candles.of()
+
+    edges = Candles.join([hourly_edges(read(file)) for file in symbol.months])
+    longer = {timeframe: read(file) for timeframe, file in symbol.longer.items()}
+    return unresolved_in(home, symbol, edges, longer)
 
 
 def unresolved_in(

@@ -57,6 +57,7 @@ symbols = Table(
     "symbols", metadata, _key("name", Text), _required("spec", JSON), _required("origin", Text)
 )
 
+# A file of M1 for each month. All of H1, or of D1, is one more, with that name as its month.
 candle_months = Table(
     "candle_months",
     metadata,

@@ -88,6 +88,12 @@ def test_a_few_corrections_need_no_replace(take, file, count, code):
     assert take(file(LAST_DAYS[500 - count : 600].shifted(2))).code == code
 
 
+def test_a_damaged_month_stops_no_import_of_another(home, take, file):
+    take(file(WEEKS[:100]))
+    next((home.folder / "candles").iterdir()).write_bytes(b"damaged")
+    assert take(file(LAST_DAYS[:100])).json["added"] == 100
+
+
 @pytest.mark.parametrize(("zone", "warned"), [("NY+7", False), ("Europe/Athens", True)])
 def test_a_session_on_another_broker_clock_is_told(cli, home, take, file, zone, warned):
     take(file(LAST_DAYS[:4000], zone=zone), zone=zone)
@@ -131,6 +137,19 @@ def test_context_is_written_from_longer_history_up_to_its_time(home, take, file)
     helped = brief()
     take(file(WEEKS))
     assert helped == brief()
+
+
+def test_daily_candles_contradict_no_clock(take, file):
+    assert take(file(longer("D1"), "D1"), zone="UTC").json["warnings"] == []
+
+
+def test_context_needs_no_minutes_before_its_time(home, take, file):
+    take(file(WEEKS[WEEKS.index(MONDAY) :]), file(longer("H1"), "H1"))
+    trial = session(context=[{"name": "Plan", "kind": "preparation"}])
+    generation = Generation(home, trial, MONDAY, MONDAY + DAY)
+    last = WEEKS.close[WEEKS.index(MONDAY) - 1]
+    assert generation.brief(generation.due[0]).request.user.endswith(f"Last price {last / 1e5:.5f}")
+    assert not generation.run().failed
 
 
 def test_no_run_is_filled_on_hourly_candles(cli, home, take, file):
@@ -218,6 +237,16 @@ def test_an_import_asks_about_a_split_where_somebody_can_answer(home, take_stock
     monkeypatch.setattr("typer.prompt", lambda *_, **__: next(typed))
     take_stock(traded)
     assert stored(home, "ACME")[1] == right.close.tolist()
+
+
+def test_a_download_leaves_out_hours_that_are_not_those_of_the_stored_minutes(
+    cli, take, file, monkeypatch, tmp_path
+):
+    take(file(LAST_DAYS.between(0, MONDAY + 3 * DAY)), zone="UTC")
+    install_terminal(monkeypatch, tmp_path, WEEKS)
+    printed = cli("data", "download", "EURUSD", *WINDOW, "--timezone", "NY+7", "--json")
+    assert "longer_history_left_out" in codes(printed)
+    assert "H1" not in printed.json["longer_history_added"]
 
 
 def test_a_download_brings_longer_history_and_the_accounts_terms(cli, home, monkeypatch, tmp_path):

@@ -76,6 +76,7 @@ class SymbolView(QWidget):
             "warning" if symbol.origin == "preset" else "neutral",
         )
         fields = symbol.spec.model_dump()
+        fields["swap_every_night"] = "yes" if symbol.spec.swap_every_night else "no"
         self._spec.set({label: spelled(fields[name]) or "–" for name, label in SPEC_LABELS.items()})
         years = range(naive(span[1] - 1).year, naive(span[0]).year - 1, -1) if span else ()
         self.year.set_options({year: str(year) for year in years})
