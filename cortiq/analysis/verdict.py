@@ -20,7 +20,7 @@ Standing = Literal["good", "doubt", "bad", "unknown"]
 FEWEST_TRADES = 30
 # A good real trader's win rate at even stakes, in percent, to measure a test's reach by.
 MODEST_WIN_RATE = 55
-# Error cycles, missing minutes or ambiguous fills, in percent, above which they can sway a result.
+# The percentage of cycles, minutes or fills above which a flaw in them can sway a result.
 TOLERATED_PCT = 5
 # An input that more of the prompts lacked, in percent, was not really part of the session.
 MOST_PCT = 50
@@ -91,8 +91,8 @@ def judge(run: RunFacts, evidence: Evidence) -> Verdict:
         said["costs"] = _costs(run, evidence)
     said["memory"] = _MEMORY[run.memory]
     said["quality"] = _quality(run.metrics, evidence)
-    if evidence.unavailable:
-        said["inputs"] = _inputs(evidence.unavailable)
+    if lacked := {name: pct for name, pct in evidence.unavailable.items() if pct > TOLERATED_PCT}:
+        said["inputs"] = _inputs(lacked)
     if not run.checked:
         said["checks"] = "doubt", "It ran unchecked: nothing shows that it follows its playbooks."
     standing, headline = _headline(run, evidence, {topic: s for topic, (s, _) in said.items()})

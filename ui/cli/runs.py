@@ -30,10 +30,11 @@ def list_all(as_json: AsJson = False) -> None:
         return print_json([run.facts() for run in runs])
     if not runs:
         return out.print("There are no runs yet. Try `cortiq demo`.")
-    table = Table("ID", "Status", "Session", "From", "To", box=None)
-    table.columns[0].no_wrap = True
+    table = Table("ID", "Status", "Session", "From", "To", box=None, padding=(0, 1, 0, 0))
     for heading in ("Cycles", "P/L", "Cost"):
         table.add_column(heading, justify="right")
+    for column in table.columns:
+        column.no_wrap = column.header != "Session"
     for run in runs:
         cost = "unknown" if run.cost is None else f"${run.cost:,.2f}"
         numbers = (f"{run.cycles:,}", f"{run.net_profit:+,.2f}", cost)

@@ -130,6 +130,8 @@ CASES = {
     "more errors": ({"errors": 11}, FLAWED, {"quality": "doubt"}),
     "more gaps": ({"missing_pct": 5.1}, FLAWED, {"quality": "doubt"}),
     "more ambiguous fills": ({"ambiguous": 6}, FLAWED, {"quality": "doubt"}),
+    "an indicator warms up": ({"unavailable": {"M5 SMA(9)": 5}}, PASSES, {}),
+    "it takes longer": ({"unavailable": {"M5 SMA(9)": 5.5}}, PASSES, {"inputs": "doubt"}),
     "an indicator half the time": ({"unavailable": {"D1 SMA(9)": 50}}, PASSES, {"inputs": "doubt"}),
     "mostly no indicator": (
         {"unavailable": {"H1 RSI(14)": 1, "D1 SMA(9)": 50.5}},
