@@ -185,6 +185,8 @@ class NewBacktestPage(QWidget):
             "Download them": lacking
             and partial(go, "Market data", "download", session.symbol, one.start, one.end),
             "Import candles": codes & {"unknown", "period"} and partial(go, "Market data"),
+            "Resolve the split": "unresolved" in codes
+            and partial(go, "Market data", "reload", session.symbol),
             "Add the key": "missing_key" in [n.code for n in found.refusals]
             and partial(go, "Settings"),
             "Open the checks": "checks" in codes
