@@ -45,6 +45,7 @@ _UNUSABLE = {
     "complete": "The reply was empty, or held nothing but thoughts.",
     "cut_off": "The reply was cut off. Raise the provider's max_output_tokens.",
     "refused": "The model refused to answer.",
+    "schema_mismatch": "The provider could not use the reply.",
 }
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
 _NO_NEWS_NOTE = "There are no recent or coming events, and no headlines."

@@ -59,12 +59,10 @@ def folder_size(home: Home) -> FolderSize:
 def free_space(home: Home) -> int:
     """Remove what nothing refers to, and return the bytes that came free. No paid reply goes."""
     before = sum(folder_size(home))
-    _remove_unused_candle_files(home)
     with _connected(home) as db:
         use_reserve(home.folder)
-        _shrink(db)
+        _remove_unused_candle_files(home)
         _delete_replies(db, f"{_spare()} AND {_WORTHLESS}")
-        _shrink(db)
     keep_reserve(home.folder)
     return max(before - sum(folder_size(home)), 0)
 
@@ -73,6 +71,17 @@ def tidy_up(home: Home) -> None:
     """After something was deleted or replaced, which stands even where this cannot be done."""
     with suppress(StoreError):
         free_space(home)
+
+
+@contextmanager
+def changing_candles(home: Home) -> Iterator[None]:
+    """Hold the catalogue's lock, and afterwards free the files that the change left unused."""
+    try:
+        with home.lock(IMPORT_LOCKS[0]):
+            yield
+    finally:
+        with suppress(StoreError):
+            _remove_unused_candle_files(home)
 
 
 def spare_replies(home: Home) -> SpareReplies:
@@ -191,11 +200,19 @@ def _spare() -> str:
 
 def _delete_replies(db: sqlite3.Connection, condition: str) -> bool:
     """False while a run works, as it may hold a reply that its journal does not yet name."""
-    db.execute("BEGIN IMMEDIATE")
-    if idle := not db.execute(_WORKING).fetchone():
-        db.execute(f"DELETE FROM replies WHERE {condition}")
-    db.execute("COMMIT")
-    return idle
+    some = f"SELECT id FROM replies WHERE {condition} LIMIT ?"
+    # Each step makes the room that the next needs on a full disk.
+    step = deleted = _ROWS_AT_A_TIME
+    while deleted:
+        _shrink(db)
+        db.execute("BEGIN IMMEDIATE")
+        if db.execute(_WORKING).fetchone():
+            db.execute("ROLLBACK")
+            return False
+        deleted = db.execute(f"DELETE FROM replies WHERE id IN ({some})", (step,)).rowcount
+        db.execute("COMMIT")
+        step *= 2
+    return True
 
 
 def _shrink(db: sqlite3.Connection) -> None:
@@ -215,3 +232,4 @@ def _shrink(db: sqlite3.Connection) -> None:
     # It does not wait for readers; a later one gets the rest.
     db.execute("PRAGMA busy_timeout = 0")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")

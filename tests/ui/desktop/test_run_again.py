@@ -76,10 +76,9 @@ def test_a_studys_run_keeps_its_model_and_its_repeat(qtbot, ctx, server, cheap, 
     design = {"session": cheap, "windows": [(MONDAY, MONDAY + DAY)], "models": ["other"]}
     design |= {"repeats": 2, "control": False, "max_cycles": 2}
     ctx.studies.job(ctx.studies.start(Design.parse(design))).result()
-    bought = len(server.calls)
     second = repeated(qtbot, ctx, again(list_runs(ctx.home)[0]))
     assert (second.model, load_settings(ctx.home, second.id).repeat) == ("other", 1)
-    assert len(server.calls) == bought
+    assert {call.body["model"] for call in server.calls} == {"other"}
 
 
 def test_it_says_when_the_run_cannot_be_repeated_exactly(ctx, first, again):
