@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from cortiq.errors import refusal
-from cortiq.market.candles import Ints
+from cortiq.market.candles import COLUMNS, Ints
 from services.feeds.cells import Column, chosen, column_of, flags
 from services.feeds.formats import Batches, batch_reader, is_json, json_as_text, refuse_unread_kind
 from services.feeds.sources import Source, check_size
@@ -159,18 +159,23 @@ class _TextTable(Table):
 
         Returns how many of the rows below are part of the header.
         """
-        tickers, taken = [row[1:] for row in above if heading_key(row[0]) == "ticker"], 0
-        for first, *rest in below:
-            named = [cell for cell in rest if cell.strip()]
-            unlabelled = not "".join([first, *re.findall(r"\d", "".join(named))]).strip()
-            if heading_key(first) == "ticker" or (unlabelled and "close" in self.roles):
-                tickers.append(named)
-            elif not named and {"date", "time"} & {*self._roles_in([first])}:
-                self.header[0] = first
+        keys = [*map(heading_key, self.header)]
+        figures = {index for index, key in enumerate(keys) if key in COLUMNS[1:]}
+        tickers, taken = [row for row in above if "ticker" in map(heading_key, row)], 0
+        for row in below if figures else ():
+            filled = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}
+            # Once the time is a column like the others, the tickers' row has no label.
+            unlabelled = figures <= filled.keys() and not row[0].strip()
+            repeated = len({*filled.values()}) == keys.count("close")
+            if "ticker" in map(heading_key, row) or (unlabelled and repeated):
+                tickers.append(row)
+            elif len(filled) == 1 and {"date", "time"} & {*self._roles_in(row)}:
+                self.header = [filled.get(index, old) for index, old in enumerate(self.header)]
             else:
                 break
             taken += 1
-        self.symbols = frozenset(cell.strip().upper() for row in tickers for cell in row) - {""}
+        named = (cell for row in tickers for index, cell in enumerate(row) if index in figures)
+        self.symbols = frozenset(cell.strip().upper() for cell in named) - {""}
         return taken
 
     @contextmanager

@@ -18,7 +18,6 @@ TIME_HEADINGS = {
         *("time", "datetime", "timestamp", "opentime", "gmttime", "localtime", "utctime"),
         *("timeutc", "datetimeutc", "timestamputc", "timegmt", "utc", "gmt", "unix", "epoch"),
         *("starttime", "tsevent", "ts", "t", "timemsc", "zeit", "uhrzeit", "hora", "время"),
-        *("closetime", "endtime"),
     ),
 }
 _TIME_OF_DAY = re.compile(r"(?i)\s*(\d\d?:\d\d.*|\d\d? ?[ap]m)\s*")

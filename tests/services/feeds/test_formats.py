@@ -91,6 +91,10 @@ KINDS = {
     "yfinance.csv": lambda path: yfinance("ETH-USD").to_csv(path),
     "by ticker.csv": lambda path: yfinance("ETH-USD").swaplevel(axis=1).to_csv(path),
     "no index.csv": lambda path: yfinance("ETH-USD").reset_index().to_csv(path, index=False),
+    "with notes.csv": lambda path: yfinance("ETH-USD").assign(Note="x").to_csv(path),
+    "close time.csv": lambda path: (
+        frame().rename(columns={"Datetime": "date"}).assign(close_time=START + 59).to_csv(path)
+    ),
     "yfinance.parquet": lambda path: yfinance("ETH-USD").to_parquet(path),
     "titled.xlsx": lambda path: workbook(
         path, Notes=[["Saved on 2025-06-04"]], Bars=[["Ether"], [], NAMES, *DATED]
