@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from cortiq.errors import refusal
-from cortiq.market.candles import COLUMNS, Ints
+from cortiq.market.candles import PRICES, Ints
 from services.feeds.cells import Column, chosen, column_of, flags
 from services.feeds.formats import Batches, batch_reader, is_json, json_as_text, refuse_unread_kind
 from services.feeds.sources import Source, check_size
@@ -160,7 +160,7 @@ class _TextTable(Table):
         Returns how many of the rows below are part of the header.
         """
         keys = [*map(heading_key, self.header)]
-        figures = {index for index, key in enumerate(keys) if key in COLUMNS[1:]}
+        figures = {index for index, key in enumerate(keys) if key in (*PRICES, "volume")}
         tickers, taken = [row for row in above if "ticker" in map(heading_key, row)], 0
         for row in below if figures else ():
             filled = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}

@@ -80,6 +80,9 @@ def workbook(path, **sheets):
 
 
 DATED = frame().to_numpy().tolist()
+NOTES = pd.DataFrame({("Note", "checked"): "x"}, frame().Datetime).rename_axis(
+    columns=["Price", "Ticker"]
+)
 KINDS = {
     "400.hst": lambda path: path.write_bytes(hst(400)),
     "401.hst": lambda path: path.write_bytes(hst(401)),
@@ -91,7 +94,7 @@ KINDS = {
     "yfinance.csv": lambda path: yfinance("ETH-USD").to_csv(path),
     "by ticker.csv": lambda path: yfinance("ETH-USD").swaplevel(axis=1).to_csv(path),
     "no index.csv": lambda path: yfinance("ETH-USD").reset_index().to_csv(path, index=False),
-    "with notes.csv": lambda path: yfinance("ETH-USD").assign(Note="x").to_csv(path),
+    "with notes.csv": lambda path: yfinance("ETH-USD").join(NOTES).to_csv(path),
     "close time.csv": lambda path: (
         frame().rename(columns={"Datetime": "date"}).assign(close_time=START + 59).to_csv(path)
     ),
