@@ -110,12 +110,15 @@ def bless(place: Path, live: Live | None = None) -> SuiteResult:
 
 
 def _bless(path: Path, live: Live | None) -> bool:
-    test = read_test(path)
+    test = before = read_test(path)
     replies = path.parent / test.replies
     recorded = read_replies(replies) if replies.exists() or not live else []
     if live:
         replay, takes = play_live(scenario_of(test, path.parent), test.max_cycles, recorded, live)
         takes, reworded = _timed(takes, replay), False
+        # Asking the model may have called for a mask.
+        dataset = test.dataset.replace(artifacts=replay.scenario.artifacts)
+        test = test.replace(mask_offset=replay.scenario.mask_offset, dataset=dataset)
         if (kept := [take.recorded for take in takes]) != recorded:
             write_takes(replies, takes)
     else:
@@ -129,9 +132,9 @@ def _bless(path: Path, live: Live | None) -> bool:
         pinned_by=__version__,
         expected=pinned_report(replay),
     )
-    if blessed != test:
+    if blessed != before:
         write_test(path, blessed)
-    return kept != recorded or blessed != test
+    return kept != recorded or blessed != before
 
 
 def _timed(takes: list[Take], replay: Replay) -> list[Take]:

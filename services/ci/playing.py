@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cortiq.analysis.contamination import Contamination, unmaskable
 from cortiq.cycle.parser import parse_reply
 from cortiq.cycle.prompt import PromptBuilder
 from cortiq.cycle.request import Request
-from cortiq.errors import CortiqError
+from cortiq.errors import CortiqError, RefusedError
 from cortiq.market.clock import iso
 from cortiq.replay import Replay
 from cortiq.scenario import Scenario
@@ -51,6 +52,18 @@ class Live:
 
         return Home()
 
+    def masked(self, scenario: Scenario) -> Scenario:
+        """As a run of its session would be, which also refuses text that cannot be masked."""
+        from services import memory
+
+        session = scenario.session
+        needed = Contamination(session, scenario.start, memory.cutoffs(self.home)).needs_mask
+        if needed and not scenario.mask_offset:
+            scenario = memory.with_mask(self.home, scenario, masked=True)
+            if refusals := [*unmaskable(scenario)]:
+                raise RefusedError(*refusals)
+        return scenario
+
     @contextmanager
     def answering(self, scenario: Scenario, recorded: Sequence[Recorded]) -> Iterator[Answering]:
         from services.llm.consultation import consult
@@ -84,7 +97,13 @@ def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> R
 def play_live(
     scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded], live: Live
 ) -> tuple[Replay, list[Take]]:
-    """A prompt that has a recorded reply costs nothing."""
+    """A prompt that has a recorded reply costs nothing. If any has none, the scenario is
+    masked first where it needs to be; the replay holds it as it was played."""
+    if not scenario.mask_offset:
+        try:
+            play(scenario, max_cycles, recorded)
+        except PromptChangedError:
+            scenario = live.masked(scenario)
     replay, takes = Replay(scenario, max_cycles), []
     prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
     known = {each.prompt: each for each in recorded}

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import select, update
 
 from cortiq.cycle.context_prompt import MOST_HEADLINES, NEWS_AHEAD, NEWS_BACK, Headline
-from cortiq.market.clock import WEEK
+from cortiq.market.candles import Candles
+from cortiq.market.clock import MINUTE, WEEK
+from cortiq.market.timeframes import SECONDS
 from cortiq.session.context import ContextKind
 from services.news import calendar_for
 from services.store.candle_files import read_months
 from services.store.home import Home
-from services.store.market import StoredSymbol, list_symbols
+from services.store.market import StoredSymbol, list_symbols, load_longer
 from services.store.schema import artifacts, headlines
 
 BARS_COMPARED = 30
@@ -26,18 +28,21 @@ class Sources(NamedTuple):
     candles: int
     events: list[int]
     headlines: list[int]
+    # Of the last closed H1 and D1 candles, where such files are stored.
+    longer: Sequence[int] = ()
 
     def shown_to(self, kind: ContextKind) -> "Sources":
         events = [] if kind == "profile" else self.events
         news = self.headlines[-MOST_HEADLINES:] if kind == "sentiment" else []
-        return Sources(self.candles, events, news)
+        return self._replace(events=events, headlines=news)
 
     def still_in(self, now: "Sources") -> bool:
-        """News that has been added since takes nothing away."""
+        """News or history that has been added since takes nothing away."""
         return (
             self.candles == now.candles
             and set(self.events) <= set(now.events)
             and set(self.headlines) <= set(now.headlines)
+            and set(self.longer) <= set(now.longer)
         )
 
     @property
@@ -54,6 +59,7 @@ class SourceData:
         first, last, self._spec = min(times), max(times), symbol.spec
         months = symbol.months_for(first - WEEK, last)
         self._bars = read_months(home, months, symbol.spec.digits, compact=True)
+        self._longer = load_longer(home, symbol.longer, symbol.spec.digits, first - WEEK, last)
         self.calendar = calendar_for(
             home, symbol.spec, first - NEWS_BACK, last + NEWS_AHEAD, "Medium"
         )
@@ -63,16 +69,24 @@ class SourceData:
         return _between(self._headlines, time - NEWS_BACK, time)
 
     def at(self, time: int) -> Sources:
-        stop = self._bars.index(time)
-        last = slice(max(self._bars.index(time - WEEK), stop - BARS_COMPARED), stop)
-        # As prices, since a symbol's digits can change.
-        closes = self._bars.close[last] / self._spec.scale
         events = _between(self.calendar, time - NEWS_BACK, time + NEWS_AHEAD + 1)
         return Sources(
-            zlib.crc32(self._bars.time[last].tobytes() + closes.tobytes()),
+            self._last_closed(self._bars, MINUTE, time),
             [_checksum(e.time, e.currency, e.title) for e in events if not e.is_gap],
             [_checksum(*headline) for headline in self.headlines(time)],
+            [
+                self._last_closed(each, SECONDS[name], time)
+                for name, each in self._longer.items()
+                if each.index(time - WEEK) < each.index(time - SECONDS[name] + 1)
+            ],
         )
+
+    def _last_closed(self, candles: Candles, seconds: int, time: int) -> int:
+        stop = candles.index(time - seconds + 1)
+        last = slice(max(candles.index(time - WEEK), stop - BARS_COMPARED), stop)
+        # As prices, since a symbol's digits can change.
+        closes = candles.close[last] / self._spec.scale
+        return zlib.crc32(candles.time[last].tobytes() + closes.tobytes())
 
 
 def load_headlines(home: Home, start: int, end: int) -> list[Headline]:

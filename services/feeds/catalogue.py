@@ -9,6 +9,7 @@ from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import MINUTE, WEEK, iso
 from cortiq.market.gaps import DayCoverage, Gap, coverage_by_day, find_gaps
 from cortiq.market.timeframes import SECONDS, Timeframe
+from services.context.sources import record_missing_sources
 from services.feeds.broker_account import ACCOUNT_SETTING
 from services.feeds.merging import store_files
 from services.feeds.source_clock import CLOCK_SETTING
@@ -89,6 +90,7 @@ def remove_candles(
     their files."""
     with home.lock(CATALOGUE_LOCK):
         symbol = get_symbol(home, name)
+        record_missing_sources(home)
         files = symbol.files(timeframe) if timeframe else (*symbol.months, *symbol.longer.values())
         touched = [file for file in files if start <= file.last and file.first < end]
         if (start, end, timeframe) == (0, END_OF_TIME, None):

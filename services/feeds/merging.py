@@ -15,6 +15,7 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import COLUMNS, Candles, Ints
 from cortiq.market.clock import HOUR
 from cortiq.market.timeframes import SECONDS, Timeframe
+from services.context.sources import record_missing_sources
 from services.feeds import comparing
 from services.store.candle_files import by_month, read_month, write_month
 from services.store.home import Home, StoreError
@@ -77,6 +78,7 @@ def add_candles(home: Home, symbol: StoredSymbol, new: Candles, timeframe: Timef
 
 def store_files(home: Home, symbol: StoredSymbol, contents: Mapping[str, Candles]) -> None:
     """Set the whole content of months, or of H1 or D1. A file with no candles goes."""
+    record_missing_sources(home)
     kept = {name: candles for name, candles in contents.items() if len(candles)}
     write = partial(write_month, home, digits=symbol.spec.digits)
     # Hashing, compressing and waiting for the disk all let other threads run.

@@ -12,13 +12,16 @@ from services import memory
 from services.context.artifacts import add_own, readable_artifacts
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
-from services.context.sources import load_headlines, record_missing_sources
+from services.context.sources import load_headlines
 from services.feeds.answers import Answers
 from services.feeds.calendar import import_calendars
+from services.feeds.merging import store_files
 from services.preflight.plan import plan
 from services.preflight.request import RunRequest
 from services.prompt_preview import preview_prompt
 from services.store import schema
+from services.store.candle_files import by_month
+from services.store.market import get_symbol
 from tests.builders import DAY, FOREX, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 
@@ -142,12 +145,26 @@ def test_context_is_set_aside_while_its_candles_are_on_another_clock(home, trial
     generate(home, preparation := trial("preparation"))
     if old:
         as_stored_by_the_first_release(home)
-        record_missing_sources(home)
-    store(home, replace(BARS, time=BARS.time + 7 * HOUR))
+    symbol = get_symbol(home, "EURUSD")
+    store_files(home, symbol, dict(by_month(replace(BARS, time=BARS.time + 7 * HOUR))))
     assert texts(home, preparation) == [] and len(Generation(home, preparation, *WINDOW).due) == 1
     assert plan(home, RunRequest(preparation, *WINDOW)).ready()[0].artifacts == ()
     store(home, BARS)
     assert texts(home, preparation) == ["A note."]
+
+
+def test_it_is_set_aside_when_its_hourly_history_moves_but_not_when_that_is_added(home, trial):
+    def store_hourly(error):
+        hourly = BARS[BARS.time % HOUR == 0]
+        moved = replace(hourly, time=hourly.time + error)
+        store_files(home, get_symbol(home, "EURUSD"), {"H1": moved})
+
+    generate(home, profile := trial("profile"))
+    store_hourly(-7 * HOUR)
+    assert texts(home, profile) == ["A note."]
+    generate(home, preparation := trial("preparation"))
+    store_hourly(0)
+    assert texts(home, preparation) == []
 
 
 def test_other_candles_more_digits_and_added_news_leave_context_in_force(

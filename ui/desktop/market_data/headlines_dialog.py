@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import RefusedError
 from services.context.headlines import count_headlines, read_period
-from services.local_time import local_zone
 from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -19,10 +18,10 @@ class RemoveHeadlinesDialog(kit.Dialog):
     """Asks for a period, and shows how many headlines it holds. `period` is in UTC seconds."""
 
     def __init__(self, ctx: AppContext, parent: QWidget) -> None:
-        self._ctx, self.note = ctx, kit.Banner()
+        self._ctx, self.note = ctx, kit.Banner("Counting…", "neutral")
         self.period: tuple[int, int] | None = None
         self.start, self.end = kit.TimeInput("From"), kit.TimeInput("To", end=True)
-        times = kit.grid(kit.Field(f"From ({local_zone()})", self.start), kit.Field("To", self.end))
+        times = kit.grid(kit.Field("From", self.start), kit.Field("To", self.end))
         explanation = kit.Label(_EXPLANATION, "muted", wrap=True)
         super().__init__(parent, "Remove headlines", explanation, times, self.note)
         self.add_cancel()
