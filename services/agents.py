@@ -34,7 +34,7 @@ def set_ceiling(home: Home, dollars: float) -> None:
     """The count starts again."""
     check_cap("max_cost", dollars)
     home.set_setting(_CEILING, dollars)
-    home.set_setting(_RUNS, dict.fromkeys(home.setting(_RUNS, {}), last_reply(home)))
+    home.set_setting(_RUNS, dict.fromkeys(home.setting(_RUNS, {}), _last_charge(home)))
 
 
 def cap_within(home: Home, wanted: float | None) -> float:
@@ -50,15 +50,12 @@ def cap_within(home: Home, wanted: float | None) -> float:
     return left if wanted is None else wanted
 
 
-def caps_within(home: Home, wanted: float | None) -> tuple[float, int]:
-    cap = cap_within(home, wanted)
-    return cap, int(cap * 500_000)
-
-
-def count_run(home: Home, run_id: str, last: int) -> None:
+def count_run(home: Home, run_id: str, *, from_now: bool = False) -> None:
+    """Count a run toward the ceiling: all that it spends, or only what it does `from_now`."""
+    last = _last_charge(home) if from_now else 0
     home.set_setting(_RUNS, {run_id: last} | home.setting(_RUNS, {}))
 
 
-def last_reply(home: Home) -> int:
+def _last_charge(home: Home) -> int:
     with home.read() as db:
         return last_charge(db)

@@ -27,7 +27,7 @@ from services.store.charges import spent_by
 from services.store.holds import asked_to_stop
 from services.store.home import Home
 from services.store.replies import Reply, discard_unreadable
-from services.store.runs import Run, Status, put_part, run_in, update_run
+from services.store.runs import Run, Status, count_spending, put_part, run_in, update_run
 
 MAX_UNREADABLE = 5
 # While replies cost nothing, the journal is written this often; else before every call.
@@ -159,6 +159,7 @@ class Runner:
         """Paid replies are stored already, so a resume finds those that the journal lacks."""
         with self._home.write() as db:
             update_run(db, self._run.id, **ending("Failed", "error", message))
+            count_spending(db, self._run.id)
 
     def _write(self, db: Connection, snapshot: str | None) -> None:
         run, replay = self._run, self._replay

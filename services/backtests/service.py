@@ -1,6 +1,5 @@
 """Starting, pausing, resuming and cancelling runs, safely from any number of processes."""
 
-import math
 import secrets
 import time
 from collections.abc import Iterator
@@ -16,10 +15,12 @@ from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.replay import Replay
 from services.background import Background
 from services.backtests.derive import derive
+from services.backtests.output_limit import set_output_limit
 from services.backtests.runner import Runner, ending
 from services.backtests.settings import load_settings
 from services.belief.tries import record_try
 from services.library import SESSIONS
+from services.llm.budget import check_cap, cost_cap, unpriced_under_cap
 from services.preflight.plan import Plan, plan
 from services.preflight.request import RunRequest
 from services.providers.keys import key_for
@@ -52,7 +53,12 @@ class Backtests:
         self.home, self.background = home, background or Background()
         self._jobs: dict[str, Future[Run]] = {}
 
-    def start(self, request: RunRequest | Plan, study_id: str | None = None) -> str:
+    def start(
+        self,
+        request: RunRequest | Plan,
+        study_id: str | None = None,
+        max_output_tokens: int | None = None,
+    ) -> str:
         """Queue a run and return its id, or refuse with nothing changed."""
         planned = request if isinstance(request, Plan) else plan(self.home, request)
         settings, scenario = planned.ready()
@@ -71,7 +77,7 @@ class Backtests:
             model=session.provider.label,
             start=settings.start,
             end=settings.end,
-            max_cost=planned.request.max_cost,
+            max_cost=cost_cap(planned.request.max_cost),
             max_tokens=planned.request.max_tokens,
             reached=settings.start,
             progress=0,
@@ -94,6 +100,7 @@ class Backtests:
                 run = replace(run, session_version=_session_version(db, planned))
                 db.execute(insert(schema.runs), asdict(run))
                 record_try(db, run, settings)
+                set_output_limit(db, run.id, max_output_tokens)
                 put_part(db, run.id, "settings", settings.model_dump_json())
                 put_part(db, run.id, "results", results_json(replay))
             self._submit(Runner(self.home, run, settings, replay), run.id, lock)
@@ -104,14 +111,20 @@ class Backtests:
         ask_to_pause(self.home, run_id)
 
     def resume(
-        self, run_id: str, max_cost: float | None = None, max_tokens: int | None = None
+        self,
+        run_id: str,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        max_output_tokens: int | None = None,
     ) -> None:
-        for name, cap in (("max_cost", max_cost), ("max_tokens", max_tokens)):
-            if cap is not None and not (math.isfinite(cap) and 0 <= cap <= 10**12):
-                raise refusal("invalid_field", f"{name}: {cap} is not a cap.", "Give 0 or more.")
+        check_cap("max_cost", max_cost)
+        check_cap("max_tokens", max_tokens)
         _check_resumable(get_run(self.home, run_id), "resumed")
         settings = load_settings(self.home, run_id)
         key_for(settings.session.provider)
+        if uncapped := unpriced_under_cap(settings.session.provider, max_cost):
+            remedy = "This run is capped in tokens: give max_tokens."
+            raise refusal(uncapped.code, uncapped.message, remedy)
         with self.holding(run_id) as lock:
             replay = derive(self.home, run_id)
             with self.home.write() as db:
@@ -128,6 +141,7 @@ class Backtests:
                     max_cost=run.max_cost if max_cost is None else max_cost,
                     max_tokens=run.max_tokens if max_tokens is None else max_tokens,
                 )
+                set_output_limit(db, run_id, max_output_tokens)
                 run = run_in(db, run_id)
             self._submit(Runner(self.home, run, settings, replay), run_id, lock)
 

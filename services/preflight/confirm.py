@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from cortiq.errors import Notice
 from cortiq.scenario import Scenario
 from services.backtests.settings import RunSettings
+from services.llm.budget import cost_cap
+from services.preflight.request import RunRequest
 
 _CHANGES = {
     "session": "The session, or its model's price or masking, has changed",
@@ -17,12 +19,15 @@ _CHANGES = {
     "window": "The window has changed",
     "candles": "The candles, the symbol's spec or the calendar have changed",
     "artifacts": "The context artifacts have changed",
+    "capital": "The capital has changed",
+    "cap": "A cap has changed",
 }
 _TOKEN = re.compile("-".join(["[0-9a-f]{8}"] * len(_CHANGES)))
 _REMEDY = "Estimate again, and start with the new token."
 
 
-def token(settings: RunSettings, scenario: Scenario) -> str:
+def token(settings: RunSettings, scenario: Scenario, request: RunRequest | None = None) -> str:
+    """The token for a resume has no `request`, as a resume names its own cap."""
     arrays = [*scenario.bars.columns().values(), scenario.rates]
     arrays += [array for c in scenario.longer_history.values() for array in c.columns().values()]
     parts = (
@@ -35,16 +40,18 @@ def token(settings: RunSettings, scenario: Scenario) -> str:
             settings.calendar,
         ),
         [(a.package, a.effective, a.expires, a.text) for a in settings.artifacts],
+        float(settings.capital),
+        request and (float(cost_cap(request.max_cost)), request.max_tokens, request.max_cycles),
     )
     return "-".join(hashlib.sha256(repr(part).encode()).hexdigest()[:8] for part in parts)
 
 
-def changes(given: str, settings: RunSettings, scenario: Scenario) -> Iterator[Notice]:
-    """A refusal for each thing that differs from what `given` was issued for."""
-    if not _TOKEN.fullmatch(given := given.strip()):
+def changes(request: RunRequest, settings: RunSettings, scenario: Scenario) -> Iterator[Notice]:
+    """A refusal for each thing that differs from what the request's token was issued for."""
+    if not _TOKEN.fullmatch(given := (request.confirm or "").strip()):
         yield Notice("confirm_invalid", "confirm: that is not an estimate's token.", _REMEDY)
         return
-    then, now = given.split("-"), token(settings, scenario).split("-")
+    then, now = given.split("-"), token(settings, scenario, request).split("-")
     changed = [name for name, a, b in zip(_CHANGES, then, now, strict=True) if a != b]
     if "window" in changed:
         # Another window has other candles and artifacts as a matter of course.

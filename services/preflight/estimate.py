@@ -12,6 +12,7 @@ from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
 from services.context.coverage import Coverage, Schedule
 from services.cost_words import rate_sources, swap_source
+from services.llm.budget import cost_cap
 from services.preflight import confirm
 from services.preflight.forecast import Forecast, Range, forecast
 from services.preflight.plan import Plan, plan
@@ -106,7 +107,7 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
         figures = forecast(home, settings, scenario, session)
         priced = prices.price_of(settings.session.provider) is not None
         cap = Cap(
-            cost=request.max_cost if priced else None,
+            cost=cost_cap(request.max_cost) if priced else None,
             tokens=None if priced else request.max_tokens,
             cycles=settings.max_cycles,
         )
@@ -131,7 +132,7 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
             "coverage": Covered(candles=candles, context=planned.coverage),
             "memory": settings.memory,
             "cap": cap,
-            "confirm": None if planned.refusals else confirm.token(settings, scenario),
+            "confirm": None if planned.refusals else confirm.token(settings, scenario, request),
         }
     mark_interrupted(home)
     with home.read() as db:

@@ -24,6 +24,7 @@ from services.exchange_rates import check_convertible, reference_rates
 from services.feeds.broker_account import with_broker_stop_out
 from services.feeds.catalogue import CONTEXT, gaps_in
 from services.library import find_session
+from services.llm.budget import unpriced_under_cap
 from services.preflight import confirm, market
 from services.preflight.request import RunRequest
 from services.preflight.sources import check_sources
@@ -93,7 +94,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
             settings = _settings(home, request, session, parameters, symbol, made.window)
             _freeze(home, made, settings, symbol)
     if request.confirm is not None and made.settings and made.scenario:
-        made.refusals += confirm.changes(request.confirm, made.settings, made.scenario)
+        made.refusals += confirm.changes(request, made.settings, made.scenario)
     return made
 
 
@@ -124,7 +125,10 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
     made.refusals += market.too_few_candles(scenario, made.gaps)
     made.warnings += market.warnings(home, scenario, made.gaps)
     made.warnings += market.missing_spreads(home, settings, scenario)
-    made.warnings += _unpriced(session.provider, made.request.max_tokens)
+    if uncapped := unpriced_under_cap(session.provider, made.request.max_cost):
+        made.refusals.append(uncapped)
+    else:
+        made.warnings += _unpriced(session.provider, made.request.max_tokens)
     written = [each.provenance for each in pinned]
     contamination = Contamination(session, start, memory.cutoffs(home), written)
     made.warnings += contamination.exposures()
@@ -195,7 +199,8 @@ def _out_of_range(request: RunRequest) -> Iterator[tuple[str, Notice]]:
         ("batch_size", 1, 10**9),
         ("concurrency", 1, MAX_CONCURRENCY),
     ):
-        if not lowest <= (value := getattr(request, name)) <= highest:
+        value = getattr(request, name)
+        if value is not None and not lowest <= value <= highest:
             code = "capital_too_low" if name == "capital" and value < lowest else "invalid_field"
             remedy = f"Give a number from {lowest:,} to {highest:,}."
             yield name, Notice(code, f"{name}: {value:g} is out of range.", remedy)

@@ -8,7 +8,7 @@ from cortiq.scenario import DEFAULT_BATCH_SIZE
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.session import Session
 from services.backtests.ahead import DEFAULT_CONCURRENCY
-from services.budget import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
+from services.llm.budget import DEFAULT_MAX_TOKENS
 
 DEFAULT_MAX_CYCLES = 10_000
 
@@ -34,7 +34,8 @@ class RunRequest:
     capital: float = DEFAULT_CAPITAL
     parameters: Mapping[str, Any] = field(default_factory=dict)
     max_cycles: int = DEFAULT_MAX_CYCLES
-    max_cost: float = DEFAULT_MAX_COST
+    # USD. None leaves it to the default, and lets a model with no price be capped in tokens.
+    max_cost: float | None = None
     max_tokens: int = DEFAULT_MAX_TOKENS
     batch_size: int = DEFAULT_BATCH_SIZE
     concurrency: int = DEFAULT_CONCURRENCY

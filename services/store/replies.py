@@ -8,7 +8,6 @@ from typing import Any, Literal
 from sqlalchemy import Connection, bindparam, func, insert, or_, select, union, update
 
 from cortiq.cycle.parser import Ending
-from services.store import charges
 from services.store.home import Home
 from services.store.schema import cycles, replies
 
@@ -36,10 +35,6 @@ class Reply:
     # None until it is stored.
     id: int | None = None
 
-    @property
-    def buyer(self) -> str:
-        return self.job_id
-
 
 def reply_columns(table: Any = replies) -> list[Any]:
     return [table.c[field.name] for field in fields(Reply)]
@@ -63,14 +58,6 @@ def replies_to(home: Home, keys: Iterable[str], job_id: str, *, shared: bool) ->
     with home.read() as db:
         rows = db.execute(_FIND, {"keys": [*keys], "job_id": job_id, "shared": shared})
         return [Reply(*row) for row in rows]
-
-
-def find_reply(home: Home, key: str) -> Reply | None:
-    return next(iter(replies_to(home, [key], "", shared=True)), None)
-
-
-def spent_by(db: Connection, job_id: str) -> tuple[float, int]:
-    return charges.spent_by(db, [job_id])[:2]
 
 
 def add_reply(db: Connection, reply: Reply) -> Reply:

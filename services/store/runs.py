@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from filelock import Timeout
-from sqlalchemy import Connection, Table, delete, insert, select, update
+from sqlalchemy import Connection, Table, case, delete, insert, select, update
 
 from cortiq.errors import Notice, RefusedError, refusal
+from services.store.charges import spent_by
 from services.store.cleanup import delete_journal_in_steps, tidy_up
 from services.store.home import Home
 from services.store.reserve import use_reserve
@@ -116,6 +117,13 @@ def update_run(db: Connection, run_id: str, **values: Any) -> None:
     db.execute(update(runs).filter_by(id=run_id).values(values))
 
 
+def count_spending(db: Connection, run_id: str) -> None:
+    """Bring a run's cost up to the ledger, where it had no chance to."""
+    spent = spent_by(db, [run_id])
+    cost = case((runs.c.cost.is_(None), None), else_=spent.cost)
+    update_run(db, run_id, cost=cost, tokens=spent.tokens)
+
+
 def annotate(
     home: Home, run_id: str, *, notes: str | None = None, unread: bool | None = None
 ) -> None:
@@ -216,3 +224,5 @@ def _mark_interrupted(db: Connection, table: Table, job_id: str) -> None:
     ending = {"unread": True, "ended_at": time.time()} if table is runs else {}
     values = {"status": "Failed", "stop_reason": "interrupted", "message": message, "wish": None}
     db.execute(still_working.values(values | ending))
+    if table is runs:
+        count_spending(db, job_id)

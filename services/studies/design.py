@@ -14,10 +14,10 @@ from cortiq.market.clock import iso
 from cortiq.model import Model
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
-from cortiq.session.provider import Provider
+from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
 from cortiq.session.session import Session
 from services.backtests.ahead import DEFAULT_CONCURRENCY
-from services.budget import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
+from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
 from services.preflight.estimate import Estimate, estimate
 from services.preflight.forecast import Forecast, Range
 from services.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
@@ -43,9 +43,15 @@ class Design(Model):
     control: bool = Field(True, description="Run the baseline on each window too.")
     capital: float = DEFAULT_CAPITAL
     max_cycles: int = DEFAULT_MAX_CYCLES
-    max_cost: float = DEFAULT_MAX_COST
+    max_cost: float | None = None
     max_tokens: int = DEFAULT_MAX_TOKENS
     concurrency: int = DEFAULT_CONCURRENCY
+    # In place of the models' own, once the study has been resumed with it.
+    max_output_tokens: int | None = Field(None, ge=16, le=MAX_OUTPUT_TOKENS)
+
+    @property
+    def cost_cap(self) -> float:
+        return cost_cap(self.max_cost)
 
     def variants(self) -> list[Variant]:
         lists = (self.windows, self.models or [""], *self.parameters.values())
@@ -127,9 +133,9 @@ def estimate_study(home: Home, design: Design) -> StudyEstimate:
         parts = [getattr(found, name) for found in each]
         return None if None in parts else sum(parts[1:], parts[0])
 
-    if (cost := total("cost")) and cost.likely > design.max_cost:
+    if (cost := total("cost")) and cost.likely > design.cost_cap:
         message = (
-            f"The cap of ${design.max_cost:g} is below the likely cost, {dollars(cost.likely)}."
+            f"The cap of ${design.cost_cap:g} is below the likely cost, {dollars(cost.likely)}."
         )
         warnings.append(Notice("cap_below_estimate", message, "The study will pause at the cap."))
     tokens = "".join(found.confirm or "" for found in each)

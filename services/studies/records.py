@@ -7,9 +7,10 @@ from sqlalchemy import Connection, select, update
 
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
+from services.llm.budget import describe
+from services.store.charges import Spending, spent_by
 from services.store.home import Home
-from services.store.replies import spent_by
-from services.store.runs import Status, mark_interrupted
+from services.store.runs import WORKING, Status, mark_interrupted
 from services.store.schema import studies
 from services.studies.design import Design
 
@@ -25,9 +26,15 @@ class Study:
     design: Design
     # The run of each variant that has begun, in order.
     runs: tuple[str, ...]
-    cost: float
-    # Bought from models with no known price.
-    unpriced_tokens: int
+    spent: Spending
+
+    @property
+    def spent_in_words(self) -> str:
+        if self.status not in WORKING:
+            return describe(self.spent)
+        # Until it stops, a call that was lost cannot be told from one in flight.
+        cost = self.spent.cost - self.spent.possibly_billed_cost
+        return describe(Spending(cost, unpriced_tokens=self.spent.unpriced_tokens))
 
     @property
     def labels(self) -> list[str]:
@@ -43,8 +50,10 @@ class Study:
             "stop_reason": self.stop_reason,
             "message": self.message,
             "session": self.design.session.name,
-            "cost": round(self.cost, 8),
-            "max_cost": self.design.max_cost,
+            "cost": None if self.spent.unpriced_tokens else round(self.spent.cost, 8),
+            "possibly_billed": round(self.spent.possibly_billed_cost, 8),
+            "tokens": self.spent.tokens,
+            "max_cost": self.design.cost_cap,
             "runs": [{"label": a, "id": b} for a, b in zip(self.labels, ids, strict=False)],
         }
 
@@ -71,13 +80,11 @@ def study_in(db: Connection, study_id: str) -> Study:
     fields = dict(row)
     body = fields.pop("body")
     del fields["written_by"]
-    spent = [spent_by(db, run_id) for run_id in body["runs"]]
     return Study(
         **fields,
         design=Design.model_validate(body["design"]),
         runs=tuple(body["runs"]),
-        cost=sum(cost for cost, _ in spent),
-        unpriced_tokens=sum(tokens for cost, tokens in spent if not cost),
+        spent=spent_by(db, body["runs"]),
     )
 
 

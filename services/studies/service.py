@@ -11,10 +11,13 @@ from filelock import BaseFileLock
 from sqlalchemy import insert, select
 
 from cortiq.errors import CortiqError, RefusedError, refusal
+from cortiq.session.provider import Provider
+from cortiq.session.session import Session
 from services.backtests.service import Backtests
-from services.budget import capped
 from services.library import SESSIONS
+from services.llm.budget import DEFAULT_MAX_COST, check_cap, unpriced_under_cap
 from services.preflight.request import RunRequest
+from services.providers.prices import price_of, with_user_price
 from services.store import schema
 from services.store.runs import FINISHED, RESUMABLE, WORKING, Run, Status, list_runs, slot_taken
 from services.studies.design import Design, estimate_study
@@ -48,20 +51,30 @@ class Studies:
             _check_status(get_study(self.home, study_id), ("Paused",), "paused")
 
     def resume(
-        self, study_id: str, max_cost: float | None = None, max_tokens: int | None = None
+        self,
+        study_id: str,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        max_output_tokens: int | None = None,
     ) -> None:
-        _check_status(get_study(self.home, study_id), RESUMABLE, "resumed")
+        check_cap("max_cost", max_cost)
+        _check_status(study := get_study(self.home, study_id), RESUMABLE, "resumed")
+        for _, request in study.design.variants():
+            if uncapped := unpriced_under_cap(self._provider(request), max_cost):
+                raise RefusedError(uncapped)
+        given = {
+            "max_cost": max_cost,
+            "max_tokens": max_tokens,
+            "max_output_tokens": max_output_tokens,
+        }
+        changes = {name: value for name, value in given.items() if value is not None}
         with self._backtests.holding(study_id) as lock:
             with self.home.write() as db:
                 _check_status(study := study_in(db, study_id), RESUMABLE, "resumed")
                 own = db.scalars(select(schema.runs.c.id).filter_by(study_id=study_id))
                 if taken := slot_taken(db, study_id, *own):
                     raise RefusedError(taken)
-                design = study.design
-                if max_cost is not None:
-                    design = design.replace(max_cost=capped(max_cost).max_cost)
-                if max_tokens is not None:
-                    design = design.replace(max_tokens=max_tokens)
+                design = study.design.replace(**changes)
                 body = body_of(design, study.runs)
                 update_study(
                     db, study_id, status="Running", stop_reason=None, message=None, body=body
@@ -122,18 +135,27 @@ class Studies:
 
     def _begin(self, study: Study, number: int, request: RunRequest) -> str | None:
         """Start or resume a variant's run with what is left of the caps. None if it has ended."""
-        cost = max(study.design.max_cost - study.cost, 0)
-        tokens = max(study.design.max_tokens - study.unpriced_tokens, 0)
+        design = study.design
+        cost = max(design.cost_cap - study.spent.cost, 0)
+        tokens = max(design.max_tokens - study.spent.unpriced_tokens, 0)
         if number >= len(study.runs):
-            request = replace(request, max_cost=cost, max_tokens=tokens)
-            started = self._backtests.start(request, study.id)
+            in_tokens = design.cost_cap == DEFAULT_MAX_COST and not price_of(
+                self._provider(request)
+            )
+            request = replace(request, max_cost=None if in_tokens else cost, max_tokens=tokens)
+            started = self._backtests.start(request, study.id, design.max_output_tokens)
             self._with_every_run(study.id)
             return started
         run = next((run for run in list_runs(self.home) if run.id == study.runs[number]), None)
         if not run or run.status in FINISHED:
             return None
-        self._backtests.resume(run.id, (run.cost or 0) + cost, run.tokens + tokens)
+        max_cost = None if run.cost is None else run.cost + cost
+        self._backtests.resume(run.id, max_cost, run.tokens + tokens, design.max_output_tokens)
         return run.id
+
+    def _provider(self, request: RunRequest) -> Provider:
+        assert isinstance(request.session, Session)
+        return with_user_price(self.home, request.session.provider)
 
     def _await(self, study_id: str, run_id: str) -> Run:
         job = self._backtests.job(run_id)
@@ -181,7 +203,7 @@ def _reworded(run: Run, study: Study) -> str | None:
     if run.stop_reason != "max_cost":
         return run.message
     design = study.design
-    cap = f"{design.max_tokens:,} tokens" if run.cost is None else f"${design.max_cost:g}"
+    cap = f"{design.max_tokens:,} tokens" if run.cost is None else f"${design.cost_cap:g}"
     return f"The study's cap of {cap} does not cover the next call."
 
 

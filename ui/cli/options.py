@@ -57,14 +57,15 @@ NewCap = Annotated[
 NewTokenCap = Annotated[
     int | None, typer.Option(min=0, help="The same, for a model with no price.")
 ]
+NewOutputLimit = Annotated[
+    int | None, typer.Option(help="A new limit on the length of a reply, thinking included.")
+]
 Agreed = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
-def cap(default: float) -> Any:
-    return typer.Option(metavar="USD", help=f"Never spend more than this. Default: {default:g}.")
-
-
-MaxCost = Annotated[float | None, cap(10)]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="USD", help="Never spend more than this. Default: 10.")
+]
 
 
 def agree(question: str, yes: bool) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Table
 
+from services.wording import dollars
 from ui.cli import options
 from ui.cli.output import FAILED, AsJson, out, print_json
 
@@ -36,7 +37,7 @@ def list_all(as_json: AsJson = False) -> None:
     for column in table.columns:
         column.no_wrap = column.header != "Session"
     for run in runs:
-        cost = "unknown" if run.cost is None else f"${run.cost:,.2f}"
+        cost = dollars(run.cost)
         numbers = (f"{run.cycles:,}", f"{run.net_profit:+,.2f}", cost)
         start, end = run.period
         days = format_time(start)[:10], format_time(end - 1)[:10]
@@ -118,6 +119,7 @@ def resume(
     run_id: options.RunId,
     max_cost: options.NewCap = None,
     max_tokens: options.NewTokenCap = None,
+    max_output_tokens: options.NewOutputLimit = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed run, and print the report."""
@@ -128,7 +130,7 @@ def resume(
     backtests = Backtests(Home())
 
     def begin() -> str:
-        backtests.resume(run_id, max_cost, max_tokens)
+        backtests.resume(run_id, max_cost, max_tokens, max_output_tokens)
         return run_id
 
     watch(backtests, begin, as_json)

@@ -89,7 +89,6 @@ def list_all(as_json: AsJson = False) -> None:
     """List the studies, newest first."""
     from services.store.home import Home
     from services.studies.records import list_studies
-    from services.wording import dollars
 
     found = list_studies(Home())
     if as_json:
@@ -97,7 +96,7 @@ def list_all(as_json: AsJson = False) -> None:
     table = Table("ID", "Status", "Session", "Runs", "Cost", box=None)
     for s in found:
         runs = f"{len(s.runs)} of {len(s.labels)}"
-        table.add_row(s.id, s.status, s.design.session.name, runs, dollars(s.cost))
+        table.add_row(s.id, s.status, s.design.session.name, runs, s.spent_in_words)
     return out.print(table if found else "There are no studies yet.")
 
 
@@ -107,14 +106,13 @@ def show(study_id: StudyId, as_json: AsJson = False) -> None:
     from services.store.home import Home
     from services.studies.comparison import compare_study
     from services.studies.records import get_study
-    from services.wording import dollars
     from ui.cli.belief import print_comparison
 
     study = get_study(home := Home(), study_id)
     found = compare_study(home, study)
     if as_json:
         return print_json(study.facts() | {"comparison": found.facts()})
-    out.print(f"Study {study.id}: {study.status}, {dollars(study.cost)} spent", style="bold")
+    out.print(f"Study {study.id}: {study.status}, {study.spent_in_words} spent", style="bold")
     if study.message:
         out.print(f"{study.message} To go on: cortiq studies resume {study.id}", style="yellow")
     return print_comparison(found)
@@ -132,13 +130,14 @@ def resume(
     study_id: StudyId,
     max_cost: options.NewCap = None,
     max_tokens: options.NewTokenCap = None,
+    max_output_tokens: options.NewOutputLimit = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed study."""
     studies = _service()
 
     def begin() -> str:
-        studies.resume(study_id, max_cost, max_tokens)
+        studies.resume(study_id, max_cost, max_tokens, max_output_tokens)
         return study_id
 
     _watch(studies, begin, as_json)
@@ -161,13 +160,12 @@ def _service() -> "Studies":
 
 def _watch(studies: "Studies", begin: Callable[[], str], as_json: bool) -> NoReturn:
     from services.studies.records import get_study
-    from services.wording import dollars
     from ui.cli.watch import EXIT_CODES, counting_interrupts, follow
 
     def standing() -> tuple[float, str]:
         study = get_study(studies.home, study_id)
         begun, total = len(study.runs), len(study.labels)
-        return max(begun - 1, 0) / total, f"run {begun} of {total}, {dollars(study.cost)}"
+        return max(begun - 1, 0) / total, f"run {begun} of {total}, {study.spent_in_words}"
 
     with counting_interrupts() as presses:
         study_id = begin()

@@ -55,7 +55,8 @@ def print_report(home: Home, stored: StoredRun, as_json: bool, *, luck: bool = T
         out.print(f"Warning: {warning}", style="yellow")
     if report.status in ("Paused", "Failed"):
         cap = "--max-tokens N" if report.metrics.model_cost is None else "--max-cost USD"
-        raised = f" {cap}" if report.stop_reason == "max_cost" else ""
+        remedies = {"max_cost": f" {cap}", "replies_cut_off": " --max-output-tokens N"}
+        raised = remedies.get(report.stop_reason or "", "")
         out.print(f"To go on: cortiq runs resume {report.id}{raised}")
 
 

@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from services.backtests.service import Backtests
 from services.store.runs import Run, get_run
+from services.wording import dollars
 from ui.cli.output import DONE, FAILED, PAUSED, err
 from ui.cli.summary import print_run
 
@@ -78,7 +79,7 @@ def watch(backtests: Backtests, begin: Callable[[], str], as_json: bool) -> NoRe
 
 
 def _standing(run: Run) -> str:
-    spent = f"{run.tokens:,} tokens" if run.cost is None else f"${run.cost:,.2f}"
+    spent = f"{run.tokens:,} tokens" if run.cost is None else dollars(run.cost)
     left = (
         "" if run.seconds_left is None else f", {timedelta(seconds=round(run.seconds_left))} left"
     )

@@ -86,7 +86,7 @@ class Tools:
             request = self._request(session, start, end, parameters, capital, max_cycles, max_cost)
             planned, _ = preflight(self._home, replace(request, confirm=confirm))
             run_id = self._backtests.start(planned)
-            agents.count_run(self._home, run_id, 0)
+            agents.count_run(self._home, run_id)
         return self.status(run_id)
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:
@@ -104,16 +104,20 @@ class Tools:
         self._backtests.pause(run_id)
         return self.status(run_id)
 
-    def resume(self, run_id: str, confirm: str, max_cost: Cap = None) -> Answer:
-        """Go on with a paused or failed run, spending at most max_cost more."""
+    def resume(
+        self, run_id: str, confirm: str, max_cost: Cap = None, max_output_tokens: int | None = None
+    ) -> Answer:
+        """Go on with a paused or failed run, spending at most max_cost more. max_output_tokens
+        allows longer replies, where they were cut off."""
         with self._spending:
             if confirm != self._token(run_id):
                 remedy = "Take it from the run's status."
                 raise refusal("confirm_invalid", "confirm: that is not this run's token.", remedy)
-            run, last = get_run(self._home, run_id), agents.last_reply(self._home)
-            cost, token_count = agents.caps_within(self._home, max_cost)
-            self._backtests.resume(run_id, (run.cost or 0) + cost, run.tokens + token_count)
-            agents.count_run(self._home, run_id, last)
+            spent = get_run(self._home, run_id).cost or 0
+            cap = spent + agents.cap_within(self._home, max_cost)
+            # First, as the run may buy the moment it resumes.
+            agents.count_run(self._home, run_id, from_now=True)
+            self._backtests.resume(run_id, cap, max_output_tokens=max_output_tokens)
         return self.status(run_id)
 
     def cancel(self, run_id: str) -> Answer:
@@ -157,11 +161,11 @@ class Tools:
         max_cycles: int,
         max_cost: float | None,
     ) -> RunRequest:
-        session, caps = (
+        session, cap = (
             SESSIONS.get(self._home, name).content,
-            agents.caps_within(self._home, max_cost),
+            agents.cap_within(self._home, max_cost),
         )
-        return RunRequest(session, start, end, capital, parameters or {}, max_cycles, *caps)
+        return RunRequest(session, start, end, capital, parameters or {}, max_cycles, cap)
 
     def _token(self, run_id: str) -> str:
         settings = load_settings(self._home, run_id)

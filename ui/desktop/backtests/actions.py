@@ -10,7 +10,7 @@ from services.store.runs import Run, annotate, delete_run
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
-from ui.desktop.spending import ask_higher_cap
+from ui.desktop.spending import ask_higher_cap, ask_longer_replies
 
 EXPORTS = {
     "HTML report…": ("html", "report.html"),
@@ -40,6 +40,11 @@ class RunActions:
         caps: dict[str, Any] | None = {}
         if run.stop_reason == "max_cost":
             caps = ask_higher_cap(self._parent, run, run.max_cost, run.max_tokens)
+        elif run.stop_reason == "replies_cut_off":
+            from services.backtests.output_limit import output_limit
+
+            limit = output_limit(self._ctx.home, run.id)
+            caps = ask_longer_replies(self._parent, run.message or "", limit)
         return (
             None if caps is None else self._do(lambda: self._ctx.backtests.resume(run.id, **caps))
         )

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from cortiq.errors import RefusedError, refusal
 from cortiq.session.session import Session
+from services.llm.budget import DEFAULT_MAX_COST
 from services.local_time import local_zone
 from services.preflight.request import RunRequest
 from services.preflight.window import read_window
@@ -67,6 +68,7 @@ class RunForm(QWidget):
         cap = kit.boxed(column(fields["max_cost"], fields["max_tokens"]))
         rest = [fields[name] for name in ("max_cycles", "concurrency", "batch_size")]
         kit.add(caps, grid(fields["capital"], cap, *rest, columns=3), self.fresh)
+        self.numbers["max_cost"].setPlaceholderText(spelled(DEFAULT_MAX_COST))
         self.load(RunRequest("", 0, 0))
         self.show_priced(True)
         for box in self.findChildren(QLineEdit):
@@ -99,7 +101,8 @@ class RunForm(QWidget):
         self._parameters_card.setVisible(bool(session.parameters))
 
     def show_priced(self, priced: bool) -> None:
-        self._fields["max_cost"].setVisible(priced)
+        # A cap in dollars is refused without a price, so it stays in sight to be cleared.
+        self._fields["max_cost"].setVisible(priced or bool(self.numbers["max_cost"].text()))
         self._fields["max_tokens"].setVisible(not priced)
 
     def asked(self, session: Session, like: RunRequest | None = None) -> RunRequest | Design:
@@ -108,7 +111,8 @@ class RunForm(QWidget):
         numbers: dict[str, Any] = {}
         for name, box in self.numbers.items():
             number, whole = read_number(box.text()), name not in ("capital", "max_cost")
-            wrong = number is None or (whole and number % 1)
+            left_to_default = name == "max_cost" and not box.text().strip()
+            wrong = not left_to_default if number is None else whole and number % 1
             self._fields[name].set_error(f"Give a {'whole ' * whole}number." if wrong else "")
             numbers[name] = int(number or 0) if whole else number
         window = []

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from services.backtests.output_limit import output_limit
 from services.store.runs import RESUMABLE, WORKING
 from services.studies.comparison import compare, compare_study
 from services.studies.records import Study, get_study
@@ -14,7 +15,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.kit import Button, column
-from ui.desktop.spending import ask_higher_cap
+from ui.desktop.spending import ask_higher_cap, ask_longer_replies
 from ui.desktop.studies.comparison_view import ComparisonView
 
 
@@ -91,7 +92,9 @@ class ComparisonPage(QWidget):
         self.study, total = study, len(study.labels)
         runs = [run for run in self._ctx.runs if run.study_id == study.id]
         self.header.title.setText(f"Study of {study.design.session.name}")
-        spent = f"{dollars(study.cost)} of {dollars(study.design.max_cost)}"
+        spent = study.spent_in_words
+        if not study.spent.unpriced_tokens:
+            spent += f" of {dollars(study.design.cost_cap)}"
         self.header.subtitle.setText(f"Run {len(study.runs)} of {total} · {spent}")
         self.status.set(study.status, kit.STATUS_TONES[study.status])
         self.status.show()
@@ -112,7 +115,11 @@ class ComparisonPage(QWidget):
         paused = next((run for run in self._ctx.runs if run.study_id == self._study_id), None)
         if study and paused and study.stop_reason == "max_cost":
             design = study.design
-            caps = ask_higher_cap(self, paused, design.max_cost, design.max_tokens, study.message)
+            caps = ask_higher_cap(self, paused, design.cost_cap, design.max_tokens, study.message)
+        if paused and paused.stop_reason == "replies_cut_off":
+            caps = ask_longer_replies(
+                self, paused.message or "", output_limit(self._ctx.home, paused.id)
+            )
         if caps is not None:
             self._do(lambda: self._ctx.studies.resume(self._study_id, **caps))
 
