@@ -146,7 +146,7 @@ def _trades(evidence: Evidence) -> tuple[Standing, str]:
         return "unknown", f"{trades} {verb} too few: judging takes at least {FEWEST_TRADES}."
     if (rate := evidence.detectable_win_rate) is None:
         return "good", f"{trades} can be tested, but after so many tries could detect no edge."
-    reach = f"{trades} can detect an edge as large as winning {rate:.0f}% of even bets"
+    reach = f"{trades} can detect an edge of {rate:.0f}% wins or more, at even stakes"
     if rate <= MODEST_WIN_RATE:
         return "good", f"{reach}."
     needed = trades_to_detect(MODEST_WIN_RATE, evidence.tries.total)

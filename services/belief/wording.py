@@ -162,6 +162,8 @@ def _period(assessed: Assessment) -> Section:
         "Its net profit": _money(assessed, whole.net_profit),
         "Its p-value": UNDEFINED if whole.p_value is None else chance(whole.p_value),
     }
+    if whole.p_value is not None and (tries := assessed.evidence.tries.total) > 1:
+        figures[f"as the best of {tries} tries"] = chance(best_of(whole.p_value, tries))
     note = (
         "Even a coin toss has a good stretch. So where the same session has played a longer period "
         "that overlaps this one, this run can pass only if that one beats chance with a profit."

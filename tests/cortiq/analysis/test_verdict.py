@@ -82,7 +82,7 @@ def whole(net, p_value):
     return Whole(start=0, end=86_400, net_profit=net, p_value=p_value)
 
 
-PASSES = "good", "beats chance and survives costs"
+PASSES = "good", "beats chance and survives costs, in this period"
 TOO_FEW = "unknown", "too little evidence"
 NO_PROFIT = "bad", "made no profit"
 LUCK, MAYBE_LUCK = ("bad", "could be luck"), ("doubt", "could be luck")
@@ -158,8 +158,11 @@ def test_the_verdict(name):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"positions": 60, "independent": 60}, "66% of even bets; 55% would take about 620"),
-        ({"positions": 900, "independent": 700}, "worth 700 independent, can detect an edge as"),
+        ({"positions": 60, "independent": 60}, "or more, at even stakes; 55% would take about 620"),
+        (
+            {"positions": 900, "independent": 700},
+            "worth 700 independent, can detect an edge of 55%",
+        ),
         ({"independent": 30, "tries": 10**6}, "could detect no edge"),
         ({"p": 0.00002}, "(p < 0.001)"),
         ({"p": 0.051}, "(p = 0.051)"),
@@ -169,6 +172,15 @@ def test_the_verdict(name):
         ({"whole": whole(-962, None)}, "-962.00 USD over a longer period"),
         ({"unavailable": {"the calendar": 100}}, "the calendar in 100%"),
         ({"checked": False}, "unchecked"),
+        ({"positions": 0, "independent": 0}, "There are no trades"),
+        ({"positions": 1, "independent": 1}, "1 trade is too few"),
+        ({"positions": 619, "independent": 619}, "55% wins or more, at even stakes."),
+        ({"p_same_bias": 0.3}, "the market's direction may explain it"),
+        ({"net": -5}, "no profit after costs: -5.00 USD"),
+        ({"at_double_spread": 0}, "It barely survives costs"),
+        ({}, "Better than chance: 0 of 1,000"),
+        ({"tries": 2}, "also as one of 2 tries"),
+        ({"missing_pct": 0.05}, "data gaps under 0.1%"),
     ],
 )
 def test_what_the_findings_say(changes, words):
@@ -195,6 +207,7 @@ def test_an_unfinished_run_gets_no_verdict():
     facts, _ = judged(traders.brackets, 1, days=1)
     verdict = judge(facts, Evidence(lacking="Not yet."))
     assert (verdict.standing, verdict.headline) == ("unknown", "Not yet.")
+    assert [finding.topic for finding in verdict.findings] == ["memory", "quality", "checks"]
 
 
 def test_the_share_of_prompts_without_an_indicator_is_measured():
