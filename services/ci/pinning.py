@@ -52,6 +52,10 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     dataset = {
         "candles": write_candles(folder, replay.scenario.bars, settings.spec.digits),
         "spec": settings.spec,
+        "longer_history": {
+            timeframe: write_candles(folder, candles, settings.spec.digits)
+            for timeframe, candles in replay.scenario.longer_history.items()
+        },
         "reference_rates": settings.reference_rates,
         "calendar": settings.calendar,
         "artifacts": settings.artifacts,

@@ -58,7 +58,9 @@ def merge_candles(
             why = [_shifted(shifts)] if shifts else [notice.message for notice in found]
             what = f"This would change {changed:,} stored {timeframe} candles of {symbol.name}."
             raise ReplaceQuestion(" ".join([what, *why]))
-        warnings += [Notice("candles_moved", _shifted(shifts))] if shifts else found
+        if shifts:
+            found = [Notice("candles_moved", _shifted(shifts), "They are on the new one now.")]
+        warnings += found
     if mismatches := _compare_timeframes(home, symbol, candles):
         if not replace:
             raise ReplaceQuestion(mismatches[0].message)

@@ -123,6 +123,8 @@ def test_longer_history_gives_the_prompt_of_all_the_minutes(
     cli("data", "remove", "EURUSD", "--timeframe", timeframe, "--yes")
     assert cli("data", "list", "--json").json[0]["longer_history"] == {}
     assert [*load_settings(home, run_id).longer_history] == [timeframe]
+    assert cli("ci", "pin", run_id, tmp_path / "suite").code == 0
+    assert cli("ci", "run", tmp_path / "suite").code == 0
     take(file(WEEKS))
     assert first_prompt(cli, home)[1] == prompt
 
