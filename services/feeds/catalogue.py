@@ -16,9 +16,9 @@ from services.feeds.source_clock import CLOCK_SETTING
 from services.feeds.splits import CONFIRMED_SETTING
 from services.store import schema
 from services.store.candle_files import read_month
+from services.store.cleanup import changing_candles
 from services.store.home import Home
 from services.store.market import END_OF_TIME, StoredSymbol, drop_symbol, find_symbol, get_symbol
-from services.symbols import CATALOGUE_LOCK
 
 # The setting that holds the spans which the terminal has already been asked for.
 SEARCHED = "searched in the terminal for {}"
@@ -88,7 +88,7 @@ def remove_candles(
 ) -> int:
     """Returns how many went. With no period or timeframe the symbol goes too. Old runs keep
     their files."""
-    with home.lock(CATALOGUE_LOCK):
+    with changing_candles(home):
         symbol = get_symbol(home, name)
         record_missing_sources(home)
         files = symbol.files(timeframe) if timeframe else (*symbol.months, *symbol.longer.values())

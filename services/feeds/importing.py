@@ -26,10 +26,10 @@ from services.feeds.source_clock import remember_clock
 from services.feeds.splits import split_notices, unresolved_splits
 from services.feeds.stamps import FileStamps, settle_stamps
 from services.presets import PRESET, find_preset, with_digits
+from services.store.cleanup import changing_candles
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol
 from services.symbols import (
-    CATALOGUE_LOCK,
     ORIGINS,
     USER,
     SpecQuestion,
@@ -142,7 +142,7 @@ def import_candles(
             filler += int(padding.sum())
         by_timeframe.setdefault(timeframe, []).append(series)
 
-    with home.lock(CATALOGUE_LOCK):
+    with changing_candles(home):
         all_series = [series for alike in by_timeframe.values() for series in alike]
         symbol = _fit_symbol(home, name, all_series, answers, warnings)
         joined = {key: join_series(alike, symbol.spec, bad) for key, alike in by_timeframe.items()}

@@ -13,6 +13,7 @@ from cortiq.market.timeframes import SECONDS, Timeframe
 from services.feeds.merging import store_files
 from services.presets import find_preset
 from services.store.candle_files import MonthFile, read_month
+from services.store.cleanup import changing_candles
 from services.store.home import Home, StoreError
 from services.store.market import StoredSymbol, get_symbol
 from services.symbols import CATALOGUE_LOCK
@@ -63,7 +64,7 @@ def confirm_jump(home: Home, name: str, split: Split) -> None:
 def adjust_for_split(home: Home, name: str, split: Split, ratio: str | None = None) -> int:
     """Rescale all candles before it, and return how many. Earlier runs keep theirs."""
     factor = _read_ratio(ratio or ratio_text(split))
-    with home.lock(CATALOGUE_LOCK):
+    with changing_candles(home):
         if split not in unresolved_splits(home, name):
             raise refusal("no_such_split", f"The jump on {split.date} is resolved already.")
         if abs(split.before / factor - split.after) >= abs(split.before - split.after):

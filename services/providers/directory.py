@@ -90,8 +90,10 @@ def try_connection(home: Home, provider: Provider) -> str:
         home, provider.replace(max_output_tokens=64, timeout_seconds=60)
     )
     with closing(Client(provider)) as client:
-        _, usage, seconds = client.ask(Request("Answer with one word.", "Ready?"), lambda: False, 1)
-    cost = dollars(prices.cost(provider, usage))
+        answer, usage, seconds = client.ask(
+            Request("Answer with one word.", "Ready?"), lambda: False, 1
+        )
+    cost = dollars(prices.cost(provider, usage) if answer.cost is None else answer.cost)
     return f"{provider.model} answered in {seconds:.1f} s. Cost of the call: {cost}."
 
 

@@ -3,13 +3,12 @@ the start of a prompt, which is the playbook, where the context is too small."""
 
 import json
 import math
-from dataclasses import replace
 from typing import Any
 
 import openai
 
 from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import likely_tokens
+from cortiq.cycle.tokens import count_tokens, likely_tokens
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer, PassingError, Usage
 from services.providers.keys import base_url
@@ -34,7 +33,7 @@ class Ollama:
         """Have the call tried again, here, if the model may not have seen all of the prompt."""
         if not (self._reachable and (used := answer.usage)):
             return
-        cut = used.input < CUT_BELOW * likely_tokens(replace(request, schema=None, charts=()))
+        cut = used.input < CUT_BELOW * count_tokens(request.text)
         if cut or used.input <= DEFAULT_CONTEXT < used.input + used.output:
             self._needed = True
             raise PassingError("The call did not fit into Ollama's context.")

@@ -13,6 +13,7 @@ from services.backtests.report import read_report
 from services.preflight.request import RunRequest
 from services.providers.answer import HaltedError, PassingError, Usage
 from services.providers.anthropic_api import AnthropicClient
+from services.providers.directory import try_connection
 from services.providers.openai_api import OpenAIClient
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
@@ -272,6 +273,11 @@ def test_ollama_is_given_the_context_that_a_long_prompt_needs(server, connect):
 
 def test_ollama_is_left_alone_while_the_prompt_fits(server, ask):
     assert ask(ollama, Request("Buy the dip. " * 300, "The market.")).text == REPLY
+
+
+def test_ollama_passes_the_connection_test(home, server):
+    server.answer = ollama
+    assert "answered in" in try_connection(home, Provider.parse(server.provider()))
 
 
 def test_ollama_behind_a_proxy_for_v1_alone_still_shows_that_it_cut(server, connect):

@@ -133,3 +133,12 @@ def test_replies_are_not_cleared_under_a_working_run(home, run):
         update_run(db, run_id, status="Running")
     with pytest.raises(RefusedError, match="Pause it"):
         cleanup.clear_replies(home)
+
+
+def test_an_import_frees_the_file_that_it_outdates(cli, home, tmp_path):
+    for minute in (0, 1):
+        (file := tmp_path / "candles.csv").write_text(
+            f"time,open,high,low,close\n2024-03-04T08:0{minute}:00Z,1.10001,1.10009,1.1,1.10002\n"
+        )
+        assert cli("data", "import", file, "--symbol", "EURUSD").code == 0
+    assert len(candle_files(home)) == 1
