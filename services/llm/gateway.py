@@ -105,7 +105,9 @@ class ModelGateway:
                         charges.settle(db, charge_id, nothing)
                 raise
             reply = self._reply(request, answer, time.monotonic() - began)
-            billed = _billed(reply, answer, most)
+            if (billed := _billed(reply, answer, most)) is None:
+                # Its text says nothing of hidden reasoning, and a verdict goes by this cost.
+                reply = replace(reply, cost=most.cost)
             cut = answer.usage and prompt_was_cut(self.provider, request, reply.input_tokens)
             if not cut:
                 reply = replace(reply, reuse="anyone" if usable(reply) else "job")

@@ -168,3 +168,8 @@ def test_the_timeout_bounds_an_answer_that_trickles(home, gateway, prompt, monke
 
 def test_the_default_output_limit_leaves_room_to_think():
     assert Provider(kind="openai", model="any").max_output_tokens == 16_000
+
+
+def test_a_reply_with_no_usage_is_never_taken_for_cheap(server, gateway, prompt):
+    server.will("no_usage")
+    assert gateway().ask(prompt()).cost >= server.ledger.total

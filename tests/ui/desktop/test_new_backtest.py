@@ -6,7 +6,8 @@ from services.library import SESSIONS
 from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
-from tests.model_server import like_the_baseline
+from tests.model_server import Ended, like_the_baseline
+from ui.desktop.backtests.actions import RunActions
 
 WAIT = {"timeout": 30_000}
 
@@ -18,7 +19,7 @@ def opened(qtbot, ctx, window, server):
 
     def open_page(**changes):
         SESSIONS.save(
-            ctx.home, "Trial", session(provider=server.provider(), hours=HOURS, **changes)
+            ctx.home, "Trial", session(**{"provider": server.provider(), "hours": HOURS} | changes)
         )
         ctx.new_backtest("Trial")
         page = window.page("Backtests").form
@@ -97,3 +98,29 @@ def test_a_study_pauses_at_its_cap_resumes_and_is_compared(qtbot, ctx, window, u
     qtbot.waitUntil(lambda: study.status.text() == "Completed", **WAIT)
     qtbot.waitUntil(lambda: len(study.view.table.rows) == 3, **WAIT)
     assert "2 repeats" in study.view.findings.text() and len(study.view.equity.curves) == 4
+
+
+def test_a_model_with_no_price_starts_under_the_token_cap_alone(qtbot, server, opened):
+    page = opened(provider=server.provider(price=None))
+    qtbot.waitUntil(page.start.isEnabled, **WAIT)
+    assert page.form.numbers["max_tokens"].isVisible()
+    page.form.numbers["max_cost"].setText("1")
+    qtbot.waitUntil(lambda: bool(page.found and page.found.refusals), **WAIT)
+    assert page.found.refusals[0].code == "unpriced_cap"
+    assert page.form.numbers["max_cost"].isVisible()
+
+
+def test_a_run_whose_replies_are_cut_off_resumes_with_longer_ones(
+    qtbot, ctx, window, user, server, opened
+):
+    server.answer = lambda call: (
+        like_the_baseline(call) if call.body["max_tokens"] > 8000 else Ended("{", "cut_off")
+    )
+    page = opened()
+    qtbot.waitUntil(page.start.isEnabled, **WAIT)
+    page.start.click()
+    qtbot.waitUntil(lambda: bool(ctx.runs) and ctx.runs[0].status == "Paused", **WAIT)
+    user.will("Resume")
+    RunActions(ctx, window).resume(ctx.runs[0])
+    qtbot.waitUntil(lambda: ctx.runs[0].status == "Completed", **WAIT)
+    assert user.asked == ["Allow longer replies?"]
