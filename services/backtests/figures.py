@@ -62,6 +62,8 @@ def _model_cost(report: Report) -> Tile:
     detail = f"{calls.tokens:,} tokens"
     if m.model_cost and m.net_after_model_cost is not None:
         detail = f"{m.net_after_model_cost:+z,.2f} after it"
+    if calls.possibly_billed_cost:
+        detail = f"{dollars(calls.possibly_billed_cost)} possibly billed"
     return Tile("Model cost", dollars(m.model_cost), detail)
 
 
