@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from cortiq.checks.case import Suite
-from cortiq.checks.categories import NEEDS, REQUIRED, TITLES, Category
+from cortiq.checks.categories import REQUIRED, TITLES
 from cortiq.errors import Notice
 from cortiq.model import Record
 from cortiq.session.session import Session
@@ -95,14 +95,7 @@ def _reason(suite: Suite, run: CheckRun, passed: int, failing: int) -> tuple[Sta
     if missing := suite.missing:
         titles = "; ".join(TITLES[category].lower() for category in missing)
         message = f"The checks lack {len(missing)} of {len(REQUIRED)} categories: {titles}."
-        return "missing_categories", message, _how_to_cover(suite, missing)
+        remedy = "Add or enable a case for each. `cortiq checks show` names any that do not count."
+        return "missing_categories", message, remedy
     changed = f", {CHECKS_CHANGED} in an AI repair" if suite.changed_in_repair else ""
     return "green", f"All {passed} checks passed{changed}.", ""
-
-
-def _how_to_cover(suite: Suite, missing: tuple[Category, ...]) -> str:
-    labelled = {case.category for case in suite.cases if case.enabled}
-    needs = [f"“{TITLES[each]}” must {NEEDS[each]}." for each in missing if each in labelled]
-    if not needs:
-        return "Add or enable a case for each."
-    return " ".join(["A case counts only if it fits its category and is not a copy.", *needs])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cortiq.checks.case import Case, Suite
+from cortiq.checks.categories import NEEDS
 from cortiq.session.session import Session
 from services.checks.gate import Gate, gate
 from services.checks.records import CaseResult, CheckRun, latest_run
@@ -23,6 +24,8 @@ class CaseStanding(NamedTuple):
     case: Case
     # Only of exactly this case, for exactly this session.
     result: CaseResult | None
+    # Whether its category is covered, by it or by another case.
+    covered: bool = True
 
     @property
     def outcome(self) -> str:
@@ -34,7 +37,11 @@ class CaseStanding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return self.result.message if self.result else self.case.todo
+        said = self.result.message if self.result else self.case.todo
+        if self.covered or not self.case.enabled:
+            return said
+        needs = NEEDS[self.case.category]
+        return f"It does not count: it must {needs}, and be no copy of another case. {said}".strip()
 
 
 class Standing(NamedTuple):
@@ -74,5 +81,9 @@ def standing(home: Home, session: Session) -> Standing:
     # After an edit to one case, the others keep what came of them.
     nearest = run or latest_run(home, session.name, session)
     known = {result.digest: result for result in nearest.results} if nearest else {}
-    cases = [CaseStanding(case, known.get(case.digest())) for case in suite.cases]
+    missing = suite.missing
+    cases = [
+        CaseStanding(case, known.get(case.digest()), covered=case.category not in missing)
+        for case in suite.cases
+    ]
     return Standing(gate(home, session), suite, run, cases)

@@ -15,6 +15,7 @@ from services.checks.gate import gate
 from services.checks.instrument import instrument
 from services.checks.preview import Preview
 from services.checks.running import quote, run_suite
+from services.checks.standing import standing
 from services.checks.suites import find_suite, remove_suite, save_suite
 from services.preflight.request import RunRequest
 from services.sample import sample_request
@@ -105,8 +106,9 @@ def test_waiting_in_twelve_flat_markets_is_not_green(home, server, step):
     ]
     save_suite(home, session, suite := Suite.parse({"cases": cases}))
     assert run_suite(home, session, suite).count("passed") == 12
-    found = gate(home, session)
-    assert found.state == "missing_categories" and "“Long setup” must expect a BUY" in found.remedy
+    found = standing(home, session)
+    assert found.gate.state == "missing_categories"
+    assert found.cases[0].message.startswith("It does not count: it must expect a BUY")
     assert len(suite.missing) == (10 if step else 12)
 
 
