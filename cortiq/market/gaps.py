@@ -88,7 +88,11 @@ class TradingHours:
         # After Christmas and New Year, many brokers reopen only with the European morning.
         closed = np.isin(walls // DAY, world) | np.isin((walls - 10 * HOUR) // DAY, world)
         for market, zone in self._calendars if self._on_exchange else ():
-            closed |= np.isin(clock(zone).walls(times) // DAY, exchange_holidays(market, years))
+            local, days = clock(zone).walls(times), exchange_holidays(market, years)
+            closed |= np.isin(local // DAY, days)
+            if zone != BROKER_CLOCK:
+                # With the day goes its night session, which runs into the next morning.
+                closed |= np.isin((local - 7 * HOUR) // DAY, days)
         return closed
 
     @cached_property

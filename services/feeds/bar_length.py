@@ -42,6 +42,11 @@ def longer_timeframe(times: Ints) -> Timeframe | None:
     return None
 
 
+def bar_seconds(walls: Ints) -> int:
+    """How long the bars at these times are, be they in any order."""
+    return {"H1": HOUR, "D1": DAY}.get(longer_timeframe(_in_order(walls)) or "M1", MINUTE)
+
+
 def at_day_start(times: Ints) -> Ints:
     """D1 candles of US stocks may be stamped with the opening bell, which is late in their day."""
     time_of_day = clock("NY").walls(times) % DAY

@@ -1,6 +1,7 @@
 """Which clock a file was kept by, as far as the hours of its trading tell."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import Ints
 from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, WEEK, Clock, clock
 from cortiq.market.exchanges import EXCHANGES, Exchange
+from services.feeds.bar_length import bar_seconds
 from services.feeds.cells import Flags
 from services.presets import Week
 
@@ -73,16 +75,6 @@ def best_clocks(scores: Iterable[tuple[str, int]]) -> tuple[str, ...]:
     return tuple(name for name, score in by_name.items() if score == best)
 
 
-def bar_seconds(walls: Ints) -> int:
-    """How long the bars at these times are. Closer than an hour, they are taken for sparse M1."""
-    steps = abs(np.diff(walls))
-    shortest = int(steps[steps > 0].min(initial=DAY)) if steps.any() else MINUTE
-    if shortest >= DAY - HOUR:
-        # A change of clocks makes a day of 23 hours.
-        return DAY
-    return shortest if shortest >= HOUR else MINUTE
-
-
 def sessions(walls: Ints, pause: int) -> tuple[Ints, Ints]:
     """The first and last reading of each stretch of trading, between pauses of over `pause`."""
     walls = walls if (walls[1:] >= walls[:-1]).all() else np.sort(walls)
@@ -91,7 +83,7 @@ def sessions(walls: Ints, pause: int) -> tuple[Ints, Ints]:
     return firsts, np.concatenate((walls[pauses], walls[-1:]))
 
 
-class Weekends:
+class OpeningHours:
     """The readings of a file's clock at which trading stops and resumes, and the clocks that fit.
 
     A market that trades overnight is judged by its weekends, and any other by its daily sessions.
@@ -142,6 +134,9 @@ class Weekends:
         )
 
     def _fitting_the_weeks(self) -> tuple[str, ...]:
+        opens, closes = self._weeks
+        if len(opens) == 1 and closes[0] - opens[0] < _WEEKEND:
+            return ()
         best = best_clocks((name, self._week_score(name)) for name in CANDIDATES)
         weekends = len(self._weeks[0]) - 1
         if self._week_score(best[0]) < max(2, 0.8 * weekends):
@@ -171,8 +166,21 @@ class Weekends:
         )
 
     def _fitting_the_days(self) -> tuple[str, ...]:
+        if not self._exchanges:
+            return ()
         best = best_clocks((name, self._day_score(name)) for name in CANDIDATES)
         return best if 2 * self._day_score(best[0]) >= max(len(self._days[0]), 1) else ()
+
+    @cached_property
+    def _exchanges(self) -> list[Exchange]:
+        """Those whose session is about as long as one of these."""
+        lengths = self._days[1] - self._days[0]
+        return [
+            exchange
+            for exchange in EXCHANGES
+            if (self._has_breaks or not exchange.lunch_break)
+            and _within(lengths - (exchange.closes - exchange.opens), -_LATE, _LATE)
+        ]
 
     def _day_score(self, name: str) -> int:
         """How many sessions open and close with the exchange that most of them do."""
@@ -184,7 +192,7 @@ class Weekends:
             # A closing auction may print some minutes after the bell.
             return _within(over[abs(late) <= _EARLY], -_EARLY, 2 * _EARLY + MINUTE)
 
-        return max(on_time(e) for e in EXCHANGES if self._has_breaks or not e.lunch_break)
+        return max(map(on_time, self._exchanges))
 
 
 def to_utc(walls: Ints, on: Clock) -> tuple[Ints, Flags]:

@@ -23,7 +23,7 @@ from services.feeds.bar_length import among_coarse_bars, longer_timeframe
 from services.feeds.broker_account import BrokerAccount, find_account, save_account
 from services.feeds.candle_file import is_impossible
 from services.feeds.catalogue import SEARCHED, gaps_in
-from services.feeds.clocks import ClockQuestion, Weekends, named_clock, to_utc
+from services.feeds.clocks import ClockQuestion, OpeningHours, named_clock, to_utc
 from services.feeds.comparing import compare_timeframes
 from services.feeds.merging import Merge, add_candles
 from services.feeds.reports import minute_text
@@ -188,10 +188,10 @@ def _broker_clock(
     # A server has one clock, and the currency market shows it best.
     if week_of(name) != "forex" and (majors := terminal.spellings("EURUSD")):
         name = terminal.find(majors[0])
-    weekends = Weekends(terminal.recent_times(name), week_of(name))
-    objection = weekends.objection(terminal.server, zone) if zone else None
+    hours = OpeningHours(terminal.recent_times(name), week_of(name))
+    objection = hours.objection(terminal.server, zone) if zone else None
     if not zone or (objection and not answer):
-        raise ClockQuestion(terminal.server, weekends.fitting)
+        raise ClockQuestion(terminal.server, hours.fitting)
     if not objection:
         home.set_setting(key, zone)
     return named_clock(zone), [objection] if objection else []

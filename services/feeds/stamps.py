@@ -13,8 +13,9 @@ from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE
 from cortiq.market.exchanges import EXCHANGES
 from services.feeds.answers import Answers
+from services.feeds.bar_length import bar_seconds
 from services.feeds.candle_file import CandleFile
-from services.feeds.clocks import BREAK, bar_seconds, sessions
+from services.feeds.clocks import BREAK, sessions
 from services.feeds.layout import Stamps
 
 STAMPS: dict[Stamps, str] = {
@@ -70,7 +71,8 @@ def _settle(files: Sequence[CandleFile], answers: Answers) -> FileStamps:
     answer = answers.file_stamps.get(file.name, answers.stamps)
     if file.layout.has_ticks or (file.layout.is_export and not answer):
         return FileStamps("start")
-    edges = _SessionEdges(np.concatenate([each.traded_times() for each in files]))
+    minutes = [each for each in files if bar_seconds(each.rows["time"]) == MINUTE]
+    edges = _SessionEdges(np.concatenate([each.traded_times() for each in minutes or files]))
     shown, usual = edges.settled(), next(filter(None, (f.layout.stamps for f in files)), None)
     found, doubt = None, ""
     if shown == "end" and usual == "start":

@@ -169,13 +169,13 @@ class _TextTable(Table):
             repeated = len({*filled.values()}) == keys.count("close")
             if "ticker" in map(heading_key, row) or (unlabelled and repeated):
                 tickers.append(row)
-            elif len(filled) == 1 and {"date", "time"} & {*self._roles_in(row)}:
+            elif not figures & filled.keys() and {"date", "time"} & {*self._roles_in(row)}:
                 self.header = [filled.get(index, old) for index, old in enumerate(self.header)]
             else:
                 break
             taken += 1
         named = (cell for row in tickers for index, cell in enumerate(row) if index in figures)
-        self.symbols = frozenset(cell.strip().upper() for cell in named) - {""}
+        self.symbols = frozenset(cell.strip().upper() for cell in named if heading_key(cell))
         return taken
 
     @contextmanager

@@ -93,10 +93,10 @@ def test_good_friday_is_no_gap():
 
 
 def exchange(zone, hours, first, stop, closed):
-    walls = np.arange(at(first), at(stop), 60)
-    in_session = np.any([(walls % DAY >= a * HOUR) & (walls % DAY < b * HOUR) for a, b in hours], 0)
-    holiday = np.isin(walls // DAY, [at(day) // DAY for day in closed])
-    return clock(zone).utcs(walls[in_session & ((walls // DAY + 3) % 7 < 5) & ~holiday])
+    """A night session's hours run past 24."""
+    days = np.setdiff1d(np.arange(at(first), at(stop), DAY), [*map(at, closed)])
+    minutes = np.concatenate([np.arange(int(a * HOUR), int(b * HOUR), 60) for a, b in hours])
+    return clock(zone).utcs((days[(days // DAY + 3) % 7 < 5, None] + minutes).ravel())
 
 
 TOKYO_CLOSED = ["2024-04-29", "2024-05-03", "2024-05-06", "2024-07-15"]
@@ -106,7 +106,7 @@ TOKYO_CLOSED = ["2024-04-29", "2024-05-03", "2024-05-06", "2024-07-15"]
     ("zone", "hours", "closed", "missing"),
     [
         ("Asia/Tokyo", [(9, 11.5), (12.5, 15)], TOKYO_CLOSED, "2024-07-04"),
-        ("Asia/Tokyo", [(8.75, 15.25), (16.5, 24)], TOKYO_CLOSED, "2024-07-09"),
+        ("Asia/Tokyo", [(8.75, 15.25), (16.5, 30)], TOKYO_CLOSED, "2024-07-09"),
         ("America/New_York", [(4, 20)], ["2024-05-27", "2024-06-19", "2024-07-04"], "2024-07-09"),
         ("Europe/Berlin", [(9, 22)], ["2024-05-01"], "2024-07-09"),
         ("Europe/London", [(8, 16.5)], ["2024-05-06", "2024-05-27"], "2024-05-01"),
@@ -117,7 +117,7 @@ def test_a_market_keeps_its_own_holidays_and_no_others(zone, hours, closed, miss
     period = "2024-04-08", "2024-07-27"
     assert all_gaps(exchange(zone, hours, *period, closed)) == []
     gaps = all_gaps(exchange(zone, hours, *period, [*closed, missing]))
-    assert {clock(zone).wall(gap.start) // DAY for gap in gaps} == {at(missing) // DAY}
+    assert {(clock(zone).wall(gap.start) - 3 * HOUR) // DAY for gap in gaps} == {at(missing) // DAY}
 
 
 def test_working_in_batches_changes_no_gap_and_no_candle(monkeypatch):

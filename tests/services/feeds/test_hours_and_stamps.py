@@ -104,6 +104,12 @@ def test_a_ninjatrader_export_is_in_utc_unless_its_hours_say_otherwise(home, tak
     assert stored(home).time[0] == FRAGMENT[0]
 
 
+def test_an_end_stamped_hour_is_moved_back_an_hour(take):
+    ends = (STOCK + MINUTE).reshape(5, -1)[:, [59, 119, 179, 239, 299, 359, 389]].ravel()
+    report = take(ends, TRADESTATION, timezone="UTC")
+    assert (report.first, report.warnings) == (STOCK[0], [])
+
+
 def test_tradestation_volume_is_up_and_down_together(home, take):
     take(FRAGMENT, TRADESTATION, timezone="UTC")
     assert stored(home).volume[0] == 7

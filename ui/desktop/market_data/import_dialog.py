@@ -98,7 +98,7 @@ class ImportDialog(kit.Dialog):
         def find() -> tuple[FileClock | None, tuple[str, ...]]:
             finder = ClockFinder(self._ctx.home, self._files, name, Answers())
             try:
-                return finder.settle(file), finder.weekends(file).fitting
+                return finder.settle(file), finder.hours(file).fitting
             except ClockQuestion as question:
                 return None, question.fitting
 
