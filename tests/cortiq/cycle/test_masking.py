@@ -7,6 +7,7 @@ import pytest
 
 from cortiq.cycle.context_prompt import Headline, brief
 from cortiq.cycle.giveaways import giveaways
+from cortiq.cycle.market_text import MarketText
 from cortiq.cycle.masking import Mask
 from cortiq.cycle.parser import parse_reply
 from cortiq.cycle.prompt import PromptBuilder
@@ -84,6 +85,17 @@ def test_two_periods_that_differ_in_date_price_and_news_give_the_same_masked_req
     assert [(len(chart.candles), len(chart.lines)) for chart in last.charts] == [(4, 0), (9, 5)]
     assert "USD High: Employment, above forecast\n" in last.user
     assert "USD High: Employment\n" in last.user
+
+
+def test_a_minutes_releases_of_one_kind_cannot_be_counted():
+    events = [CalendarEvent(MONDAY, "USD", "High", title) for title in ("CPI m/m", "CPI y/y")]
+    said = MarketText(session(), Mask(FOREX, 10_000)).calendar(events)
+    assert said == "# Economic calendar\nMon 00:00 USD High: Inflation"
+
+
+def test_a_price_that_is_refused_is_compared_with_the_masked_close():
+    error = parse_reply(reply(buy(sl=11_000)), PLAIN, 1000, last_close=10_000).error
+    assert "110.00" in error and "100.00" not in error
 
 
 @pytest.mark.parametrize("kind", ["profile", "preparation", "sentiment"])
