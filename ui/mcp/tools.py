@@ -17,8 +17,9 @@ from services.backtests.settings import load_scenario, load_settings
 from services.belief.assessment import read_assessment
 from services.checks.gate import gate
 from services.library import SESSIONS, version_facts
+from services.preflight import again
 from services.preflight import confirm as tokens
-from services.preflight.estimate import estimate, preflight
+from services.preflight.estimate import preflight
 from services.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
 from services.review.positions import trade_facts
 from services.store.runs import RESUMABLE, get_run, list_runs
@@ -26,6 +27,12 @@ from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 
 Time = Annotated[str, Field(description="ISO 8601; the user's local time unless it has an offset.")]
 Cap = Annotated[float | None, Field(description="USD. Default: all that the ceiling leaves.")]
+LikeRun = Annotated[
+    str | None,
+    Field(
+        description="A run to repeat with its version, model and values. Give only max_cost too."
+    ),
+]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 Limit = Annotated[int | None, Field(ge=1, le=200, description="Default: a small page.")]
 Full = Annotated[bool, Field(description="Give long lists whole. It can be very large.")]
@@ -52,19 +59,24 @@ class Tools:
 
     def estimate(
         self,
-        session: str,
-        start: Time,
-        end: Time,
+        session: str = "",
+        start: Time = "",
+        end: Time = "",
         parameters: dict[str, Value] | None = None,
         capital: float = DEFAULT_CAPITAL,
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
+        like_run: LikeRun = None,
         full: Full = False,
     ) -> Answer:
         """Say what a run would take and cost, and all that stands in its way. It spends nothing.
-        A bare end date includes that day. Without refusals, `confirm` is the token for run."""
-        request = self._request(session, start, end, parameters, capital, max_cycles, max_cost)
-        found = estimate(self._home, request).model_dump(mode="json")
+        Give session, start and end, or like_run. A bare end date includes that day. Without
+        refusals, `confirm` is the token for run."""
+        asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
+        planned, estimate = preflight(self._home, self._request(asked, like_run))
+        if like_run and planned.settings:
+            estimate.warnings[:0] = again.differences(self._home, like_run, planned.settings)
+        found = estimate.model_dump(mode="json")
         return (found if full else shortened(found)) | {
             "ceiling_left": agents.allowance(self._home).left,
             "tell_the_user": RUN_WARNINGS,
@@ -72,18 +84,20 @@ class Tools:
 
     def run(
         self,
-        session: str,
-        start: Time,
-        end: Time,
         confirm: str,
+        session: str = "",
+        start: Time = "",
+        end: Time = "",
         parameters: dict[str, Value] | None = None,
         capital: float = DEFAULT_CAPITAL,
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
+        like_run: LikeRun = None,
     ) -> Answer:
         """Start what was estimated, in the background. It spends the user's money."""
+        asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
         with self._spending:
-            request = self._request(session, start, end, parameters, capital, max_cycles, max_cost)
+            request = self._request(asked, like_run)
             planned, _ = preflight(self._home, replace(request, confirm=confirm))
             run_id = self._backtests.start(planned)
             agents.count_run(self._home, run_id)
@@ -151,21 +165,19 @@ class Tools:
         rows = trade_facts(trades, offset)
         return page("trades", rows, offset, limit, len(trades))
 
-    def _request(
-        self,
-        name: str,
-        start: str,
-        end: str,
-        parameters: dict[str, Value] | None,
-        capital: float,
-        max_cycles: int,
-        max_cost: float | None,
-    ) -> RunRequest:
-        session, cap = (
-            SESSIONS.get(self._home, name).content,
-            agents.cap_within(self._home, max_cost),
-        )
-        return RunRequest(session, start, end, capital, parameters or {}, max_cycles, cap)
+    def _request(self, asked: RunRequest, like_run: str | None) -> RunRequest:
+        """Within the ceiling, and of a stored session: an agent may not name a file."""
+        cap = agents.cap_within(self._home, asked.max_cost)
+        if not like_run:
+            session = SESSIONS.get(self._home, str(asked.session)).content
+            return replace(asked, session=session, max_cost=cap)
+        if asked != RunRequest("", "", "", max_cost=asked.max_cost):
+            message = "like_run: the run's own session, period and values apply."
+            raise refusal("invalid_field", message, "Give only max_cost with it.")
+        request = again.request_like(self._home, like_run)
+        if asked.max_cost is None and request.max_cost is not None:
+            cap = min(cap, request.max_cost)
+        return replace(request, max_cost=cap)
 
     def _token(self, run_id: str) -> str:
         settings = load_settings(self._home, run_id)

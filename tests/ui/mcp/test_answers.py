@@ -52,3 +52,14 @@ def test_pages_with_prompts_stay_small_and_miss_no_cycle(ask, backtests):
         numbers += [cycle["number"] for cycle in page["cycles"]]
         offset = page["next_offset"]
     assert numbers == [*range(1, 31)]
+
+
+def test_like_run_repeats_the_version_and_the_cap_that_ran(ask, home, backtests):
+    asked = WINDOW | {"max_cycles": 3, "max_cost": 0.5}
+    first = ask("run", **asked, confirm=ask("estimate", **asked)["confirm"])["id"]
+    backtests.job(first).result()
+    SESSIONS.save(home, "Trial", session(hours=None))
+    assert ask("estimate", like_run=first, capital=500)["refusals"][0]["code"] == "invalid_field"
+    second = ask("run", like_run=first, confirm=ask("estimate", like_run=first)["confirm"])
+    assert (second["session_version"], second["max_cost"]) == (1, 0.5)
+    assert backtests.job(second["id"]).result().cycles == 3
