@@ -15,6 +15,7 @@ from services.llm.quotes import quote_for
 from services.providers.answer import HaltedError
 from services.store.charges import Charge, Spending, spent_by
 from tests.billing_server import BILLED_IN_FULL
+from tests.model_server import Raw
 
 
 def stored(home, job_id="job"):
@@ -173,3 +174,11 @@ def test_the_default_output_limit_leaves_room_to_think():
 def test_a_reply_with_no_usage_is_never_taken_for_cheap(server, gateway, prompt):
     server.will("no_usage")
     assert gateway().ask(prompt()).cost >= server.ledger.total
+
+
+def test_a_server_that_counts_a_longer_prompt_is_believed(home, server, gateway, prompt):
+    usage = {"prompt_tokens": 50_000, "completion_tokens": 1000}
+    server.script = [Raw(200, {"choices": [{"message": {"content": "Fine."}}], "usage": usage})]
+    model = gateway()
+    billed = model.ask(prompt()).cost
+    assert quote_for(home, model.provider, [prompt(1)]).most >= billed > 0.15

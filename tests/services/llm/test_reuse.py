@@ -30,12 +30,15 @@ from services.store.replies import Reply, add_reply
     ids=str,
 )
 def test_which_settings_another_job_may_change(server, gateway, prompt, change, reused):
+    # Only the key can tell, where the server names no model.
+    server.loaded = None
     gateway("first").ask(prompt())
     assert gateway("second", **change).ask(prompt()).job_id == ("first" if reused else "second")
     assert len(server.calls) == (1 if reused else 2)
 
 
 def test_another_address_has_its_own_replies(server, gateway, prompt):
+    server.loaded = None
     gateway("first").ask(prompt())
     assert gateway("second", base_url=f"{server.url}/v2").ask(prompt()).job_id == "second"
 
