@@ -19,6 +19,7 @@ from cortiq.analysis import metrics
 from cortiq.analysis.bets import bets_of
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.evidence import Tries, Whole, evidence_of, measure
+from cortiq.analysis.inference import LEVEL, best_of
 from cortiq.analysis.luck import luck_test
 from cortiq.analysis.verdict import FEWEST_TRADES, RunFacts, judge
 from cortiq.market.clock import BROKER_CLOCK, DAY, WEEK
@@ -37,7 +38,7 @@ CAPITAL = 10**7
 SLOW = (traders.tiny_targets, traders.widens_its_stop, traders.scales_out, traders.trails)
 # A run is spared the full tests where a rough luck test, from few moments, is far from passing.
 ROUGH_MOMENTS, HOPELESS = 4, 0.3
-COLUMNS = ("Judged", "In profit", "Interval above 0", "Beats chance", "Passes")
+COLUMNS = ("Judged", "In profit", "Beats chance", "Passes")
 
 # Plays one seed, and gives the replay with what is known of earlier tries.
 Trial = Callable[[Scenario, random.Random], tuple[Replay, Tries, Whole | None]]
@@ -76,7 +77,7 @@ def best_part(scenario: Scenario, dice: random.Random) -> tuple[Replay, Tries, W
     part = Replay(replace(whole.scenario, start=start, end=end))
     part.book_fixed((c.time, c.held_fixed()) for c in whole.cycles if start <= c.time < end)
     net = sum(bet.net for bet in bets) / 100
-    luck = luck_test(whole, bets) if net > 0 else None
+    luck = luck_test(whole, bets) if net > 0 and not hopeless(whole, Tries(total=2)) else None
     p_value = luck.worse_p_value if luck else None
     played = Whole(start=times.item(0), end=times.item(-1), net_profit=net, p_value=p_value)
     return part, Tries(total=2), played
@@ -96,22 +97,27 @@ def trials() -> Iterator[tuple[str, Trial]]:
     yield "Planted edge: right 7 times in 10", partial(once, traders.sees_ahead(0.7, minutes=90))
 
 
+def hopeless(replay: Replay, tries: Tries, whole: Whole | None = None) -> bool:
+    if whole and (whole.p_value is None or best_of(whole.p_value, tries.total) > LEVEL):
+        return True
+    rough = luck_test(replay, bets_of(replay), moments=ROUGH_MOMENTS)
+    return best_of(rough.p_value, tries.total) > HOPELESS
+
+
 def outcomes(replay: Replay, tries: Tries, whole: Whole | None, exact: bool) -> Iterator[str]:
     """The columns that a run counts in. One that cannot pass is spared the costly tests."""
-    if len(bets := bets_of(replay)) < FEWEST_TRADES:
+    if len(bets_of(replay)) < FEWEST_TRADES:
         return
     yield "Judged"
     if sum(trade.net for trade in replay.book.trades) <= 0:
         return
     yield "In profit"
-    if not exact and luck_test(replay, bets, moments=ROUGH_MOMENTS).p_value > HOPELESS:
+    if not exact and hopeless(replay, tries, whole):
         return
     evidence = evidence_of(measure(replay), tries, whole)
     figures = metrics.measure(replay, equity_curve(replay))
     verdict = judge(RunFacts(figures, "USD", "no_memory"), evidence)
     standings = {finding.topic: finding.standing for finding in verdict.findings}
-    if evidence.expectancy and evidence.expectancy.low > 0:
-        yield "Interval above 0"
     if standings["luck"] == standings.get("period", "good") == "good":
         yield "Beats chance"
     if verdict.standing == "good":
@@ -123,7 +129,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", metavar="SYMBOL FILE", help="M1, three weeks or more")
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--timezone", default=BROKER_CLOCK)
-    parser.add_argument("--only", default="", help="a part of a habit's name")
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of habits' names")
     parser.add_argument("--exact", action="store_true", help="test every run in profit in full")
     given = parser.parse_args()
     if len(given.files) % 2:
@@ -135,7 +141,7 @@ def main() -> None:
     print(f"Percent of {given.seeds} runs, on {' / '.join(markets)}\n")
     print(f"| Habit | {' | '.join(COLUMNS)} |\n" + "| --- " * (len(COLUMNS) + 1) + "|")
     for name, trial in trials():
-        if given.only.lower() not in name.lower():
+        if not any(part.lower() in name.lower() for part in given.only):
             continue
         counts = [
             Counter(

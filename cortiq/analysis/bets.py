@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cortiq.market.candles import Floats
 from cortiq.replay import Replay
 from cortiq.simulator.records import Event, Trade
+
+# How many times its stake after a win a trader must stake after a loss to count as chasing losses.
+CHASING = 1.25
 
 
 class Part(NamedTuple):
@@ -89,6 +93,17 @@ def _bet(fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
         at_risk=max(widest or 0, 0) * sum(t.gross / t.points for t in trades if t.points),
         closed_at=trades[-1].points if trades[-1].reason == "CLOSE" else None,
     )
+
+
+def stakes_if_chasing(bets: list[Bet]) -> Floats | None:
+    """Each bet's stake, in no unit, for a trader who stakes clearly more after a loss."""
+    stops = [bet.stop or 0 for bet in bets]
+    stakes = np.array([float(bet.steps) for bet in bets]) * (stops if min(stops) > 0 else 1)
+    after_loss, later = np.array([bet.net < 0 for bet in bets[:-1]], bool), np.log(stakes[1:])
+    if after_loss.all() or not after_loss.any():
+        return None
+    raised = np.exp(later[after_loss].mean() - later[~after_loss].mean())
+    return stakes if raised > CHASING else None
 
 
 def overlap(bets: list[Bet]) -> float:

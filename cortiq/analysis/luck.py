@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from cortiq.analysis.bets import Bet, overlap
+from cortiq.analysis.bets import Bet, overlap, stakes_if_chasing
 from cortiq.analysis.twins import twin_results
 from cortiq.market.candles import Floats
 from cortiq.model import Record
@@ -65,11 +65,21 @@ def luck_test(
     own = np.array([bet.net for bet in bets]) / 100
     buy_share = sum(bet.side == LONG for bet in bets) / len(bets)
     widening = math.sqrt(overlap(bets))
-    # Both groups get the same draws, so they differ only as far as the run leans to one side.
-    fair, biased = (
-        _field(twins, own, share, widening, traders, np.random.default_rng([seed, 1]))
-        for share in (0.5, buy_share)
-    )
+    stakes = stakes_if_chasing(bets)
+
+    def field(share: float) -> _Field:
+        # All groups get the same draws, so they differ only as far as the run leans to one side.
+        found = _field(twins, own, share, widening, traders, np.random.default_rng([seed, 1]))
+        if stakes is None:
+            return found
+        # Doubling up gains steadily until the long losing streak comes, and twins with the run's
+        # own sizes never meet it. So such a run must also stand out at equal stakes.
+        scale = stakes.mean() / stakes
+        equal = twins * scale[:, None, None], own * scale
+        level = _field(*equal, share, widening, traders, np.random.default_rng([seed, 1]))
+        return level._replace(nets=found.nets) if level.p_value > found.p_value else found
+
+    fair, biased = field(0.5), field(buy_share)
     counts, edges = np.histogram(fair.nets, BINS)
     low, median, high = np.percentile(fair.nets, (5, 50, 95)).round(2).tolist()
     margin = np.abs(np.percentile(fair.nets, (2.5, 97.5)) - fair.nets.mean()).max()

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from cortiq.analysis.bets import bets_of
+from cortiq.analysis.bets import bets_of, stakes_if_chasing
 from cortiq.analysis.inference import (
     Returns,
     best_of,
@@ -66,6 +66,28 @@ def test_a_bet_knows_its_widest_stop_and_whether_it_ended_there(moves, widened, 
 )
 def test_gains_taken_by_hand_are_targets_only_where_losses_are_sat_on(habit, snatches):
     assert bool(snatched_gains(bets_of(traded(habit, 1)))) == snatches
+
+
+@pytest.mark.parametrize(
+    ("habit", "chases"), [(traders.doubles_after_a_loss, True), (traders.brackets, False)]
+)
+def test_raising_the_stake_after_a_loss_is_noticed(habit, chases):
+    assert (stakes_if_chasing(bets_of(traded(habit, 1))) is not None) == chases
+
+
+def test_winning_back_each_loss_at_a_higher_stake_is_no_skill():
+    def alternates(replay, _):
+        """Loses and wins by turns, with ten times the stake after a loss."""
+        (*closes, entry), minutes = traders.sees_ahead(1)(replay, random.Random(0))
+        if len(replay.cycles) % 2:
+            return [*closes, entry], minutes
+        return [
+            *closes,
+            traders.order(replay, -1 if entry.type == "BUY" else 1, 500, lots=0.01),
+        ], minutes
+
+    replay = traded(alternates, 1)
+    assert luck_test(replay, bets_of(replay)).net > 0 and p_value(replay) > 0.05
 
 
 def test_a_loss_that_has_not_come_yet_is_inside_the_interval():
