@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from cortiq.market.clock import from_iso
+from cortiq.market.clock import from_iso, iso
 from services.presets import find_preset, presets
 from services.store.market import find_symbol, put_symbol
 from services.symbols import read_spec
@@ -13,20 +13,22 @@ from tests.builders import FOREX, buy, candles, reply, store
 from tests.faults.processes import session_file
 
 NOON = from_iso("2021-01-26T12:00Z")
-DAYS = ("--from", "2021-01-26T00:00Z", "--to", "2021-01-28T00:00Z")
+OVERNIGHT = [1.2] * 11 * 60
 # The ECB's rates of 25 January 2021, for one euro.
 USD, JPY, GBP = 1.2152, 126.06, 0.888
 CADJPY = find_preset("CADJPY").spec
 
 
 @pytest.fixture
-def run(cli, server, tmp_path):
+def run(cli, home, server, tmp_path):
     def started(*replies, command="run", **session):
         server.script, server.answer = [*replies], lambda _: reply(afterMinutes=1440)
         settings = {"hours": None, "risk": {"allow_no_stop_loss": True}} | session
         file = session_file(tmp_path, server, **settings)
         agreed = ["--yes"] if command == "run" else []
-        return cli(command, file, *DAYS, "--capital", 10**7, "--json", *agreed)
+        last = find_symbol(home, session.get("symbol", "EURUSD")).months[-1].last
+        period = ("--from", iso(NOON), "--to", iso(last + 60))
+        return cli(command, file, *period, "--capital", 10**7, "--json", *agreed)
 
     return started
 
@@ -88,8 +90,7 @@ def test_a_run_and_its_pinned_test_keep_their_rates(cli, home, run, tmp_path, mo
 
 def test_a_terminals_swap_in_dollars_is_not_booked_as_yen(home, run):
     spec = FOREX.replace(tick_value_currency="USD", swap_mode="account_currency", swap_long=-7)
-    times = [NOON, NOON + 60, NOON + 11 * 3600]
-    store(home, candles(1.2, 1.2, 1.2, spec=spec, times=times), spec=spec)
+    store(home, candles(*OVERNIGHT, spec=spec, start=NOON), spec=spec)
     (trade,) = run(reply(buy()), account={"currency": "JPY"}).json["trades"]
     assert trade["swap"] == round(-7 * JPY / USD, 2)
 
@@ -99,8 +100,7 @@ def test_every_preset_charges_both_sides():
 
 
 def test_a_symbol_stored_from_an_older_preset_pays_todays_labelled_swap(home, run):
-    times = [NOON, NOON + 60, NOON + 11 * 3600]
-    store(home, candles(1.2, 1.2, 1.2, spec=FOREX, times=times))
+    store(home, candles(*OVERNIGHT, spec=FOREX, start=NOON))
     assert run(command="estimate").json["swap"] == "no swap (the symbol has none)"
     as_preset(home, "EURUSD", FOREX)
     assert run(command="estimate").json["swap"].startswith("typical swap of 1% a year")
