@@ -22,7 +22,7 @@ MARKUP = "<b>bold</b> <img src=x>"
 def run_id(home, server, backtests):
     """Its first cycle is an error, and its second a dropped trade."""
     store(home, walk(8, 3, MONDAY - 3 * DAY))
-    server.script = ["?", "?", reply(buy(sl=5), rationale=MARKUP)]
+    server.script = ["?", "?", reply(buy(sl=2), rationale=MARKUP)]
     server.answer = like_the_baseline
     trial = session(name=MARKUP, provider=server.provider(), hours=HOURS, blind="on")
     started = backtests.start(RunRequest(trial, MONDAY, MONDAY + 3 * DAY, concurrency=1))
