@@ -90,7 +90,7 @@ def generation(folder, dice, most):
     with closing(ModelServer()) as server, closing(Home(folder / "home")) as home:
         store(home, walk(8, dice.randrange(1000), MONDAY - 3 * DAY))
         server.answer = lambda call: time.sleep(0.01) or call.user[-60:]
-        layer = {"name": "Hourly", "kind": "sentiment", "valid_hours": 1}
+        layer = {"name": "Hourly", "kind": "preparation", "valid_hours": 1}
         fill = ("context", "generate", session_file(folder, server, context=[layer]), *WEEK, "-y")
 
         def next_command():
