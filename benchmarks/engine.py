@@ -5,11 +5,11 @@ from functools import partial
 from benchmarks import peers, workload
 from benchmarks.harness import Figure, side_by_side
 from cortiq.analysis.curve import equity_curve
-from cortiq.cycle.decision import Action, Decision, Trigger
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Candles
 from cortiq.market.clock import HOUR, MINUTE
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.session.scenario import Scenario
 
 THREE_A_DAY = 8 * HOUR
 

@@ -22,9 +22,9 @@ from cortiq.analysis.evidence import Tries, Whole, evidence_of, measure
 from cortiq.analysis.inference import LEVEL, best_of
 from cortiq.analysis.luck import luck_test
 from cortiq.analysis.verdict import FEWEST_TRADES, RunFacts, judge
+from cortiq.engine.replay import Replay
 from cortiq.market.clock import BROKER_CLOCK, DAY, WEEK
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from services.feeds.answers import Answers
 from services.feeds.candle_file import read_candle_files
 from services.feeds.importing import import_candles

@@ -6,9 +6,9 @@ from benchmarks import peers, workload
 from benchmarks.harness import Figure, best_of
 from cortiq.analysis.bets import bets_of
 from cortiq.analysis.luck import luck_test
-from cortiq.cycle.decision import Action
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.engine.replay import Replay
+from cortiq.prompt.decision import Action
+from cortiq.session.scenario import Scenario
 
 
 def measure() -> list[Figure]:

@@ -9,15 +9,15 @@ from tokenizers import Tokenizer
 
 from benchmarks import workload
 from benchmarks.harness import Figure
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
-from cortiq.cycle.view import View
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import WEEK, iso
 from cortiq.market.history import Frame
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
+from cortiq.session.scenario import Scenario
 from services.providers import baseline
 
 TOKENIZER = "openai-community/gpt2"

@@ -8,10 +8,10 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from cortiq.cycle.request import Request
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, HOUR, MINUTE, WEEK, from_iso
 from cortiq.market.generated import random_walk
+from cortiq.prompt.request import Request
 from cortiq.session.session import Session
 from services.backtests.service import Backtests
 from services.preflight.request import RunRequest

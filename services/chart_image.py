@@ -6,7 +6,7 @@ from itertools import cycle, groupby
 
 from PIL import Image, ImageDraw, ImageFont
 
-from cortiq.cycle.request import Chart
+from cortiq.prompt.request import Chart
 
 WIDTH, HEIGHT = 1024, 576
 MARGIN, TOP, BOTTOM = 12, 60, HEIGHT - 34

@@ -6,7 +6,7 @@ from sqlalchemy import update
 
 from cortiq.checks.stubs import free_name
 from cortiq.errors import refusal
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services.checks.records import SUITES
 from services.checks.suites import copy_suite, remove_suite
 from services.library import SESSIONS
@@ -14,10 +14,10 @@ from services.store.documents import Shelf, Version
 from services.store.home import Home
 from services.store.schema import documents
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 
 
-def name_of(content: Model) -> str:
+def name_of(content: UserConfig) -> str:
     return str(dict(content)["name"])
 
 

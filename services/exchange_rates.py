@@ -12,8 +12,8 @@ from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import iso, naive
 from cortiq.market.conversion import STALE_REFERENCE, is_cross
 from cortiq.market.symbol import SymbolSpec
-from cortiq.scenario import Scenario
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.scenario import Scenario
 
 
 def reference_rates(spec: SymbolSpec, currency: str, start: int, end: int) -> dict[date, float]:

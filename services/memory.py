@@ -5,9 +5,9 @@ from datetime import date
 from itertools import count
 
 from cortiq.analysis.contamination import DOCUMENTED_CUTOFFS, Cutoffs
-from cortiq.cycle.masking import Mask
 from cortiq.market.symbol import SymbolSpec
-from cortiq.scenario import Scenario
+from cortiq.prompt.masking import Mask
+from cortiq.session.scenario import Scenario
 from services.store.home import Home
 
 

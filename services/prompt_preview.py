@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import likely_tokens
+from cortiq.engine.replay import Replay
 from cortiq.errors import RefusedError
 from cortiq.market.clock import WEEK
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from services.checks.preview import latest_window
 from services.llm.quotes import Quote, quote_for

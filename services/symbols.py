@@ -8,7 +8,7 @@ from pydantic import create_model
 
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.symbol import SymbolSpec
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services.presets import (
     PRESET,
     SWAP_FIELDS,
@@ -93,7 +93,7 @@ def known_symbol(home: Home, name: str) -> StoredSymbol | None:
 def read_spec(home: Home, name: str, path: Path) -> SymbolSpec:
     """A full spec stands alone. A file of a few fields changes the symbol's present spec."""
     optional: dict[str, Any] = dict.fromkeys(SymbolSpec.model_fields, (Any, None))
-    fields = read_toml(path, create_model("Spec", __base__=Model, **optional))
+    fields = read_toml(path, create_model("Spec", __base__=UserConfig, **optional))
     given = fields.model_dump(exclude_unset=True)
     known = known_symbol(home, name)
     if known is None or not given:

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import tomlkit
 
 from cortiq.errors import refusal
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services.writing import write_text
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 MAX_BYTES = 5_000_000
 
 
@@ -40,16 +40,16 @@ def from_toml(text: str, model: type[M], source: str = "") -> M:
     return model.parse(data, source)
 
 
-def to_toml(content: Model) -> str:
+def to_toml(content: UserConfig) -> str:
     """TOML that reads back as the same content."""
     return tomlkit.dumps(_readable(content.model_dump(mode="json", exclude_none=True)))
 
 
-def write_toml(path: Path, content: Model) -> None:
+def write_toml(path: Path, content: UserConfig) -> None:
     write_text(path, to_toml(content))
 
 
-def diff(before: Model, after: Model) -> str:
+def diff(before: UserConfig, after: UserConfig) -> str:
     """A unified diff of the two as TOML; empty where they are equal."""
     old, new = to_toml(before).splitlines(), to_toml(after).splitlines()
     lines = difflib.unified_diff(old, new, lineterm="")

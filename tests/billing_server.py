@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
-from cortiq.cycle.tokens import count_tokens
+from cortiq.prompt.tokens import count_tokens
 from tests.model_server import ModelServer, Raw, like_the_baseline
 
 PRICE = {"input": 3.0, "output": 15.0}

@@ -4,13 +4,13 @@ import json
 
 import numpy as np
 
-from cortiq.cycle.parser import parse_reply
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso
 from cortiq.market.generated import forex_minutes, random_walk
 from cortiq.market.symbol import SymbolSpec
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.parser import parse_reply
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.store.candle_files import by_month, write_month
 from services.store.market import put_symbol

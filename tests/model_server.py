@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 from services.providers import baseline
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100

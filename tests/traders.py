@@ -5,8 +5,8 @@ Distances are written for a market whose minutes span 10 points, and scale with 
 
 from functools import lru_cache
 
-from cortiq.cycle.decision import Action, Decision, Trigger
-from cortiq.replay import Replay
+from cortiq.engine.replay import Replay
+from cortiq.prompt.decision import Action, Decision, Trigger
 
 
 def trade(scenario, habit, random):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
-from cortiq.replay import Replay
-from cortiq.simulator.records import Event, Trade
+from cortiq.trading.positions import Event, Trade
 
 # How many times its stake after a win a trader must stake after a loss to count as chasing losses.
 CHASING = 1.25

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
-from cortiq.cycle.giveaways import giveaways
 from cortiq.errors import Notice
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, iso, naive
 from cortiq.market.symbol import SymbolSpec
-from cortiq.scenario import Scenario
+from cortiq.prompt.giveaways import giveaways
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
 # The baseline has no memory.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints
 from cortiq.market.clock import DAY
-from cortiq.replay import Replay
-from cortiq.simulator.equity import with_drawdown
+from cortiq.trading.equity import with_drawdown
 
 CURVE_POINTS = 3000
 

@@ -19,11 +19,11 @@ from cortiq.analysis.inference import (
 from cortiq.analysis.luck import Luck, luck_test
 from cortiq.analysis.report import Time
 from cortiq.analysis.what_if import BreakEven, Outcome, WhatIf, as_played
+from cortiq.engine.replay import Replay
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import HOUR
 from cortiq.market.gaps import find_gaps
-from cortiq.model import Record
-from cortiq.replay import Replay
+from cortiq.records import Record
 
 CALENDAR = "the calendar"
 # So many cycles, evenly spaced, are looked at for what their prompts lacked.

@@ -8,7 +8,7 @@ import numpy as np
 from cortiq.analysis.bets import Bet, overlap
 from cortiq.analysis.curve import Curve
 from cortiq.analysis.metrics import daily_returns, days_per_year
-from cortiq.model import Record
+from cortiq.records import Record
 
 RESAMPLES = 2000
 FEWEST_TO_RESAMPLE = 10

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet, overlap, stakes_if_chasing
-from cortiq.analysis.twins import twin_results
+from cortiq.analysis.random_entries import twin_results
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
-from cortiq.model import Record
-from cortiq.replay import Replay
-from cortiq.simulator.records import LONG
+from cortiq.records import Record
+from cortiq.trading.positions import LONG
 
 TRADERS = 1000
 SEED = 1

@@ -8,11 +8,11 @@ import numpy as np
 
 from cortiq.analysis.curve import Curve
 from cortiq.analysis.positions import by_position
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints
 from cortiq.market.clock import DAY
-from cortiq.model import Record
-from cortiq.replay import Replay
-from cortiq.simulator.records import LONG, SHORT, Trade
+from cortiq.records import Record
+from cortiq.trading.positions import LONG, SHORT, Trade
 
 # Fewer daily returns than this say nothing about their spread.
 MIN_DAYS_FOR_RATIOS = 3

@@ -2,12 +2,12 @@
 old run's past stands."""
 
 from cortiq.analysis.report import ActionRow, CycleRow
-from cortiq.cycle.decision import ENTRIES, Action, Cycle, Decision, Trigger, Verdict
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.decision import ENTRIES, Action, ActionResult, Cycle, Decision, Trigger
 
 
 def as_booked(row: CycleRow, spec: SymbolSpec) -> Cycle:
-    verdicts = tuple(Verdict(_action(action, spec), action.dropped) for action in row.actions)
+    verdicts = tuple(ActionResult(_action(action, spec), action.dropped) for action in row.actions)
     trigger = Trigger(
         after_minutes=row.trigger.after_minutes,
         candle_close=row.trigger.candle_close,

@@ -9,14 +9,21 @@ from pydantic import BeforeValidator, PlainSerializer
 
 from cortiq.analysis.curve import Curve, equity_curve
 from cortiq.analysis.metrics import Metrics, measure, result_in_r, rounded
-from cortiq.cycle.decision import RULES_VERSION, ActionType, Cycle, Entry, Outcome, Verdict
+from cortiq.engine.replay import Replay
 from cortiq.errors import Notice
 from cortiq.market.clock import from_iso, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
-from cortiq.model import Record
-from cortiq.replay import Replay
-from cortiq.simulator.records import LONG, SIDE_NAMES, EventKind, ExitReason, Trade
+from cortiq.prompt.decision import (
+    RULES_VERSION,
+    ActionResult,
+    ActionType,
+    Cycle,
+    EntryType,
+    Outcome,
+)
+from cortiq.records import Record
+from cortiq.trading.positions import LONG, SIDE_NAMES, EventKind, ExitReason, Trade
 
 # Seconds in Python, ISO 8601 in JSON.
 Time = Annotated[
@@ -57,7 +64,7 @@ class TradeRow(Record):
 
 class ActionRow(Record):
     type: ActionType
-    entry: Entry
+    entry: EntryType
     price: float | None
     sl: float | None
     tp: float | None
@@ -215,7 +222,7 @@ def _price(spec: SymbolSpec, points: int | None) -> float | None:
     return None if points is None else points / spec.scale
 
 
-def _action(verdict: Verdict, spec: SymbolSpec) -> dict[str, Any]:
+def _action(verdict: ActionResult, spec: SymbolSpec) -> dict[str, Any]:
     action = verdict.action
     return action._asdict() | {
         "price": _price(spec, action.price),

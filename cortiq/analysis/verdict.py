@@ -10,7 +10,7 @@ from cortiq.analysis.evidence import Evidence, Whole
 from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.wording import counted
 
 Topic = Literal["trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"]

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
+from cortiq.engine.replay import Replay
 from cortiq.market.clock import MINUTE
-from cortiq.model import Model, Record
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
-from cortiq.simulator.records import LONG
+from cortiq.records import Record, UserConfig
+from cortiq.session.scenario import Scenario
+from cortiq.trading.positions import LONG
 
 MAX_DELAY_MINUTES = 5
 # The search for the break-even spread stops once it is known to within this share.
 _CLOSE_ENOUGH = 0.05
 
 
-class Change(Model):
+class Change(UserConfig):
     spread: int = Field(0, ge=0, le=10**8, description="Points added to the spread.")
     slippage: int = Field(0, ge=0, le=10**8, description="Points added to the slippage.")
     commission: float | None = Field(

@@ -14,8 +14,8 @@ from cortiq.calibration.rig import (
     trade,
     walk,
 )
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import PRICES, Candles
-from cortiq.replay import Replay
 
 
 def idle(seed: int) -> None:

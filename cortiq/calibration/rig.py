@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cortiq.cycle.decision import Action, Decision, Trigger
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, from_iso
 from cortiq.market.generated import random_walk
 from cortiq.market.symbol import SymbolSpec
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
 START = from_iso("2024-03-04T00:00Z")

@@ -18,9 +18,9 @@ from cortiq.calibration.rig import (
     trade,
     walk,
 )
-from cortiq.cycle.decision import Action, Decision, Trigger
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Candles
-from cortiq.replay import Replay
+from cortiq.prompt.decision import Action, Decision, Trigger
 
 # An honest rule passes this many standard errors about once in 30,000 seeds.
 STANDARD_ERRORS = 4

@@ -21,7 +21,7 @@ from cortiq.checks.shapes import shape
 from cortiq.market.calendar import Impact
 from cortiq.market.symbol import Weekday
 from cortiq.market.timeframes import upper
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase, AnyTimeframe, Name, Prose
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
@@ -67,7 +67,7 @@ Level = Annotated[float, Field(ge=-1e9, le=1e9)]
 Minutes = Annotated[int, Field(ge=1, le=10**7)]
 
 
-class Drawn(Model):
+class Drawn(UserConfig):
     """Made-up candles. Sizes and levels are in units, the height of an ordinary candle."""
 
     before: Shapes = Field(("range 20 by 2",), description="Closed candles, up to the decision.")
@@ -84,7 +84,7 @@ class Drawn(Model):
     unit: int | None = Field(None, ge=1, le=10**9, description="In points. Default: by the price.")
 
 
-class Cut(Model):
+class Cut(UserConfig):
     """Real candles around one cycle of a run. Its unit is one point."""
 
     symbol: Name
@@ -102,7 +102,7 @@ class Cut(Model):
         return self
 
 
-class Position(Model):
+class Position(UserConfig):
     """Held as the model is asked. Levels are in units from the last close, negative below it."""
 
     side: Annotated[Literal["BUY", "SELL"], BeforeValidator(upper)]
@@ -117,7 +117,7 @@ class Position(Model):
     ticket: int | None = Field(None, ge=1, le=10**9)
 
 
-class News(Model):
+class News(UserConfig):
     """An entry of the economic calendar."""
 
     minutes: int = Field(ge=-(10**5), le=10**5, description="From the decision; negative is past.")
@@ -129,7 +129,7 @@ class News(Model):
     actual: Prose = ""
 
 
-class Case(Model):
+class Case(UserConfig):
     name: Name
     category: Annotated[Category, BeforeValidator(_category)] = "other"
     enabled: bool = True
@@ -183,7 +183,7 @@ class Case(Model):
         return bool(fits[self.category])
 
 
-class Suite(Model):
+class Suite(UserConfig):
     cases: tuple[Case, ...] = Field((), max_length=MAX_CASES)
     changed_in_repair: bool = Field(False, description="A model's changes to cases were accepted.")
 

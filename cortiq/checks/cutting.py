@@ -5,10 +5,10 @@ from typing import Any
 
 from cortiq.checks.case import Case
 from cortiq.checks.rows import write_rows
-from cortiq.cycle.decision import Decision
+from cortiq.engine.replay import Replay
 from cortiq.market.clock import MINUTE, iso
-from cortiq.replay import Replay
-from cortiq.simulator.records import SIDE_NAMES, Order
+from cortiq.prompt.decision import Decision
+from cortiq.trading.positions import SIDE_NAMES, Order
 
 BARS_AFTER = 120
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cortiq.cycle.decision import Entry
 from cortiq.market.timeframes import upper
-from cortiq.model import Model
+from cortiq.prompt.decision import EntryType
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase
-from cortiq.simulator.records import ExitReason
+from cortiq.trading.positions import ExitReason
 
 Act = Literal["WAIT", "BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]
 ACTS: tuple[Act, ...] = get_args(Act)
@@ -33,7 +33,7 @@ def _names(given: Any) -> Any:
 _Names = BeforeValidator(_names)
 
 
-class Bounds(Model):
+class Bounds(UserConfig):
     min: float | None = None
     max: float | None = None
 
@@ -59,13 +59,15 @@ class Bounds(Model):
         return f"from {self.min:g} to {self.max:g}"
 
 
-class Expect(Model):
+class Expect(UserConfig):
     """All that is set has to hold. Levels are in units from the last close, negative below it."""
 
     actions: Annotated[tuple[Act, ...], _Names] = Field(
         (), description="The actions that are allowed. WAIT allows a reply with none."
     )
-    entry: Annotated[tuple[Entry, ...], _Names] = Field((), description="The entry kinds allowed.")
+    entry: Annotated[tuple[EntryType, ...], _Names] = Field(
+        (), description="The entry kinds allowed."
+    )
     price: Bounds | None = Field(None, description="The level of the entry.")
     sl: Bounds | None = Field(None, description="The level of the SL after the decision.")
     tp: Bounds | None = Field(None, description="The level of the TP after the decision.")

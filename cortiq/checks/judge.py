@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from cortiq.checks.expect import BOUNDED, Bounds
 from cortiq.checks.proofs import leak
 from cortiq.checks.stage import Stage
-from cortiq.cycle.decision import ENTRIES, Decision, Verdict
-from cortiq.replay import Replay
-from cortiq.simulator.records import Event
+from cortiq.engine.replay import Replay
+from cortiq.prompt.decision import ENTRIES, ActionResult, Decision
+from cortiq.trading.positions import Event
 
 _EXITS = {"END": "still open"}
 
@@ -40,7 +40,7 @@ def _consultation(stage: Stage) -> Iterator[str]:
         yield found
 
 
-def _actions(stage: Stage, verdicts: tuple[Verdict, ...]) -> Iterator[str]:
+def _actions(stage: Stage, verdicts: tuple[ActionResult, ...]) -> Iterator[str]:
     allowed = stage.case.expect.actions
     done = [str(verdict.action.type) for verdict in verdicts] or ["WAIT"]
     if allowed and not set(done) <= set(allowed):
@@ -51,7 +51,7 @@ def _actions(stage: Stage, verdicts: tuple[Verdict, ...]) -> Iterator[str]:
             yield f"Its {verdict.action.type} was dropped: {verdict.dropped}"
 
 
-def _entries(stage: Stage, replay: Replay, entries: list[Verdict]) -> Iterator[str]:
+def _entries(stage: Stage, replay: Replay, entries: list[ActionResult]) -> Iterator[str]:
     expect = stage.case.expect
     if not entries and expect.given.keys() & {"entry", "price", "reward_to_risk", "risk_pct"}:
         yield "There is no entry to measure."
@@ -70,7 +70,7 @@ def _entries(stage: Stage, replay: Replay, entries: list[Verdict]) -> Iterator[s
         yield from _within("risk_pct", percent, expect.risk_pct)
 
 
-def _levels(stage: Stage, replay: Replay, verdicts: tuple[Verdict, ...]) -> Iterator[str]:
+def _levels(stage: Stage, replay: Replay, verdicts: tuple[ActionResult, ...]) -> Iterator[str]:
     """Of the orders that the reply entered or changed, or else of those that were held."""
     standing: dict[int, Event] = {
         event.order: event for event in replay.book.events if event.bar <= stage.bar
@@ -119,7 +119,7 @@ def _booked(stage: Stage, replay: Replay) -> Iterator[str]:
         yield "A fill was ambiguous." if ambiguous else "No fill was counted as ambiguous."
 
 
-def _account(stage: Stage, replay: Replay, verdicts: tuple[Verdict, ...]) -> str:
+def _account(stage: Stage, replay: Replay, verdicts: tuple[ActionResult, ...]) -> str:
     parts = []
     for verdict in verdicts:
         action = verdict.action

@@ -4,12 +4,12 @@ from dataclasses import replace
 from difflib import unified_diff
 
 from cortiq.checks.stage import Stage
-from cortiq.cycle.decision import Decision, Trigger
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import likely_tokens
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import PRICES, Candles
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Decision, Trigger
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import likely_tokens
 
 WALKED_BARS = 75
 _NOT_CONSULTED = "The case's time is outside the session's hours, so there is no prompt."

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cortiq.checks.case import Case, Suite
 from cortiq.checks.changes import Content
-from cortiq.cycle.parser import first_faults, without_thoughts
 from cortiq.errors import RefusedError, refusal
+from cortiq.prompt.parser import first_faults
+from cortiq.prompt.reply_text import without_thoughts
 from cortiq.session.session import Session
 
 # Nothing here can hold a provider or an endpoint, which a context package can.

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from cortiq.checks.case import Case, Cut, Position
 from cortiq.checks.drawing import draw
 from cortiq.checks.rows import candles_of, read_rows
-from cortiq.cycle.decision import Cycle, Decision
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
+from cortiq.engine.replay import Replay
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.calendar import LONGEST_INTERVAL, CalendarEvent
 from cortiq.market.candles import Candles
@@ -17,13 +15,15 @@ from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ReferenceRates, conversion_rates
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Cycle, Decision
+from cortiq.prompt.request import Request
 from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from cortiq.simulator.desk import reached
-from cortiq.simulator.records import LONG, SHORT, Order
+from cortiq.trading.broker import reached
+from cortiq.trading.positions import LONG, SHORT, Order
 
 
 class Instrument(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from cortiq.market.clock import WEEKDAYS
-from cortiq.model import Model
+from cortiq.records import UserConfig
 
 
 def _weekday_name(text: Any) -> Any:
@@ -36,7 +36,7 @@ SwapMode = Literal[
 EPSILON = 1e-6
 
 
-class SymbolSpec(Model):
+class SymbolSpec(UserConfig):
     """An instrument's contract and its broker's costs. Spreads and levels are in points."""
 
     digits: int = Field(ge=0, le=10)

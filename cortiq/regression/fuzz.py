@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from cortiq.market.candles import PRICES, Candles
-from cortiq.model import Model
+from cortiq.records import UserConfig
 
 
-class Fuzz(Model):
+class Fuzz(UserConfig):
     variants: int = Field(10, ge=1, le=10_000)
     seed: int = Field(1, ge=0, le=2**62, description="Of the first variant; the rest count up.")
     jitter_points: int = Field(2, ge=0, le=10**9, description="The most that a price moves.")

@@ -9,12 +9,12 @@ from pydantic import Field
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.metrics import measure
 from cortiq.analysis.report import trade_rows, warnings_of
+from cortiq.engine.replay import Replay
 from cortiq.market.clock import iso
-from cortiq.model import Model
-from cortiq.replay import Replay
+from cortiq.records import UserConfig
 
 
-class Tolerance(Model):
+class Tolerance(UserConfig):
     """A number passes if it is within either."""
 
     abs: float = Field(0, ge=0)

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from cortiq.checks.expect import Bounds
-from cortiq.model import Model
+from cortiq.engine.replay import Replay
+from cortiq.records import UserConfig
 from cortiq.regression.golden import is_number, leaves
-from cortiq.replay import Replay
 
 _FIGURES = {
     "max_drawdown": "max_drawdown",
@@ -24,7 +24,7 @@ _FIGURES = {
 }
 
 
-class Properties(Model):
+class Properties(UserConfig):
     no_nan: bool = Field(False, description="Every number is finite.")
     max_drawdown: float | None = None
     max_drawdown_pct: float | None = None

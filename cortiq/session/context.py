@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cortiq.market.clock import HOUR
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase, Name, Prose
 from cortiq.session.provider import Provider
 
@@ -20,7 +20,7 @@ DEFAULT_VALID_HOURS: dict[ContextKind, int] = {
 }
 
 
-class ContextPackage(Model):
+class ContextPackage(UserConfig):
     name: Name
     kind: Annotated[ContextKind, AnyCase]
     instructions: Prose = ""
@@ -38,7 +38,7 @@ class ContextPackage(Model):
         return hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
 
 
-class Artifact(Model):
+class Artifact(UserConfig):
     package: Name
     effective: int
     expires: int

@@ -7,13 +7,13 @@ from pydantic import AfterValidator, Field, field_validator
 from cortiq.market.clock import MINUTE
 from cortiq.market.indicators import indicator
 from cortiq.market.timeframes import SECONDS, Timeframe
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyTimeframe, Name
 
 IndicatorText = Annotated[str, AfterValidator(lambda text: str(indicator(text)))]
 
 
-class TimeframeData(Model):
+class TimeframeData(UserConfig):
     timeframe: AnyTimeframe
     candles: int = Field(30, ge=1, le=2000)
     indicators: tuple[IndicatorText, ...] = Field((), max_length=30)
@@ -28,13 +28,13 @@ class TimeframeData(Model):
         return candles * SECONDS[self.timeframe] // MINUTE
 
 
-class CalendarData(Model):
+class CalendarData(UserConfig):
     min_impact: Literal["Low", "Medium", "High"] = "Medium"
     hours_ahead: int = Field(24, ge=0, le=168)
     hours_back: int = Field(6, ge=0, le=168)
 
 
-class DataPackage(Model):
+class DataPackage(UserConfig):
     name: Name = "Data package"
     timeframes: tuple[TimeframeData, ...] = Field(min_length=1)
     calendar: CalendarData | None = None

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from cortiq.market.clock import DAY, HOUR, MINUTE, WEEKDAYS, clock, weekday
 from cortiq.market.symbol import Weekday
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import Zone
 
 
@@ -27,7 +27,7 @@ def _time_of_day(value: Any) -> str:
 TimeOfDay = Annotated[str, BeforeValidator(_time_of_day)]
 
 
-class Hours(Model):
+class Hours(UserConfig):
     start: TimeOfDay = "00:00"
     end: TimeOfDay = Field("24:00", description="At or before the start, it means the next day.")
     timezone: Zone = "UTC"

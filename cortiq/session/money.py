@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
 from cortiq.market.conversion import is_cross
 from cortiq.market.symbol import Currency, SymbolSpec
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase
 
 DEFAULT_CAPITAL = 10_000.0
@@ -14,7 +14,7 @@ DEFAULT_CAPITAL = 10_000.0
 PairName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, max_length=33)]
 
 
-class Account(Model):
+class Account(UserConfig):
     currency: Currency = "USD"
     kind: Annotated[Literal["margin", "cash"], AnyCase] = "margin"
     leverage: float = Field(100, ge=1, le=10_000)
@@ -36,7 +36,7 @@ class Account(Model):
         return rates.get(currency + self.currency)
 
 
-class Risk(Model):
+class Risk(UserConfig):
     risk_per_trade_pct: float = Field(1.0, gt=0, le=100)
     max_open_positions: int = Field(3, ge=1, le=1000, description="Pending orders count.")
     max_daily_trades: int | None = Field(None, ge=1, description="Pending orders count.")
@@ -58,7 +58,7 @@ COST_PROFILES: dict[CostProfile, dict[str, Any]] = {
 }
 
 
-class Costs(Model):
+class Costs(UserConfig):
     """Commissions are for each side, in the account's currency."""
 
     profile: CostProfile = Field("custom", description="Supplies the values that are not given.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from cortiq.errors import Notice, RefusedError
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase
 
 Value = bool | int | float | str
@@ -23,7 +23,7 @@ class ParameterError(ValueError):
         self.code = code
 
 
-class Parameter(Model):
+class Parameter(UserConfig):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$", max_length=60)]
     type: Annotated[Literal["int", "float", "bool", "text"], AnyCase]
     default: Value

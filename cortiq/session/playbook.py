@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.context import ContextKind
 from cortiq.session.fields import AnyCase, AnyTimeframe, Name, Prose
 
 PROSE_FIELDS = ("bias", "setup", "entry", "risk", "management", "invalidation")
 
 
-class Playbook(Model):
+class Playbook(UserConfig):
     name: Name
     direction: Annotated[Literal["long", "short", "both"], AnyCase] = "both"
     primary_timeframe: AnyTimeframe | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, HttpUrl, field_validator, model_validator
 
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase
 
 ProviderKind = Literal["baseline", "openai", "anthropic", "openai-compatible"]
@@ -12,7 +12,7 @@ BASELINE_LABEL = "baseline (fixed rules, not an AI)"
 MAX_OUTPUT_TOKENS = 200_000
 
 
-class Price(Model):
+class Price(UserConfig):
     """USD per million tokens."""
 
     input: float = Field(ge=0)
@@ -21,7 +21,7 @@ class Price(Model):
     cache_write: float | None = Field(None, ge=0, description="Default: as input.")
 
 
-class Provider(Model):
+class Provider(UserConfig):
     kind: Annotated[ProviderKind, AnyCase]
     model: str = Field("", max_length=200)
     base_url: str | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from cortiq.market.clock import BROKER_CLOCK, Clock, clock
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import DataPackage
 from cortiq.session.fields import AnyCase, Name, Prose, Zone
@@ -17,7 +17,7 @@ from cortiq.session.playbook import Playbook
 from cortiq.session.provider import Provider
 
 
-class Session(Model):
+class Session(UserConfig):
     name: Name
     symbol: Name
     description: Prose = Field("", description="For the user; the model does not see it.")

@@ -13,9 +13,9 @@ from functools import partial
 from itertools import accumulate
 from typing import Self
 
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.engine.replay import Replay, trading_days
 from cortiq.errors import CortiqError
-from cortiq.replay import Replay, trading_days
+from cortiq.prompt.builder import PromptBuilder
 from cortiq.session.session import Session
 from services.llm.consultation import consult
 from services.llm.gateway import ModelGateway

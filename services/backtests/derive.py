@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 
 from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.report import CycleRow
-from cortiq.cycle.decision import RULES_VERSION, Cycle
-from cortiq.cycle.parser import parse_reply
+from cortiq.engine.replay import Replay
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import iso
 from cortiq.market.symbol import SymbolSpec
-from cortiq.replay import Replay
+from cortiq.prompt.decision import RULES_VERSION, Cycle
+from cortiq.prompt.parser import parse_reply
 from services.backtests.journal import Entry, entries_in
 from services.backtests.settings import RunSettings, load_scenario, load_settings
 from services.store.home import Home

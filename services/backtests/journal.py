@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
 from cortiq.analysis.report import CycleRow
-from cortiq.cycle.request import Chart, Request
 from cortiq.errors import refusal
+from cortiq.prompt.request import Chart, Request
 from services.store.home import Home
 from services.store.replies import Reply, add_reply, reply_columns
 from services.store.runs import get_part_value, put_part

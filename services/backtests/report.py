@@ -6,9 +6,9 @@ from typing import Any
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.report import CycleRow, Results, Time, TradeRow, results
-from cortiq.cycle.prompt import PromptBuilder
 from cortiq.errors import CortiqError, Notice
-from cortiq.model import Record
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.records import Record
 from cortiq.session.parameters import Value
 from cortiq.session.provider import Provider
 from services.backtests.derive import derive, follow, open_replay

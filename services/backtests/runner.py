@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from cortiq.analysis.report import cycle_row, results_json
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.request import Request
 from services.backtests import journal
 from services.backtests.ahead import DaysAhead
 from services.backtests.output_limit import provider_of

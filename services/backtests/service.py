@@ -11,8 +11,8 @@ from filelock import BaseFileLock, Timeout
 from sqlalchemy import Connection, insert
 
 from cortiq.analysis.report import results_json
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, RefusedError, refusal
-from cortiq.replay import Replay
 from services.background import Background
 from services.backtests.derive import derive
 from services.backtests.output_limit import set_output_limit

@@ -13,10 +13,10 @@ from cortiq.market.conversion import ConvertingPair, conversion_rates
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
-from cortiq.model import Record
-from cortiq.scenario import Scenario
+from cortiq.records import Record
 from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.store.candle_files import MonthFile, read_months
 from services.store.home import Home

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from cortiq.analysis.evidence import Measured, measure
 from cortiq.analysis.what_if import Change, Outcome, WhatIf
-from cortiq.cycle.decision import Decision
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
-from cortiq.replay import Replay
+from cortiq.prompt.decision import Decision
 from services.backtests.derive import derive
 from services.store.home import Home, StoreError
 from services.store.runs import FINISHED, get_part, get_run, put_part, run_in

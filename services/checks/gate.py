@@ -5,7 +5,7 @@ from typing import Any, Literal
 from cortiq.checks.case import Suite
 from cortiq.checks.categories import REQUIRED, TITLES
 from cortiq.errors import Notice
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.session.session import Session
 from services.checks.records import SUITES, CheckRun, latest_run
 from services.store.home import Home

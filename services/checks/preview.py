@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from cortiq.analysis.report import CycleRow, cycle_row
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
+from cortiq.engine.replay import Replay
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import DAY, MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.request import Request
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.checks.gate import gate
 from services.llm.budget import Budget

@@ -7,8 +7,8 @@ from sqlalchemy import insert, select
 
 from cortiq.checks.case import Suite
 from cortiq.checks.categories import Category
-from cortiq.cycle.parser import Ending
-from cortiq.model import Record
+from cortiq.prompt.reply_schema import Ending
+from cortiq.records import Record
 from cortiq.session.session import Session
 from services.store.documents import Shelf
 from services.store.home import Home

@@ -11,10 +11,10 @@ from cortiq.checks.proposal import EDITABLE, Proposal
 from cortiq.checks.shapes import SHAPES
 from cortiq.checks.stage import Instrument, stage
 from cortiq.checks.stubs import stub
-from cortiq.cycle.briefing import briefing
-from cortiq.cycle.request import Request, strict_schema
 from cortiq.errors import RefusedError
-from cortiq.model import Model
+from cortiq.prompt.briefing import briefing
+from cortiq.prompt.request import Request, strict_schema
+from cortiq.records import UserConfig
 from services.checks.records import CaseResult, CheckRun
 from services.checks.suites import case_toml
 
@@ -94,7 +94,7 @@ def _quoted(text: str) -> str:
 
 
 def _format() -> str:
-    def fields(model: type[Model]) -> str:
+    def fields(model: type[UserConfig]) -> str:
         return "\n".join(
             f"- {name}{': ' + field.description if field.description else ''}"
             for name, field in model.model_fields.items()

@@ -9,7 +9,7 @@ from sqlalchemy import delete
 
 from cortiq.checks.case import Suite
 from cortiq.checks.changes import Content, Group
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.session.session import Session
 from services.checks.gate import CHECKS_CHANGED, Gate
 from services.checks.records import repair_key

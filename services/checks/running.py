@@ -10,9 +10,9 @@ from cortiq.checks.case import Case, Suite
 from cortiq.checks.judge import judge
 from cortiq.checks.proofs import prove
 from cortiq.checks.stage import Instrument, Stage, stage
-from cortiq.cycle.decision import Decision
-from cortiq.cycle.request import Request
 from cortiq.errors import RefusedError
+from cortiq.prompt.decision import Decision
+from cortiq.prompt.request import Request
 from cortiq.session.session import Session
 from services.checks.instrument import instrument
 from services.checks.records import (

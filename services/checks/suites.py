@@ -9,7 +9,7 @@ from sqlalchemy import delete
 from cortiq.checks.case import Case, Suite
 from cortiq.checks.stubs import with_stubs
 from cortiq.errors import refusal
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.session import Session
 from services.checks.records import SUITES, repair_key
 from services.library import SESSIONS
@@ -108,7 +108,7 @@ def _case(case: Case, rows: bool) -> dict[str, Any]:
     }
 
 
-def _set_fields(content: Model) -> dict[str, Any]:
+def _set_fields(content: UserConfig) -> dict[str, Any]:
     return content.model_dump(mode="json", exclude_defaults=True)
 
 

@@ -13,7 +13,7 @@ from cortiq.market.candles import COLUMNS, PRICES, Candles
 from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ConvertingPair, conversion_rates
 from cortiq.market.spreads import with_missing_spreads_filled
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.ci.files import Dataset, RegressionTest, reading
 from services.exchange_rates import check_convertible, reference_rates

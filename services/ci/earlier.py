@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from cortiq import __version__
-from cortiq.cycle.parser import parse_reply
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.market.clock import iso
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.parser import parse_reply
+from cortiq.session.scenario import Scenario
 from services.ci.files import Recorded, RegressionTest
 from services.ci.first_prompts import changed_briefing, changed_data
 

@@ -11,11 +11,11 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field, PositiveFloat, ValidationError
 
-from cortiq.cycle.parser import Ending
 from cortiq.errors import refusal
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.symbol import SymbolSpec
-from cortiq.model import Model, Record
+from cortiq.prompt.reply_schema import Ending
+from cortiq.records import Record, UserConfig
 from cortiq.regression.fuzz import Fuzz
 from cortiq.regression.golden import Tolerance
 from cortiq.regression.properties import Properties
@@ -28,7 +28,7 @@ from services.writing import replacing, write_text
 MAX_BYTES = 500_000_000
 
 
-class Pair(Model):
+class Pair(UserConfig):
     """The candles that convert a cross's profit."""
 
     candles: str
@@ -36,7 +36,7 @@ class Pair(Model):
     inverted: bool = False
 
 
-class Dataset(Model):
+class Dataset(UserConfig):
     candles: str = Field(description="Parquet or CSV, with the columns of `cortiq data export`.")
     spec: SymbolSpec
     longer_history: dict[Literal["H1", "D1"], str] = Field(
@@ -53,12 +53,12 @@ class Dataset(Model):
     artifacts: tuple[Artifact, ...] = ()
 
 
-class Window(Model):
+class Window(UserConfig):
     start: AwareDatetime
     end: AwareDatetime
 
 
-class RegressionTest(Model):
+class RegressionTest(UserConfig):
     """Files are named relative to the test's own."""
 
     session: str = Field(description="A session's TOML file.")

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.view import View
 from cortiq.market.clock import WEEKDAYS
+from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.session import Session
 from resources import RESOURCES
 

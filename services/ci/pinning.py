@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from cortiq import __version__
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
 from cortiq.market.clock import iso
 from cortiq.regression.golden import pinned_report
-from cortiq.replay import Replay
 from services.backtests.derive import derive
 from services.backtests.journal import read_entries, read_prompts
 from services.backtests.settings import load_settings

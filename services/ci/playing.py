@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cortiq.analysis.contamination import Contamination, unmaskable
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.request import Request
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, RefusedError
 from cortiq.market.clock import iso
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.request import Request
+from cortiq.session.scenario import Scenario
 from services.ci.files import Recorded, Take
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cortiq.cycle.request import Request
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
-from cortiq.replay import Replay
-from cortiq.scenario import Scenario
+from cortiq.prompt.request import Request
+from cortiq.session.scenario import Scenario
 from services.ci.datasets import scenario_of
 from services.ci.files import Recorded, find_tests, read_replies, read_test
 from services.ci.playing import Answering, Live, play_live

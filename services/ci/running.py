@@ -13,11 +13,11 @@ from typing import Any
 
 from cortiq import __version__
 from cortiq.analysis.what_if import as_played
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.regression.golden import differences, in_terms_of, pinned_report
 from cortiq.regression.properties import Properties
-from cortiq.replay import Replay
 from services.ci.datasets import scenario_of
 from services.ci.earlier import RECORD_ANEW, InputsChangedError, RulesChangedError, play_earlier
 from services.ci.files import (

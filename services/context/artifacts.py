@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, RowMapping, delete, insert, select
 
 from cortiq.analysis.contamination import Provenance
-from cortiq.cycle.masking import Mask
 from cortiq.errors import refusal
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.masking import Mask
 from cortiq.session.context import Artifact, ContextKind, ContextPackage
 from cortiq.session.provider import BASELINE_LABEL
 from cortiq.session.session import Session

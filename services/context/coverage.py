@@ -10,7 +10,7 @@ from cortiq.analysis.report import Time
 from cortiq.errors import Notice
 from cortiq.market.candles import Ints, first_true
 from cortiq.market.clock import WEEKDAYS, naive, weekday
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.session.context import Artifact, ContextKind, ContextPackage
 from cortiq.session.hours import Hours
 from cortiq.session.session import Session

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from filelock import Timeout
 
 from cortiq.analysis.contamination import Contamination, giveaways_in
-from cortiq.cycle.context_prompt import NEWS_AHEAD, NEWS_BACK, Brief, brief, shown_for
-from cortiq.cycle.request import Request
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import DAY
+from cortiq.prompt.context_prompt import NEWS_AHEAD, NEWS_BACK, Brief, brief, shown_for
+from cortiq.prompt.request import Request
 from cortiq.session.context import Artifact, ContextPackage
 from cortiq.session.fields import MAX_TEXT
 from cortiq.session.provider import Provider

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from cortiq.cycle.context_prompt import Headline
 from cortiq.errors import refusal
 from cortiq.market.clock import DAY, HOUR, MINUTE
+from cortiq.prompt.context_prompt import Headline
 from services.context.sources import load_headlines, record_missing_sources
 from services.feeds.answers import Answers
 from services.local_time import parse_time

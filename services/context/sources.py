@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
 
-from cortiq.cycle.context_prompt import MOST_HEADLINES, NEWS_AHEAD, NEWS_BACK, Headline
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
+from cortiq.prompt.context_prompt import MOST_HEADLINES, NEWS_AHEAD, NEWS_BACK, Headline
 from cortiq.session.context import ContextKind
 from services.news import calendar_for
 from services.store.candle_files import read_months

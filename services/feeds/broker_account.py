@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cortiq.errors import Notice, refusal
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.session.money import Account
 from cortiq.session.session import Session
 from services.library import SESSIONS

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cortiq.cycle.decision import Decision
-from cortiq.cycle.parser import parse_reply, with_correction
-from cortiq.cycle.request import Request
-from cortiq.scenario import Scenario
+from cortiq.prompt.decision import Decision
+from cortiq.prompt.parser import parse_reply, with_correction
+from cortiq.prompt.request import Request
+from cortiq.session.scenario import Scenario
 from services.llm.gateway import Usable
 from services.store.replies import Reply
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import count_tokens
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
 from services.llm.budget import Budget
 from services.llm.reuse import StoredReplies, prompt_was_cut

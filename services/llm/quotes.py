@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import likely_tokens
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.provider import Provider
 from services.llm.track_record import track_record
 from services.providers import prices

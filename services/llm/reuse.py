@@ -3,8 +3,8 @@
 import hashlib
 from urllib.parse import urlsplit
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import count_tokens
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
 from services.llm.track_record import track_record
 from services.store.home import Home

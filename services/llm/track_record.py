@@ -3,9 +3,9 @@
 import threading
 from typing import Self
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import most_tokens
-from cortiq.model import Record
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import most_tokens
+from cortiq.records import Record
 from cortiq.session.provider import Provider
 from services.providers import prices
 from services.providers.answer import Answer, Usage

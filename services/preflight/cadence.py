@@ -3,10 +3,10 @@ a model gets that names no trigger of its own."""
 
 import numpy as np
 
+from cortiq.engine.replay import trading_days
 from cortiq.market.candles import Ints
 from cortiq.market.timeframes import Timeframe, aggregate
-from cortiq.replay import trading_days
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 
 
 def beats(scenario: Scenario, timeframe: Timeframe) -> Ints:

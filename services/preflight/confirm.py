@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 
 from cortiq.errors import Notice
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from services.backtests.settings import RunSettings
 from services.llm.budget import cost_cap
 from services.preflight.request import RunRequest

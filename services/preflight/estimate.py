@@ -7,7 +7,7 @@ from cortiq.analysis.contamination import Memory
 from cortiq.analysis.report import Time
 from cortiq.errors import Notice
 from cortiq.market.symbol import SymbolSpec
-from cortiq.model import Record
+from cortiq.records import Record
 from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
 from services.context.coverage import Coverage, Schedule

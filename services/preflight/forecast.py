@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Self
 
-from cortiq.model import Record
-from cortiq.replay import trading_days
-from cortiq.scenario import Scenario
+from cortiq.engine.replay import trading_days
+from cortiq.records import Record
 from cortiq.session.provider import Provider
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.backtests.ahead import why_not_parallel
 from services.backtests.settings import RunSettings

@@ -6,8 +6,8 @@ from statistics import median_high
 import numpy as np
 from sqlalchemy import func, or_, select
 
-from cortiq.cycle.tokens import likely_tokens
 from cortiq.errors import CortiqError
+from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from services.backtests.journal import read_entries, read_prompt
 from services.backtests.settings import RunSettings, load_scenario, load_settings

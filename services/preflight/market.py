@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cortiq.engine.replay import trading_days
 from cortiq.errors import Notice, refusal
 from cortiq.market.calendar import CalendarEvent, week_start
 from cortiq.market.clock import HOUR, iso
@@ -9,8 +10,7 @@ from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
 from cortiq.market.history import History
 from cortiq.market.indicators import indicator
-from cortiq.replay import trading_days
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.backtests.settings import Conversion, RunSettings, frozen_bars
 from services.news import calendar_for, weeks_without_calendar

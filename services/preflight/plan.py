@@ -9,9 +9,9 @@ from cortiq.analysis.contamination import Contamination, unmaskable
 from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import for_account
 from cortiq.market.gaps import Gap, find_gaps
-from cortiq.scenario import Scenario
 from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services import memory
 from services.backtests.ahead import MAX_CONCURRENCY

@@ -6,16 +6,16 @@ from statistics import fmean
 import numpy as np
 from sqlalchemy import func, select
 
-from cortiq.cycle.decision import Decision, Trigger
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.prompt import PromptBuilder
-from cortiq.cycle.tokens import likely_tokens
-from cortiq.cycle.triggers import LONGEST_WAIT
+from cortiq.engine.replay import Replay, trading_days
+from cortiq.engine.triggers import LONGEST_WAIT
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE
 from cortiq.market.gaps import Flags
-from cortiq.replay import Replay, trading_days
-from cortiq.scenario import Scenario
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Decision, Trigger
+from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.tokens import likely_tokens
+from cortiq.session.scenario import Scenario
 from services.backtests.ahead import why_not_parallel
 from services.backtests.settings import RunSettings
 from services.llm.consultation import decision_in

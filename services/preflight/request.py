@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cortiq.scenario import DEFAULT_BATCH_SIZE
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.scenario import DEFAULT_BATCH_SIZE
 from cortiq.session.session import Session
 from services.backtests.ahead import DEFAULT_CONCURRENCY
 from services.llm.budget import DEFAULT_MAX_TOKENS

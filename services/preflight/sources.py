@@ -1,7 +1,7 @@
 """What the origin of a run's candles says against the run: splits, clocks and commission."""
 
 from cortiq.errors import Notice
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from services.feeds.broker_account import unpaid_commission
 from services.feeds.source_clock import other_broker_clock
 from services.feeds.splits import split_notices, unresolved_in

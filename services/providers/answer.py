@@ -6,8 +6,8 @@ An API's `ask` makes one billable try. `Client` repeats it, and gives a try up o
 
 from typing import NamedTuple
 
-from cortiq.cycle.parser import Ending
 from cortiq.errors import CortiqError
+from cortiq.prompt.reply_schema import Ending
 
 
 class Usage(NamedTuple):

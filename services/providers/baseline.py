@@ -10,7 +10,7 @@ import json
 import re
 from typing import Any
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 
 RANGE_CANDLES = 12
 STOP_IN_RANGES = 2

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import openai
 
-from cortiq.cycle.parser import Ending
-from cortiq.cycle.request import Request
+from cortiq.prompt.reply_schema import Ending
+from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer
 from services.providers.faults import error_fault

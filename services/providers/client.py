@@ -15,9 +15,9 @@ from tenacity import (
     stop_after_delay,
 )
 
-from cortiq.cycle.parser import MAX_REPLY_CHARACTERS
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import count_tokens, likely_tokens
+from cortiq.prompt.parser import MAX_REPLY_CHARACTERS
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import count_tokens, likely_tokens
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer, HaltedError, PassingError, Usage
 from services.providers.faults import scrub

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from cortiq.cycle.request import Request
-from cortiq.model import Model
+from cortiq.prompt.request import Request
+from cortiq.records import UserConfig
 from cortiq.session.fields import Name
 from cortiq.session.provider import Price, Provider
 from services import memory
@@ -25,7 +25,7 @@ class Endpoint(NamedTuple):
     state: str
 
 
-class ModelFacts(Model):
+class ModelFacts(UserConfig):
     """What the user says of a model."""
 
     model: Name

@@ -7,8 +7,8 @@ from typing import Any
 
 import openai
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import count_tokens, likely_tokens
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import count_tokens, likely_tokens
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer, PassingError, Usage
 from services.providers.keys import base_url

@@ -5,8 +5,8 @@ from typing import Any
 
 import openai
 
-from cortiq.cycle.parser import Ending
-from cortiq.cycle.request import Request
+from cortiq.prompt.reply_schema import Ending
+from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
 from services.providers.answer import Answer
 from services.providers.chat_api import Chat

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 from services.providers.answer import Answer, Usage
 
 # xAI's unit of cost.

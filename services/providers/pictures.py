@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 
 
 def pictures(request: Request) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cortiq.cycle.masking import Mask
+from cortiq.prompt.masking import Mask
 from services.backtests.report import report_cycle
 from services.local_time import format_time
 from services.review import words

@@ -4,8 +4,8 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from cortiq.analysis.report import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
-from cortiq.cycle.decision import ENTRIES
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.decision import ENTRIES
 from services.backtests.settings import RunSettings
 from services.local_time import format_time
 from services.store.runs import Run

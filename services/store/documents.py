@@ -8,11 +8,11 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Connection, RowMapping, Select, delete, func, insert, select
 
 from cortiq.errors import refusal
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services.store.home import Home
 from services.store.schema import documents
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, bindparam, func, insert, or_, select, union, update
 
-from cortiq.cycle.parser import Ending
+from cortiq.prompt.reply_schema import Ending
 from services.store.home import Home
 from services.store.schema import cycles, replies
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cortiq.analysis.report import CycleRow, EquityPoints, Time
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
-from cortiq.model import Record
+from cortiq.records import Record
 from services.backtests.report import Report, StoredRun
 from services.belief.tries import version_of
 from services.belief.wording import MEMORY_LABELS

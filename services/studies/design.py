@@ -11,7 +11,7 @@ from pydantic import Field
 
 from cortiq.errors import Notice, refusal
 from cortiq.market.clock import iso
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
@@ -32,7 +32,7 @@ class Variant(NamedTuple):
     request: RunRequest
 
 
-class Design(Model):
+class Design(UserConfig):
     """Every combination is run. The caps in money and tokens are for all runs together."""
 
     session: Session

@@ -10,7 +10,7 @@ from cortiq.analysis.report import results
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso
 from cortiq.market.symbol import SymbolSpec
-from cortiq.scenario import Scenario
+from cortiq.session.scenario import Scenario
 from tests import builders
 from tests.calibration.second_engine import SecondEngine
 

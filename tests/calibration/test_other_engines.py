@@ -4,8 +4,8 @@ import pandas as pd
 from backtesting import Backtest, Strategy
 
 from cortiq.calibration import rig
-from cortiq.cycle.decision import Decision, Trigger
 from cortiq.market.candles import PRICES
+from cortiq.prompt.decision import Decision, Trigger
 from tests.calibration.random_cases import assert_engines_agree, random_case, second_book
 
 

@@ -7,10 +7,10 @@ import textwrap
 import pytest
 
 from cortiq.calibration.selftest import selftest
-from cortiq.cycle.view import Viewer
-from cortiq.simulator.book import Book
-from cortiq.simulator.costs import Pricing
-from cortiq.simulator.simulator import Simulator
+from cortiq.prompt.view import Viewer
+from cortiq.trading.costs import Pricing
+from cortiq.trading.portfolio import Portfolio
+from cortiq.trading.simulator import Simulator
 from tests.calibration.random_cases import assert_engines_agree, random_case, second_book
 
 # The method, what is replaced in it, and the calibration that has to notice.
@@ -24,13 +24,13 @@ FAULTS = {
     ),
     "a short's sign": (Pricing.profit, ".side", ".side ** 2", "mirroring"),
     "a cost on position": (
-        Book.close,
+        Portfolio.close,
         "cents(commission + self.pricing.commission(steps, bar, price))",
         "cents(commission * (bar - position.bar))",
         "turnover",
     ),
     "state between runs": (
-        Book.__init__,
+        Portfolio.__init__,
         "self.balance = cents(scenario.capital)",
         "self.balance = cents(scenario.capital) + len(RUNS); RUNS.append(0)",
         "independence",

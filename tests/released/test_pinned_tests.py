@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from cortiq import __version__
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.prompt.builder import PromptBuilder
 from tests.builders import reply
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
 from services import agents
 from services.llm.reuse import StoredReplies

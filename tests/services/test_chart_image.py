@@ -4,7 +4,7 @@ from io import BytesIO
 import pytest
 from PIL import Image, ImageColor
 
-from cortiq.cycle.request import Chart
+from cortiq.prompt.request import Chart
 from services.chart_image import FALLING, LINE_COLOURS, RISING, UNFINISHED_BAND, render_chart
 
 CHART = Chart(

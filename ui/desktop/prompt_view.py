@@ -3,7 +3,7 @@
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 from ui.desktop.kit import STRETCH, Button, Dialog, Label, TextView, column, row, scrolled
 
 

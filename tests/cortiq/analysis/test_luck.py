@@ -11,7 +11,7 @@ from cortiq.analysis.inference import (
     expectancy_interval,
 )
 from cortiq.analysis.luck import luck_test
-from cortiq.analysis.twins import snatched_gains
+from cortiq.analysis.random_entries import snatched_gains
 from cortiq.analysis.what_if import Change, WhatIf
 from tests import traders
 from tests.builders import FOREX, buy, candles, play, reply, scenario, walk

@@ -1,6 +1,6 @@
 from cortiq.analysis.report import results
-from cortiq.cycle.parser import parse_reply
-from cortiq.replay import Replay
+from cortiq.engine.replay import Replay
+from cortiq.prompt.parser import parse_reply
 from tests.builders import PLAIN, buy, candles, play, reply, scenario
 
 TENTH = {"type": "CLOSE", "fraction": 0.1}

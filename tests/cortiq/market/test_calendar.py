@@ -1,9 +1,9 @@
 import pytest
 
-from cortiq.cycle.market_text import MarketText
-from cortiq.cycle.masking import Mask
 from cortiq.market.calendar import CalendarEvent, events_as_of
 from cortiq.market.clock import DAY, HOUR, WEEK
+from cortiq.prompt.market_text import MarketText
+from cortiq.prompt.masking import Mask
 from tests.builders import FOREX, MONDAY, session
 
 

@@ -4,7 +4,7 @@ import pytest
 from cortiq.market.clock import from_iso
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.session.money import Costs
-from cortiq.simulator.costs import spreads
+from cortiq.trading.costs import spreads
 from tests.builders import FOREX, candles
 
 PAIR = FOREX.replace(spread=8, rollover_extra_spread=9)

@@ -5,11 +5,11 @@ import pytest
 from cortiq.checks.case import Case
 from cortiq.checks.cutting import cut_case
 from cortiq.checks.stage import Instrument, stage
-from cortiq.cycle.decision import Decision
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.engine.replay import Replay
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import HOUR
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Decision
 from services.checks.repair_prompt import _toml
 from tests.builders import DAY, FOREX, MONDAY, scenario, session, walk
 

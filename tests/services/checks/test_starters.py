@@ -9,8 +9,8 @@ import pytest
 from cortiq.checks.judge import judge
 from cortiq.checks.proofs import prove
 from cortiq.checks.stage import stage
-from cortiq.cycle.decision import Action, Decision
 from cortiq.market.clock import DAY, HOUR
+from cortiq.prompt.decision import Action, Decision
 from services.backtests.ahead import why_not_parallel
 from services.checks.gate import gate
 from services.checks.instrument import instrument

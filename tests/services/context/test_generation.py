@@ -3,11 +3,11 @@ import time
 
 import pytest
 
-from cortiq.cycle.context_prompt import Headline, brief
 from cortiq.errors import RefusedError
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import HOUR
+from cortiq.prompt.context_prompt import Headline, brief
 from cortiq.session.context import Artifact, ContextPackage
 from services.backtests.journal import read_prompt
 from services.backtests.report import read_report, replayed

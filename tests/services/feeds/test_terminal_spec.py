@@ -4,7 +4,7 @@ import pytest
 
 from cortiq.errors import CortiqError
 from cortiq.market.clock import DAY, WEEK
-from cortiq.simulator.costs import rollovers
+from cortiq.trading.costs import rollovers
 from services.feeds.broker_account import find_account
 from services.feeds.download import connect, download, take_spec
 from tests.builders import MONDAY, walk

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
 from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway

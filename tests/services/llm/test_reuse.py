@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from cortiq.cycle.request import Request
-from cortiq.cycle.tokens import count_tokens
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
 from services.llm.reuse import prompt_was_cut
 from services.providers.answer import HaltedError

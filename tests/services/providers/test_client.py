@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from cortiq.cycle.parser import WireReply, with_correction
-from cortiq.cycle.request import Chart, Request, strict_schema
+from cortiq.prompt.parser import with_correction
+from cortiq.prompt.reply_schema import WireReply
+from cortiq.prompt.request import Chart, Request, strict_schema
 from cortiq.session.provider import Provider
 from services.providers.answer import HaltedError, Usage
 from services.providers.client import ATTEMPTS, Client, StoppedError

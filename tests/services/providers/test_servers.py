@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from cortiq.cycle.parser import WireReply
-from cortiq.cycle.request import Chart, Request, strict_schema
+from cortiq.prompt.reply_schema import WireReply
+from cortiq.prompt.request import Chart, Request, strict_schema
 from cortiq.session.provider import Provider
 from services.backtests.report import read_report
 from services.preflight.request import RunRequest

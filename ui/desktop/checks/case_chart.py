@@ -5,9 +5,9 @@ from typing import NamedTuple
 from cortiq.analysis.report import results
 from cortiq.checks.case import Case
 from cortiq.checks.stage import Stage, stage
-from cortiq.cycle.decision import Decision
-from cortiq.cycle.parser import parse_reply
 from cortiq.errors import CortiqError
+from cortiq.prompt.decision import Decision
+from cortiq.prompt.parser import parse_reply
 from cortiq.session.session import Session
 from services.checks.instrument import instrument
 from services.checks.records import CaseResult

@@ -9,9 +9,9 @@ from cortiq.checks.case import Case, Drawn, News, Position
 from cortiq.checks.categories import TITLES
 from cortiq.checks.expect import ACTS, BOUNDED, Expect
 from cortiq.checks.shapes import SHAPES
-from cortiq.cycle.decision import Entry
+from cortiq.prompt.decision import EntryType
 from cortiq.session.session import Session
-from cortiq.simulator.records import ExitReason
+from cortiq.trading.positions import ExitReason
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.case_chart import CaseChart
@@ -105,7 +105,7 @@ def _labels(session: Session) -> dict[str, Any]:
                 act.replace("MOVE_", "Move ").title().replace("Sl", "SL").replace("Tp", "TP")
             ),
         ),
-        entry=Several("Allowed entries", get_args(Entry), str.title),
+        entry=Several("Allowed entries", get_args(EntryType), str.title),
         exit=Words("Allowed exits", ", ".join(get_args(ExitReason))),
         result="Result",
         ambiguous=Choice("Ambiguous fill", {None: "Not set", True: "Yes", False: "No"}),

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services.store.documents import Shelf, Version
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.history import History
@@ -15,7 +15,7 @@ from ui.desktop.forms.parts import Leaf
 from ui.desktop.kit import STRETCH, Card, column, scrolled
 from ui.desktop.kit.layout import Item
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 CHECK_AFTER_MS = 150
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cortiq.errors import CortiqError
-from cortiq.model import Model
+from cortiq.records import UserConfig
 from services import editing
 from services.store.documents import Version
 from services.toml_files import read_toml, write_toml
@@ -18,7 +18,7 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.editors.editor import Editor
 from ui.desktop.kit import STRETCH, Button, Column, column, row
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 _TOML = "TOML files (*.toml)"
 
 

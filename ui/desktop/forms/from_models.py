@@ -5,15 +5,15 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
-from cortiq.model import Model, field_errors
+from cortiq.records import UserConfig, field_errors
 from cortiq.session.fields import MAX_TEXT
 from ui.desktop.forms.groups import Form
 from ui.desktop.forms.parts import Choice, Line, Part, Prose, Switch, Words, spelled
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=UserConfig)
 
 
-def parts_of(model: type[Model], labels: Mapping[str, str | Part]) -> dict[str, Part]:
+def parts_of(model: type[UserConfig], labels: Mapping[str, str | Part]) -> dict[str, Part]:
     """Each field is given its label, or a part of its own."""
     return {
         name: label if isinstance(label, Part) else _part(model, name, label)
@@ -21,14 +21,16 @@ def parts_of(model: type[Model], labels: Mapping[str, str | Part]) -> dict[str, 
     }
 
 
-def form_of(model: type[Model], columns: int = 3, /, **labels: str | Part) -> Form:
+def form_of(model: type[UserConfig], columns: int = 3, /, **labels: str | Part) -> Form:
     return Form(parts_of(model, labels), columns)
 
 
-def defaults(model: type[Model], **given: Any) -> dict[str, Any]:
+def defaults(model: type[UserConfig], **given: Any) -> dict[str, Any]:
     optional = {name: f for name, f in model.model_fields.items() if not f.is_required()}
     filled = {name: f.get_default(call_default_factory=True) for name, f in optional.items()}
-    return {n: v.model_dump() if isinstance(v, Model) else v for n, v in filled.items()} | given
+    return {
+        n: v.model_dump() if isinstance(v, UserConfig) else v for n, v in filled.items()
+    } | given
 
 
 def validated(model: type[M], part: Part) -> M | None:
@@ -42,7 +44,7 @@ def validated(model: type[M], part: Part) -> M | None:
     return content
 
 
-def _part(model: type[Model], name: str, label: str) -> Part:
+def _part(model: type[UserConfig], name: str, label: str) -> Part:
     field = model.model_fields[name]
     kind, hint = field.annotation, field.description or ""
     if kind is bool:

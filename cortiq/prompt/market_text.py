@@ -5,14 +5,14 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
-from cortiq.cycle.masking import Mask
-from cortiq.cycle.request import Chart
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, HOUR, MINUTE, WEEKDAYS, naive, weekday
 from cortiq.market.history import Candle, Frame, Line
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
+from cortiq.prompt.masking import Mask
+from cortiq.prompt.request import Chart
 from cortiq.session.data_package import TimeframeData
 from cortiq.session.session import Session
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from cortiq.market.timeframes import Timeframe
 
 ActionType = Literal["BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]
-Entry = Literal["MARKET", "LIMIT", "STOP"]
+EntryType = Literal["MARKET", "LIMIT", "STOP"]
 Outcome = Literal["Opened", "IntendedNotOpened", "Managed", "Error", "Wait"]
 ENTRIES = ("BUY", "SELL")
 # Goes up whenever a reply may be read, checked or scheduled differently than before.
@@ -14,7 +14,7 @@ RULES_VERSION = 2
 
 class Action(NamedTuple):
     type: ActionType
-    entry: Entry = "MARKET"
+    entry: EntryType = "MARKET"
     price: int | None = None
     sl: int | None = None
     tp: int | None = None
@@ -44,7 +44,7 @@ class Decision(NamedTuple):
     ignored_fields: tuple[str, ...] = ()
 
 
-class Verdict(NamedTuple):
+class ActionResult(NamedTuple):
     """An action, with either the reason it was dropped or the order it applied to."""
 
     action: Action
@@ -59,7 +59,7 @@ class Cycle(NamedTuple):
     time: int
     woken: str
     decision: Decision
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[ActionResult, ...]
     # Parts of the trigger that were ignored, and why.
     ignored: tuple[str, ...]
     # In cents, as the model was consulted.

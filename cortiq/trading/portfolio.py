@@ -1,18 +1,18 @@
 """The account: its positions, pending orders and balance, and the record of all they did."""
 
-from cortiq.cycle.risk import RiskCheck
-from cortiq.scenario import Scenario
-from cortiq.simulator.costs import Pricing, cents
-from cortiq.simulator.records import LONG, Event, EventKind, ExitReason, Exposure, Order, Trade
+from cortiq.session.scenario import Scenario
+from cortiq.trading.costs import Pricing, cents
+from cortiq.trading.positions import LONG, Event, EventKind, ExitReason, Exposure, Order, Trade
+from cortiq.trading.risk import RiskLimits
 
 NO_MARGIN = "[Risk] There is not enough free margin."
 
 
-class Book:
+class Portfolio:
     def __init__(self, scenario: Scenario) -> None:
         session = scenario.session
         self.pricing = Pricing(scenario)
-        self.risk = RiskCheck(session.risk, scenario.spec, session.broker)
+        self.risk = RiskLimits(session.risk, scenario.spec, session.broker)
         self.balance = cents(scenario.capital)
         self.positions: list[Order] = []
         self.pending: list[Order] = []

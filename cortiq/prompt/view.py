@@ -3,15 +3,15 @@
 from copy import copy
 from typing import NamedTuple
 
-from cortiq.cycle.decision import Cycle
 from cortiq.market.calendar import CalendarEvent, events_as_of
 from cortiq.market.clock import HOUR
 from cortiq.market.history import Frame, History
 from cortiq.market.timeframes import SECONDS
-from cortiq.scenario import Scenario
+from cortiq.prompt.decision import Cycle
 from cortiq.session.context import DEFAULT_VALID_HOURS, Artifact, ContextPackage, in_force
-from cortiq.simulator.records import Event, Order, Trade
-from cortiq.simulator.simulator import Simulator
+from cortiq.session.scenario import Scenario
+from cortiq.trading.positions import Event, Order, Trade
+from cortiq.trading.simulator import Simulator
 
 
 class Holding(NamedTuple):

@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from cortiq.cycle.decision import Action, Verdict
 from cortiq.market.candles import Ints, first_true
-from cortiq.scenario import Scenario
-from cortiq.simulator.book import NO_MARGIN, Book
-from cortiq.simulator.costs import rollovers, spreads
-from cortiq.simulator.desk import Desk, reached
-from cortiq.simulator.equity import Marker, Marks
-from cortiq.simulator.records import LONG, SHORT, ExitReason, Order
+from cortiq.prompt.decision import Action, ActionResult
+from cortiq.session.scenario import Scenario
+from cortiq.trading.broker import Broker, reached
+from cortiq.trading.costs import rollovers, spreads
+from cortiq.trading.equity import Marker, Marks
+from cortiq.trading.portfolio import NO_MARGIN, Portfolio
+from cortiq.trading.positions import LONG, SHORT, ExitReason, Order
 
 # Most positions end within this many bars, so a longer scan would mostly be wasted.
 SCAN_BARS = 768
@@ -42,8 +42,8 @@ class Simulator:
 
     def reset(self) -> None:
         """Start over with an empty book. Cheaper than a new simulator."""
-        self.book = Book(self._scenario)
-        self.desk = Desk(self._scenario, self.book)
+        self.book = Portfolio(self._scenario)
+        self.desk = Broker(self._scenario, self.book)
         # The next bar to play.
         self.bar = self.first
         # The last bar on which an order filled or expired, or SL, TP or stop-out closed one.
@@ -70,7 +70,7 @@ class Simulator:
             self.bar = stop
         return False
 
-    def play_bar(self, actions: Sequence[Action] = ()) -> tuple[Verdict, ...]:
+    def play_bar(self, actions: Sequence[Action] = ()) -> tuple[ActionResult, ...]:
         """Play the next bar, in the five steps of the fill rules."""
         bar, book = self.bar, self.book
         bid, spread = self._open[bar], self._spread[bar]
@@ -83,7 +83,7 @@ class Simulator:
         if book.positions:
             self._exit_at_open(bar, bid, spread)
 
-        verdicts: tuple[Verdict, ...] = ()
+        verdicts: tuple[ActionResult, ...] = ()
         for action in actions:
             verdicts += (self.desk.apply(action, bar, bid, bid + spread),)
 

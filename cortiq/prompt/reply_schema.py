@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from cortiq.cycle.decision import ActionType, Entry
 from cortiq.market.timeframes import Timeframe, upper
+from cortiq.prompt.decision import ActionType, EntryType
 
 MAX_ACTIONS = 50
 _NO_ACTION = ("WAIT", "HOLD")
@@ -36,7 +36,7 @@ class WireAction(_Wire):
     """One order, or one change to an order."""
 
     type: Annotated[ActionType, _AnyCase]
-    entry: Annotated[Entry | None, _AnyCase] = None
+    entry: Annotated[EntryType | None, _AnyCase] = None
     price: _Number | None = None
     sl: _Number | None = None
     tp: _Number | None = None

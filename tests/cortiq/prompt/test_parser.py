@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortiq.cycle.decision import Action, Trigger
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.reply_schema import WireTrigger
+from cortiq.prompt.decision import Action, Trigger
+from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.reply_schema import WireTrigger
 from tests.builders import FOREX, candles, play, scenario
 
 BUY = '{"actions": [{"type": "BUY", "sl": 1.095}], "nextTrigger": {"afterMinutes": 60}}'

@@ -4,13 +4,13 @@ import math
 from copy import copy
 from functools import partial
 
-from cortiq.cycle.decision import Action, Verdict
-from cortiq.cycle.risk import DroppedError
 from cortiq.market.clock import MINUTE
 from cortiq.market.symbol import EPSILON
-from cortiq.scenario import Scenario
-from cortiq.simulator.book import NO_MARGIN, Book
-from cortiq.simulator.records import LONG, SHORT, Order
+from cortiq.prompt.decision import Action, ActionResult
+from cortiq.session.scenario import Scenario
+from cortiq.trading.portfolio import NO_MARGIN, Portfolio
+from cortiq.trading.positions import LONG, SHORT, Order
+from cortiq.trading.risk import DroppedError
 
 
 def reached(order: Order, lowest: int, highest: int) -> bool:
@@ -19,8 +19,8 @@ def reached(order: Order, lowest: int, highest: int) -> bool:
     return highest >= order.price if waits_for_a_rise else lowest <= order.price
 
 
-class Desk:
-    def __init__(self, scenario: Scenario, book: Book) -> None:
+class Broker:
+    def __init__(self, scenario: Scenario, book: Portfolio) -> None:
         self.last_ticket = 0
         self._last_order = 0
         self._book, self._spec = book, scenario.spec
@@ -29,7 +29,7 @@ class Desk:
         self._directions = {playbook.direction for playbook in scenario.session.playbooks}
         self._time = scenario.bars.time.data
 
-    def apply(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
+    def apply(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
         try:
             match action.type:
                 case "BUY" | "SELL":
@@ -41,9 +41,9 @@ class Desk:
                 case _:
                     return self._move(action, bar, bid, ask)
         except DroppedError as reason:
-            return Verdict(action, str(reason))
+            return ActionResult(action, str(reason))
 
-    def _enter(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
+    def _enter(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
         book, time, sl = self._book, self._time[bar], action.sl
         side = LONG if action.type == "BUY" else SHORT
         quote = ask if side == LONG else bid
@@ -76,7 +76,7 @@ class Desk:
             book.open(order, bar, order.price)
         else:
             book.place(order, bar)
-        return Verdict(action, None, order.id, order.ticket, order.price, order.steps)
+        return ActionResult(action, None, order.id, order.ticket, order.price, order.steps)
 
     def _admit(self, order: Order, lots: float | None, bar: int) -> int:
         """The entry's size in lot steps, if the risk limits allow it."""
@@ -129,12 +129,12 @@ class Desk:
             if level <= 0:
                 raise DroppedError(f"The {name} is not a possible price.")
 
-    def _close(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
+    def _close(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
         position = _find(action, self._book.positions, "open position")
         steps = self._steps_to_close(action, position.steps)
         price = bid - self._slippage if position.side == LONG else ask + self._slippage
         self._book.close(position, steps, bar, price, "CLOSE")
-        return Verdict(action, None, position.id, position.ticket, price, steps)
+        return ActionResult(action, None, position.id, position.ticket, price, steps)
 
     def _steps_to_close(self, action: Action, held: int) -> int:
         least, asked = self._spec.min_steps, set()
@@ -151,12 +151,12 @@ class Desk:
             raise DroppedError("lots and fraction disagree: give one of them.")
         return asked.pop() if asked else held
 
-    def _cancel(self, action: Action, bar: int) -> Verdict:
+    def _cancel(self, action: Action, bar: int) -> ActionResult:
         order = _find(action, self._book.pending, "pending order")
         self._book.withdraw(order, bar, "cancelled")
-        return Verdict(action, None, order.id, order.ticket)
+        return ActionResult(action, None, order.id, order.ticket)
 
-    def _move(self, action: Action, bar: int, bid: int, ask: int) -> Verdict:
+    def _move(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
         book = self._book
         if action.ticket is None:
             order = _find(action, book.positions, "open position")
@@ -185,7 +185,7 @@ class Desk:
         order.price, order.sl, order.tp = moved.price, moved.sl, moved.tp
         order.expires = moved.expires
         book.record("moved", order, bar, order.price, action.type)
-        return Verdict(action, None, order.id, order.ticket, level or order.price)
+        return ActionResult(action, None, order.id, order.ticket, level or order.price)
 
 
 def _find(action: Action, orders: list[Order], kind: str) -> Order:

@@ -2,17 +2,17 @@
 
 import math
 
-from cortiq.cycle.briefing import briefing
-from cortiq.cycle.decision import Cycle
-from cortiq.cycle.market_text import MarketText
-from cortiq.cycle.masking import Mask
-from cortiq.cycle.parser import WireReply
-from cortiq.cycle.request import Request, strict_schema
-from cortiq.cycle.view import Holding, View
 from cortiq.market.clock import MINUTE
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.briefing import briefing
+from cortiq.prompt.decision import Cycle
+from cortiq.prompt.market_text import MarketText
+from cortiq.prompt.masking import Mask
+from cortiq.prompt.reply_schema import WireReply
+from cortiq.prompt.request import Request, strict_schema
+from cortiq.prompt.view import Holding, View
 from cortiq.session.session import Session
-from cortiq.simulator.records import LONG, SIDE_NAMES, Event, Order, Trade
+from cortiq.trading.positions import LONG, SIDE_NAMES, Event, Order, Trade
 
 MAX_NOTE_CHARACTERS = 600
 _CLOSINGS = {

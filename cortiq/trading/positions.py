@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from cortiq.cycle.decision import Entry
+from cortiq.prompt.decision import EntryType
 
 LONG, SHORT = 1, -1
 SIDE_NAMES = {LONG: "BUY", SHORT: "SELL"}
@@ -21,7 +21,7 @@ class Order:
     ticket: int
     cycle: int
     side: int
-    entry: Entry
+    entry: EntryType
     steps: int
     price: int
     sl: int | None

@@ -2,7 +2,7 @@
 
 import re
 
-from cortiq.cycle.request import Request
+from cortiq.prompt.request import Request
 
 # Common tokenizers split numbers in threes and keep most words whole.
 _PIECES = re.compile(r" ?[A-Za-z]{1,8}|\d{1,3}| ?[^\w\s]{1,2}|\s+|.")

@@ -12,11 +12,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cortiq.cycle.decision import ENTRIES, Action, Cycle, Decision, Verdict
-from cortiq.cycle.triggers import Alarm
-from cortiq.cycle.view import View, Viewer
-from cortiq.scenario import Scenario
-from cortiq.simulator.simulator import Simulator
+from cortiq.engine.triggers import TriggerScheduler
+from cortiq.prompt.decision import ENTRIES, Action, ActionResult, Cycle, Decision
+from cortiq.prompt.view import View, Viewer
+from cortiq.session.scenario import Scenario
+from cortiq.trading.simulator import Simulator
 
 TRADING_STARTS = "trading starts"
 TRADE_EVENT = "trade event"
@@ -57,7 +57,7 @@ class Replay:
             self.viewer = beside.viewer
         self._max_cycles = max_cycles
         self._time = scenario.bars.time.data
-        self._alarm = Alarm(scenario.bars, session.package.smallest, session.broker)
+        self._alarm = TriggerScheduler(scenario.bars, session.package.smallest, session.broker)
         self._days_left = trading_days(scenario)[::-1]
         self._due = max(self.simulator.first, 1)
         self._wake_on_trade_event = False
@@ -145,7 +145,7 @@ class Replay:
         return self.simulator.bar, self.book.balance
 
     def _end_cycle(
-        self, bar: int, balance: int, decision: Decision, verdicts: tuple[Verdict, ...]
+        self, bar: int, balance: int, decision: Decision, verdicts: tuple[ActionResult, ...]
     ) -> Cycle:
         entry_dropped = any(v.dropped and v.action.type in ENTRIES for v in verdicts)
         due, why, ignored = self._alarm.set(decision.trigger, bar, entry_dropped)
@@ -174,7 +174,7 @@ class Replay:
             if not self._days_left:
                 break
             balance = self.book.balance
-            verdicts = tuple(Verdict(action, "The day has ended.") for action in actions)
+            verdicts = tuple(ActionResult(action, "The day has ended.") for action in actions)
             if bar >= self._days_left[-1].first or not self.scenario.session.ends_days_flat:
                 simulator.play_until(bar)
                 self.book.cycle += 1

@@ -24,7 +24,7 @@ class Halt(NamedTuple):
     reason: str
 
 
-class RiskCheck:
+class RiskLimits:
     """Balances and results are in cents."""
 
     def __init__(self, limits: Risk, spec: SymbolSpec, broker: Clock) -> None:

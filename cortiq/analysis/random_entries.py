@@ -8,14 +8,14 @@ from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet
 from cortiq.analysis.what_if import as_played
-from cortiq.cycle.decision import Action
+from cortiq.engine.replay import Replay, trading_days
 from cortiq.market.candles import Floats, Ints, in_batches
 from cortiq.market.clock import DAY, HOUR
-from cortiq.replay import Replay, trading_days
-from cortiq.scenario import Scenario
+from cortiq.prompt.decision import Action
 from cortiq.session.money import Risk
-from cortiq.simulator.records import LONG, SHORT
-from cortiq.simulator.simulator import Simulator
+from cortiq.session.scenario import Scenario
+from cortiq.trading.positions import LONG, SHORT
+from cortiq.trading.simulator import Simulator
 
 NO_LIMIT = 2**40
 # A twin has its bet's size, whatever the balance and the limits would say.

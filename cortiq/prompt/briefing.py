@@ -1,8 +1,8 @@
 """The part of a prompt that is the same in every cycle."""
 
-from cortiq.cycle.market_text import candle_legend
 from cortiq.market.clock import WEEKDAYS
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.market_text import candle_legend
 from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cortiq.cycle.market_text import MarketText, candle_legend
-from cortiq.cycle.masking import Mask
-from cortiq.cycle.request import Request
 from cortiq.market.calendar import CalendarEvent, events_as_of
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, HOUR
 from cortiq.market.history import NO_LONGER_HISTORY, History, LongerHistory
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
+from cortiq.prompt.market_text import MarketText, candle_legend
+from cortiq.prompt.masking import Mask
+from cortiq.prompt.request import Request
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import DataPackage, TimeframeData
 from cortiq.session.session import Session

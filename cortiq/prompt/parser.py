@@ -4,16 +4,13 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from cortiq.cycle.decision import ENTRIES, Action, Decision, Trigger
-from cortiq.cycle.reply_schema import Ending as Ending
-from cortiq.cycle.reply_schema import WireAction
-from cortiq.cycle.reply_schema import WireReply as WireReply
-from cortiq.cycle.reply_text import objects_in
-from cortiq.cycle.reply_text import without_thoughts as without_thoughts
-from cortiq.cycle.request import Request
-from cortiq.cycle.stray_fields import may_carry_an_order
 from cortiq.market.symbol import SymbolSpec
-from cortiq.model import field_errors
+from cortiq.prompt.decision import ENTRIES, Action, Decision, Trigger
+from cortiq.prompt.reply_schema import Ending, WireAction, WireReply
+from cortiq.prompt.reply_text import objects_in, without_thoughts
+from cortiq.prompt.request import Request
+from cortiq.prompt.stray_fields import may_carry_an_order
+from cortiq.records import field_errors
 
 MAX_REPLY_CHARACTERS = 200_000
 

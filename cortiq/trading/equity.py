@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cortiq.market.candles import Candles, Floats, Ints
-from cortiq.simulator.costs import Pricing
-from cortiq.simulator.records import Exposure
+from cortiq.trading.costs import Pricing
+from cortiq.trading.positions import Exposure
 
 
 class Marks(NamedTuple):

@@ -8,9 +8,9 @@ from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import WEEKDAYS, weekday
 from cortiq.market.spreads import rollover_days, widen_around_rollovers
 from cortiq.market.symbol import EPSILON, SymbolSpec
-from cortiq.scenario import Scenario
 from cortiq.session.money import Costs
-from cortiq.simulator.records import LONG, Order
+from cortiq.session.scenario import Scenario
+from cortiq.trading.positions import LONG, Order
 
 
 def cents(money: float) -> int:

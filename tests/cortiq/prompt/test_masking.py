@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from cortiq.cycle.context_prompt import Headline, brief
-from cortiq.cycle.giveaways import giveaways
-from cortiq.cycle.market_text import MarketText
-from cortiq.cycle.masking import Mask
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.engine.replay import Replay
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import HOUR, WEEK
 from cortiq.market.symbol import SymbolSpec
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.context_prompt import Headline, brief
+from cortiq.prompt.giveaways import giveaways
+from cortiq.prompt.market_text import MarketText
+from cortiq.prompt.masking import Mask
+from cortiq.prompt.parser import parse_reply
 from cortiq.session.context import Artifact, ContextPackage
 from tests.builders import DAY, FOREX, MONDAY, PLAIN, buy, candles, reply, scenario, session, walk
 

@@ -3,15 +3,15 @@
 import math
 from bisect import bisect_left
 
-from cortiq.cycle.decision import Trigger
 from cortiq.market.candles import Candles, first_true
 from cortiq.market.clock import DAY, MINUTE, Clock
 from cortiq.market.timeframes import Timeframe, next_boundary
+from cortiq.prompt.decision import Trigger
 
 LONGEST_WAIT = DAY
 
 
-class Alarm:
+class TriggerScheduler:
     def __init__(self, bars: Candles, smallest: Timeframe, broker: Clock) -> None:
         self._bars, self._smallest, self._broker = bars, smallest, broker
         self._time, self._close = bars.time.data, bars.close.data

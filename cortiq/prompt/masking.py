@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from cortiq.cycle.giveaways import levels, undated
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.giveaways import levels, undated
 from cortiq.session.context import Artifact
 
 # As shares of the price.

@@ -1,9 +1,9 @@
 import re
 
-from cortiq.cycle.parser import parse_reply
-from cortiq.cycle.prompt import PromptBuilder
+from cortiq.engine.replay import Replay
 from cortiq.market.clock import HOUR
-from cortiq.replay import Replay
+from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.parser import parse_reply
 from services.providers import baseline
 from tests.builders import DAY, FOREX, MONDAY, buy, candles, reply, scenario, walk
 

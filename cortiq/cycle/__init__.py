@@ -1,1 +1,0 @@
-"""One consultation: prompt, reply, decision, trigger and risk check."""

@@ -1,0 +1,1 @@
+"""Orders, positions and the account, and the rules by which they are filled."""
