@@ -8,8 +8,9 @@ from cortiq.analysis.curve import equity_curve
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Candles
 from cortiq.market.clock import HOUR, MINUTE
-from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.prompt.decision import Decision, Trigger
 from cortiq.session.scenario import Scenario
+from cortiq.trading.orders import Action
 
 THREE_A_DAY = 8 * HOUR
 
@@ -19,18 +20,18 @@ def scenario(bars: Candles) -> Scenario:
 
 
 def play(scenario: Scenario, every: int = HOUR) -> int:
-    replay, close = Replay(scenario), scenario.bars.close.data
+    replay = Replay(scenario)
     trigger = Trigger(after_minutes=every // MINUTE)
     wait = Decision((), trigger)
     while replay.advance():
-        if replay.book.positions:
+        if replay.portfolio.positions:
             replay.act(wait)
         else:
-            bid = close[replay.simulator.bar - 1]
+            bid = replay.due[0].last_close
             buy = Action("BUY", "MARKET", None, bid - workload.STOP, bid + workload.TARGET, 0.01)
             replay.act(Decision((buy,), trigger))
     equity_curve(replay)
-    return len(replay.book.trades)
+    return len(replay.portfolio.trades)
 
 
 def measure() -> list[Figure]:

@@ -86,7 +86,7 @@ def best_part(scenario: Scenario, dice: random.Random) -> tuple[Replay, Tries, W
 def best_of_ten(scenario: Scenario, dice: random.Random) -> tuple[Replay, Tries, Whole | None]:
     played = some_weeks(scenario, 1, dice)
     runs = [traders.trade(played, traders.tosses_hourly, dice) for _ in range(10)]
-    return max(runs, key=lambda run: run.book.balance), Tries(versions=10, total=10), None
+    return max(runs, key=lambda run: run.portfolio.balance), Tries(versions=10, total=10), None
 
 
 def trials() -> Iterator[tuple[str, Trial]]:
@@ -109,7 +109,7 @@ def outcomes(replay: Replay, tries: Tries, whole: Whole | None, exact: bool) -> 
     if len(bets_of(replay)) < FEWEST_TRADES:
         return
     yield "Judged"
-    if sum(trade.net for trade in replay.book.trades) <= 0:
+    if sum(trade.net for trade in replay.portfolio.trades) <= 0:
         return
     yield "In profit"
     if not exact and hopeless(replay, tries, whole):

@@ -57,7 +57,7 @@ def measure() -> list[Figure]:
     replay, builder = Replay(scenario), PromptBuilder(scenario.session, scenario.spec)
     cycles = []
     while replay.advance():
-        request = builder.build(view := replay.view())
+        request = builder.build(view := replay.views()[0])
         cycles.append((view, request))
         replay.act(parse_reply(baseline.answer(request), scenario.spec))
 

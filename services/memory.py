@@ -39,7 +39,8 @@ def with_mask(home: Home, scenario: Scenario, masked: bool) -> Scenario:
     """Under its symbol's mask or under none, and its generated context likewise."""
     bars, mask = scenario.bars, Mask(scenario.spec)
     if masked:
-        price = bars.open.item(bars.index(scenario.start))
+        first = bars.index(scenario.start)
+        price = bars[first : first + 1].open.item()
         mask = symbol_mask(home, scenario.session.symbol, scenario.spec, price)
     artifacts = tuple(map(mask.artifact, scenario.artifacts))
     return replace(scenario, mask_offset=mask.offset, artifacts=artifacts)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError
 from cortiq.market.clock import WEEK
-from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
@@ -36,6 +36,5 @@ def preview_prompt(home: Home, session: Session, time: int | None = None) -> Pre
     # A missing key or a closed gate stops a run, but not a look at its prompt.
     if not (scenario := planned.scenario) or not (replay := Replay(scenario)).advance():
         raise RefusedError(*planned.refusals)
-    builder = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-    request = builder.build(replay.view())
+    request = Prompter([scenario]).request(replay.views()[0])
     return Previewed(replay.time, request, quote_for(home, session.provider, [request]))

@@ -67,7 +67,9 @@ def play(scenario, *replies, max_cycles=None):
     while replay.advance():
         text = next(texts, reply(afterMinutes=1440))
         replay.act(
-            parse_reply(text, scenario.spec, scenario.mask_offset, last_close=replay.last_close)
+            parse_reply(
+                text, scenario.spec, scenario.mask_offset, last_close=replay.due[0].last_close
+            )
         )
     return replay
 
@@ -89,7 +91,7 @@ def sell(**fields):
 def booked(replay):
     """Each trade's entry price, exit price and reason."""
     price = replay.scenario.spec.price
-    return [(price(t.open_price), price(t.close_price), t.reason) for t in replay.book.trades]
+    return [(price(t.open_price), price(t.close_price), t.reason) for t in replay.portfolio.trades]
 
 
 def outcome(report):

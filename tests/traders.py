@@ -6,7 +6,8 @@ Distances are written for a market whose minutes span 10 points, and scale with 
 from functools import lru_cache
 
 from cortiq.engine.replay import Replay
-from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.prompt.decision import Decision, Trigger
+from cortiq.trading.orders import Action
 
 
 def trade(scenario, habit, random):
@@ -35,7 +36,7 @@ def _scale(replay):
 
 
 def bid(replay):
-    return replay.scenario.bars.close.item(replay.simulator.bar - 1)
+    return replay.due[0].last_close
 
 
 def coin(random):
@@ -51,22 +52,22 @@ def close(position, **fields):
 
 
 def brackets(replay, random):
-    return [] if replay.book.positions else [order(replay, coin(random), 60, 120)], 30
+    return [] if replay.portfolio.positions else [order(replay, coin(random), 60, 120)], 30
 
 
 def small_targets(replay, random):
     """Wins nine times in ten."""
-    return [] if replay.book.positions else [order(replay, coin(random), 220, 30)], 30
+    return [] if replay.portfolio.positions else [order(replay, coin(random), 220, 30)], 30
 
 
 def tiny_targets(replay, random):
     """Often wins every time."""
-    return [] if replay.book.positions else [order(replay, coin(random), 900, 15)], 20
+    return [] if replay.portfolio.positions else [order(replay, coin(random), 900, 15)], 20
 
 
 def widens_its_stop(replay, random):
     """Moves the stop away whenever the price comes near."""
-    if not (held := replay.book.positions):
+    if not (held := replay.portfolio.positions):
         return [order(replay, coin(random), 70, 40, lots=0.01)], 3
     side, room = held[0].side, points(replay, 60)
     near = side * (bid(replay) - held[0].sl) < room
@@ -74,16 +75,16 @@ def widens_its_stop(replay, random):
 
 
 def doubles_after_a_loss(replay, random):
-    if replay.book.positions:
+    if replay.portfolio.positions:
         return [], 20
-    last = replay.book.trades[-1:]
+    last = replay.portfolio.trades[-1:]
     steps = 2 * last[0].steps if last and last[0].net < 0 and last[0].steps < 64 else 1
     return [order(replay, coin(random), 70, 80, lots=steps / 100)], 20
 
 
 def averages_down(replay, random):
     """Adds to a loser, and closes all once they gain together."""
-    if not (held := replay.book.positions):
+    if not (held := replay.portfolio.positions):
         return [order(replay, coin(random), 600)], 15
     if sum(gain(replay, position) for position in held) > points(replay, 15):
         return [*map(close, held)], 15
@@ -92,7 +93,7 @@ def averages_down(replay, random):
 
 
 def waits_with_limits(replay, random):
-    if replay.book.positions or replay.book.pending:
+    if replay.portfolio.positions or replay.portfolio.pending:
         return [], 20
     side = coin(random)
     limit = {"entry": "LIMIT", "price": bid(replay) - side * points(replay, 25)}
@@ -101,13 +102,13 @@ def waits_with_limits(replay, random):
 
 def snatches_profits(replay, random):
     """Closes any gain by hand, and sits on losses."""
-    if held := replay.book.positions:
+    if held := replay.portfolio.positions:
         return [close(held[0])] if gain(replay, held[0]) > 0 else [], 10
     return [order(replay, coin(random), 200)], 10
 
 
 def trails(replay, random):
-    if not (held := replay.book.positions):
+    if not (held := replay.portfolio.positions):
         return [order(replay, coin(random), 80)], 10
     level = bid(replay) - held[0].side * points(replay, 80)
     return [Action("MOVE_SL", sl=level)] if held[0].side * (level - held[0].sl) > 0 else [], 10
@@ -115,27 +116,27 @@ def trails(replay, random):
 
 def triples(replay, random):
     """Makes every bet three times over."""
-    return [*map(close, replay.book.positions), *[order(replay, coin(random), 500)] * 3], 90
+    return [*map(close, replay.portfolio.positions), *[order(replay, coin(random), 500)] * 3], 90
 
 
 def scales_out(replay, random):
-    if not (held := replay.book.positions):
+    if not (held := replay.portfolio.positions):
         return [order(replay, coin(random), 80, 160)], 15
     return [close(held[0], fraction=0.5)] if held[0].steps == 10 else [], 15
 
 
 def tosses_hourly(replay, random):
-    return [*map(close, replay.book.positions), order(replay, coin(random), 500)], 60
+    return [*map(close, replay.portfolio.positions), order(replay, coin(random), 500)], 60
 
 
 def always_buys(replay, random):
-    return [*map(close, replay.book.positions), order(replay, 1, 500)], random.randint(40, 100)
+    return [*map(close, replay.portfolio.positions), order(replay, 1, 500)], random.randint(40, 100)
 
 
 def chases_wild_moments(replay, random):
-    if replay.book.positions:
-        return [close(replay.book.positions[0])], 10
-    bars, now = replay.scenario.bars, replay.simulator.bar
+    if replay.portfolio.positions:
+        return [close(replay.portfolio.positions[0])], 10
+    bars, now = replay.scenario.bars, replay.scenario.bars.index(replay.time)
     spans = bars.high[now - 10 : now] - bars.low[now - 10 : now]
     wild = now > 10 and spans.mean() > points(replay, 11)
     return [order(replay, coin(random), 800)] if wild else [], 10
@@ -143,10 +144,10 @@ def chases_wild_moments(replay, random):
 
 def sees_ahead(accuracy, minutes=45):
     def habit(replay, random):
-        opens, now = replay.scenario.bars.open, replay.simulator.bar
+        opens, now = replay.scenario.bars.open, replay.scenario.bars.index(replay.time)
         right = 1 if opens[min(now + minutes, len(opens) - 1)] > opens[now] else -1
         side = right if random.random() < accuracy else -right
-        return [*map(close, replay.book.positions), order(replay, side, 500)], minutes
+        return [*map(close, replay.portfolio.positions), order(replay, side, 500)], minutes
 
     return habit
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
+from cortiq.trading.feed import PriceFeed
 from cortiq.trading.positions import Event, Trade
 
 # How many times its stake after a win a trader must stake after a loss to count as chasing losses.
@@ -48,12 +49,12 @@ class Bet(NamedTuple):
 
 
 def bets_of(replay: Replay) -> list[Bet]:
-    fills = {event.order: event for event in replay.book.events if event.kind == "filled"}
+    fills = {event.order: event for event in replay.portfolio.events if event.kind == "filled"}
     closes = defaultdict(list)
-    for trade in replay.book.trades:
+    for trade in replay.portfolio.trades:
         closes[trade.order].append(trade)
     widest: dict[int, int] = {}
-    for event in replay.book.events:
+    for event in replay.portfolio.events:
         if event.sl is None:
             continue
         if event.kind == "filled" or (
@@ -61,13 +62,13 @@ def bets_of(replay: Replay) -> list[Bet]:
         ):
             widest[event.order] = event.sl
     return [
-        _bet(fill, closes[order], widest.get(order))
+        _bet(replay.symbols[fill.symbol].held.feed, fill, closes[order], widest.get(order))
         for order, fill in fills.items()
         if order in closes
     ]
 
 
-def _bet(fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
+def _bet(feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
     def distance(level: int | None, way: int) -> int | None:
         return None if level is None else way * fill.side * (level - fill.price)
 
@@ -75,13 +76,11 @@ def _bet(fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
         moved = {"SL": trade.sl != widest_sl, "TP": trade.tp != fill.tp}
         return moved.get(trade.reason, trade.reason in ("CLOSE", "STOP_OUT"))
 
-    # CLOSE fills as its bar opens; every other exit comes some time into its bar.
-    parts = [
-        Part(t.steps, t.close_bar - fill.bar + (t.reason != "CLOSE"), chosen(t)) for t in trades
-    ]
+    bar = feed.index(fill.time)
+    parts = [Part(t.steps, feed.index(t.held_until) - bar, chosen(t)) for t in trades]
     stop, widest = distance(fill.sl, -1), distance(widest_sl, -1)
     return Bet(
-        bar=fill.bar,
+        bar=bar,
         side=fill.side,
         stop=stop,
         target=distance(fill.tp, 1),

@@ -7,8 +7,8 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from cortiq.errors import Notice
-from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, iso, naive
+from cortiq.market.stream import Bars, price_range
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.giveaways import giveaways
 from cortiq.session.scenario import Scenario
@@ -148,8 +148,8 @@ def unmaskable(scenario: Scenario) -> Iterator[Notice]:
     yield from giveaways_in(session.prose() | packages | typed, window, spec)
 
 
-def giveaways_in(texts: Mapping[str, str], bars: Candles, spec: SymbolSpec) -> Iterator[Notice]:
-    low, high = spec.price(int(bars.low.min())), spec.price(int(bars.high.max()))
+def giveaways_in(texts: Mapping[str, str], bars: Bars, spec: SymbolSpec) -> Iterator[Notice]:
+    low, high = map(spec.price, price_range(bars))
     for field, text in texts.items():
         if found := giveaways(text, low, high):
             yield Notice(

@@ -6,56 +6,92 @@ import numpy as np
 
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints
-from cortiq.market.clock import DAY
-from cortiq.trading.equity import with_drawdown
+from cortiq.market.clock import DAY, Clock
+from cortiq.trading.equity import with_peaks
+from cortiq.trading.feed import PriceFeed
 
 CURVE_POINTS = 3000
 
 
 @dataclass(frozen=True)
 class Curve:
+    """Equity and drawdown, in the account's currency."""
+
     max_drawdown: float
     max_drawdown_pct: float
     # At the close of each of the broker's days.
     days: Ints
     daily_equity: Floats
-    # At most CURVE_POINTS bars; each drawdown is the deepest since the point before.
-    bars: Ints
+    # At most CURVE_POINTS minutes; each drawdown is the deepest since the point before.
+    time: Ints
     equity: Floats
     drawdown: Floats
+    # What 1 became, spread evenly over the symbols with no leverage and no costs.
+    buy_and_hold: Floats
 
 
 def equity_curve(replay: Replay) -> Curve:
-    scenario, simulator = replay.scenario, replay.simulator
-    first, count = simulator.first, simulator.bar - simulator.first
+    simulator = replay.simulator
+    played = simulator.timeline[: simulator.minutes_played]
     # The spacing follows the whole window, so the points stay put as a run grows.
-    spacing = -(-(simulator.end - first) // CURVE_POINTS) or 1
-    points = np.minimum(np.arange(spacing, count + spacing, spacing), count) + first - 1
-    days, day_ends = _broker_days(replay)
+    spacing = -(-len(simulator.timeline) // CURVE_POINTS) or 1
+    points = np.minimum(np.arange(spacing, len(played) + spacing, spacing), len(played)) - 1
+    days, day_ends = _broker_days(played, replay.scenario.session.broker)
     equity, drawdown = np.empty(len(points)), np.zeros(len(points))
-    daily, deepest_share = np.empty(len(days)), 0.0
-    for (rows, close, worst), peaks in with_drawdown(simulator.marks(), scenario.capital):
-        for bars, values in ((points, equity), (day_ends, daily)):
-            inside = slice(*bars.searchsorted((rows.start, rows.stop)))
-            values[inside] = close[bars[inside] - rows.start]
+    daily, growth = np.empty(len(days)), np.zeros(len(points))
+    feeds = [engine.feed for engine in simulator.engines]
+    first_opens = [*map(_first_open, feeds)]
+    first, deepest_share = 0, 0.0
+    for (times, close, worst), peaks in with_peaks(simulator.marks(), replay.scenario.capital):
+        stop = first + len(times)
+        inside = slice(*day_ends.searchsorted((first, stop)))
+        daily[inside] = close[day_ends[inside] - first]
+        inside = slice(*points.searchsorted((first, stop)))
+        equity[inside] = close[points[inside] - first]
+        for feed, first_open in zip(feeds, first_opens, strict=True):
+            growth[inside] += _growth(feed, first_open, played[points[inside]]) / len(feeds)
         falls = peaks - worst
-        a, b = (rows.start - first) // spacing, (rows.stop - 1 - first) // spacing + 1
-        starts = np.maximum(np.arange(a, b) * spacing + first - rows.start, 0)
+        a, b = first // spacing, (stop - 1) // spacing + 1
+        starts = np.maximum(np.arange(a, b) * spacing - first, 0)
         np.maximum(drawdown[a:b], np.maximum.reduceat(falls, starts), out=drawdown[a:b])
         deepest_share = max(deepest_share, float((falls / peaks).max()))
-    deepest = float(drawdown.max(initial=0))
-    return Curve(deepest, 100 * deepest_share, days, daily, points, equity, drawdown)
+        first = stop
+    return Curve(
+        max_drawdown=float(drawdown.max(initial=0)),
+        max_drawdown_pct=100 * deepest_share,
+        days=days,
+        daily_equity=daily,
+        time=played[points],
+        equity=equity,
+        drawdown=drawdown,
+        buy_and_hold=growth,
+    )
 
 
-def _broker_days(replay: Replay) -> tuple[Ints, Ints]:
-    """The days with bars played, as midnights on the broker's clock, and each one's last bar."""
-    first, broker = replay.simulator.first, replay.scenario.session.broker
-    times = replay.scenario.bars.time[first : replay.simulator.bar]
+def _first_open(feed: PriceFeed) -> int:
+    if feed.first == feed.end:
+        return 1
+    feed.seek(feed.first)
+    return max(feed.open, 1)
+
+
+def _growth(feed: PriceFeed, first_open: int, times: Ints) -> Floats:
+    """The last close at each time over the window's first open; 1 before there is one."""
+    bars = np.asarray(feed.times).searchsorted(times, "right") - 1
+    growth = np.ones(len(bars))
+    if len(bars):
+        for batch, _ in feed.batches(max(bars.item(0), feed.first), bars.item(-1) + 1):
+            inside = slice(*bars.searchsorted((batch.first, batch.stop)))
+            growth[inside] = batch.close[bars[inside] - batch.first] / first_open
+    return growth
+
+
+def _broker_days(times: Ints, broker: Clock) -> tuple[Ints, Ints]:
+    """The days that hold some times, as midnights on the broker's clock, and each one's last."""
     if not len(times):
         return times, times
-    days = (
-        np.arange(broker.wall(times.item(0)) // DAY, broker.wall(times.item(-1)) // DAY + 1) * DAY
-    )
+    first, last = (broker.wall(times.item(end)) // DAY for end in (0, -1))
+    days = np.arange(first, last + 1) * DAY
     stops = times.searchsorted(broker.utcs(days + DAY))
     traded = np.diff(stops, prepend=0) > 0
-    return days[traded], stops[traded] + first - 1
+    return days[traded], stops[traded] - 1

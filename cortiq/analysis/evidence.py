@@ -86,7 +86,7 @@ def measure(replay: Replay) -> Measured:
     scenario, bets = as_played(replay), bets_of(replay)
     gaps = find_gaps(scenario.bars.time, scenario.start, scenario.end)
     missing = sum(gap.minutes for gap in gaps)
-    played = replay.simulator.bar - replay.simulator.first
+    played = replay.simulator.minutes_played
     data = Measured(
         missing_minutes=missing,
         missing_pct=round(100 * missing / max(missing + played, 1), 2),
@@ -131,7 +131,7 @@ def _unavailable(replay: Replay) -> dict[str, float]:
         lacking.update(
             f"{frame.timeframe} {line.label}"
             for cycle in sampled
-            for frame in replay.viewer.frames(scenario.bars.index(cycle.time))
+            for frame in replay.symbols[cycle.symbol].frames_at(cycle.time)
             for line in frame.lines
             if not len(line.values) or math.isnan(line.values[-1])
         )

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet, overlap, stakes_if_chasing
-from cortiq.analysis.random_entries import twin_results
+from cortiq.analysis.random_entries import random_entry_results
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
 from cortiq.records import Record
-from cortiq.trading.positions import LONG
+from cortiq.trading.orders import LONG
 
 TRADERS = 1000
 SEED = 1
@@ -61,7 +61,7 @@ def luck_test(
 ) -> Luck:
     """For a finished replay with at least one bet. The same trades always give the same answer."""
     moments = moments or min(max(MOMENTS // len(bets), FEWEST_MOMENTS), MOST_MOMENTS)
-    twins = twin_results(replay, bets, moments, np.random.default_rng([seed, 0]))
+    entries = random_entry_results(replay, bets, moments, np.random.default_rng([seed, 0]))
     own = np.array([bet.net for bet in bets]) / 100
     buy_share = sum(bet.side == LONG for bet in bets) / len(bets)
     widening = math.sqrt(overlap(bets))
@@ -69,13 +69,13 @@ def luck_test(
 
     def field(share: float) -> _Field:
         # All groups get the same draws, so they differ only as far as the run leans to one side.
-        found = _field(twins, own, share, widening, traders, np.random.default_rng([seed, 1]))
+        found = _field(entries, own, share, widening, traders, np.random.default_rng([seed, 1]))
         if stakes is None:
             return found
-        # Doubling up gains steadily until the long losing streak comes, and twins with the run's
+        # Doubling up gains steadily until the long losing streak comes, and entries with the run's
         # own sizes never meet it. So such a run must also stand out at equal stakes.
         scale = stakes.mean() / stakes
-        equal = twins * scale[:, None, None], own * scale
+        equal = entries * scale[:, None, None], own * scale
         level = _field(*equal, share, widening, traders, np.random.default_rng([seed, 1]))
         return level._replace(nets=found.nets) if level.p_value > found.p_value else found
 
@@ -100,13 +100,13 @@ def luck_test(
 
 
 def _field(
-    twins: Floats, own: Floats, buy_share: float, widening: float, traders: int, random: Generator
+    entries: Floats, own: Floats, buy_share: float, widening: float, traders: int, random: Generator
 ) -> _Field:
     """The run must stand out both in profit and in profit for the size of its swings: by profit
     alone, a trader who merely picks wild moments would pass too often."""
-    count, moments, _ = twins.shape
-    expected = twins.mean(axis=1) @ (buy_share, 1 - buy_share)
-    surprises = (twins - expected[:, None, None]).ravel()
+    count, moments, _ = entries.shape
+    expected = entries.mean(axis=1) @ (buy_share, 1 - buy_share)
+    surprises = (entries - expected[:, None, None]).ravel()
     firsts = np.arange(count) * moments
     gains, swings = np.empty(traders), np.empty(traders)
     step = max(_DRAWS_AT_ONCE // count, 1)

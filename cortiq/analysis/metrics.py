@@ -12,7 +12,8 @@ from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints
 from cortiq.market.clock import DAY
 from cortiq.records import Record
-from cortiq.trading.positions import LONG, SHORT, Trade
+from cortiq.trading.orders import ENTRIES, LONG, SHORT
+from cortiq.trading.positions import Trade
 
 # Fewer daily returns than this say nothing about their spread.
 MIN_DAYS_FOR_RATIOS = 3
@@ -79,19 +80,16 @@ def mean(values: Sequence[float]) -> float | None:
     return math.fsum(values) / len(values) if values else None
 
 
-def result_in_r(replay: Replay, *parts: Trade) -> float | None:
+def result_in_r(*parts: Trade) -> float | None:
     """Net profit over the money that the first SL put at risk, of a trade or a whole position."""
-    value = replay.book.pricing.point_value
-    risked: float = sum(
-        (part.risk or 0) * part.steps * value(part.close_bar, part.close_price) for part in parts
-    )
+    risked = sum((part.risk or 0) * part.steps * part.point_value for part in parts)
     return _net(parts) / 100 / risked if risked else None
 
 
 def closed_positions(replay: Replay) -> list[list[Trade]]:
     """Each one's parts. One that is still open has no result yet, whatever it has banked."""
-    still_open = {position.id for position in replay.book.positions}
-    return by_position(trade for trade in replay.book.trades if trade.order not in still_open)
+    still_open = {position.id for position in replay.portfolio.positions}
+    return by_position(trade for trade in replay.portfolio.trades if trade.order not in still_open)
 
 
 def daily_returns(daily_equity: Floats, capital: float) -> Floats:
@@ -108,25 +106,25 @@ def days_per_year(days: Ints) -> int:
 
 
 def measure(replay: Replay, curve: Curve) -> Metrics:
-    trades, capital = replay.book.trades, replay.scenario.capital
+    trades, capital = replay.portfolio.trades, replay.scenario.capital
     positions = closed_positions(replay)
     nets = [*map(_net, positions)]
     wins, losses = [net for net in nets if net > 0], [net for net in nets if net < 0]
-    in_r = [r for parts in positions if (r := result_in_r(replay, *parts)) is not None]
+    in_r = [r for parts in positions if (r := result_in_r(*parts)) is not None]
     streaks = [(sign, len([*run])) for sign, run in groupby((n > 0) - (n < 0) for n in nets)]
     sharpe, sortino = _ratios(curve, capital)
     spread, slippage = _price_costs(replay)
-    held = _buy_and_hold(replay)
+    held = curve.buy_and_hold.item(-1) - 1 if len(curve.buy_and_hold) else None
     outcomes = [cycle.outcome for cycle in replay.cycles]
     entries_dropped = sum(
-        bool(verdict.dropped) and verdict.action.type in ("BUY", "SELL")
+        bool(result.dropped) and result.action.type in ENTRIES
         for cycle in replay.cycles
-        for verdict in cycle.verdicts
+        for result in cycle.results
     )
     return Metrics(
         net_profit=_net(trades) / 100,
         return_pct=round(_net(trades) / capital, 4),
-        final_balance=replay.book.balance / 100,
+        final_balance=replay.portfolio.balance / 100,
         max_drawdown=round(curve.max_drawdown, 2),
         max_drawdown_pct=round(curve.max_drawdown_pct, 4),
         trades=len(trades),
@@ -150,11 +148,11 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
         swap=sum(trade.swap for trade in trades) / 100,
         spread_cost=round(spread, 2) + 0.0,
         slippage_cost=round(slippage, 2) + 0.0,
-        ambiguous_fills=len(replay.simulator.ambiguous_bars),
+        ambiguous_fills=replay.simulator.ambiguous_fills,
         buy_and_hold=None if held is None else rounded(held * capital),
         buy_and_hold_pct=None if held is None else rounded(held * 100, 4),
         cycles=len(outcomes),
-        dropped_trades=entries_dropped + sum(e.kind == "rejected" for e in replay.book.events),
+        dropped_trades=entries_dropped + sum(e.kind == "rejected" for e in replay.portfolio.events),
         error_cycles=outcomes.count("Error"),
     )
 
@@ -191,33 +189,22 @@ def _ratios(curve: Curve, capital: float) -> tuple[float | None, float | None]:
 
 
 def _exposure(replay: Replay) -> float | None:
-    """The share of bars with a position at some moment."""
-    simulator, book = replay.simulator, replay.book
-    # A CLOSE fills at the open, so that bar is not held.
-    spans = [(t.open_bar, t.close_bar + (t.reason != "CLOSE")) for t in book.trades]
-    spans += [(position.bar, simulator.bar) for position in book.positions]
+    """The share of minutes with a position at some moment."""
+    portfolio, played = replay.portfolio, replay.simulator.minutes_played
+    spans = [(trade.open_time, trade.held_until) for trade in portfolio.trades]
+    spans += [(position.fill.time, replay.time) for position in portfolio.positions]
     held = covered = 0
-    for start, stop in sorted(spans):
+    for start, stop in sorted(replay.simulator.timeline.searchsorted(spans).tolist()):
         held += max(stop - max(start, covered), 0)
         covered = max(covered, stop)
-    played = simulator.bar - simulator.first
     return 100 * held / played if played else None
 
 
 def _price_costs(replay: Replay) -> tuple[float, float]:
-    book, spreads = replay.book, replay.simulator.spread.data
-    limit_orders = {e.order for e in book.events if e.kind == "filled" and e.note == "LIMIT"}
+    """What the spread and the slippage came to."""
     spread = slipped = 0.0
-    for trade in book.trades:
-        value = trade.steps * book.pricing.point_value(trade.close_bar, trade.close_price)
-        spread -= value * spreads[trade.open_bar if trade.side == LONG else trade.close_bar]
-        slipped -= value * ((trade.order not in limit_orders) + (trade.reason != "TP"))
+    for trade in replay.portfolio.trades:
+        value = trade.steps * trade.point_value
+        spread -= value * trade.spread
+        slipped -= value * ((trade.fill.entry != "LIMIT") + (trade.reason != "TP"))
     return spread, slipped * replay.scenario.session.costs.slippage_points
-
-
-def _buy_and_hold(replay: Replay) -> float | None:
-    """The price's change over the bars played: the whole capital, no leverage and no costs."""
-    bars, first, stop = replay.scenario.bars, replay.simulator.first, replay.simulator.bar
-    if stop <= first or bars.open[first] <= 0:
-        return None
-    return float(bars.close[stop - 1] / bars.open[first] - 1)

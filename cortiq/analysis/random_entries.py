@@ -1,5 +1,6 @@
 """Each bet made again at random moments and on both sides, booked by the simulator."""
 
+from bisect import bisect_right
 from dataclasses import replace
 from statistics import median
 
@@ -8,26 +9,26 @@ from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet
 from cortiq.analysis.what_if import as_played
-from cortiq.engine.replay import Replay, trading_days
+from cortiq.engine.days import trading_days
+from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints, in_batches
-from cortiq.market.clock import DAY, HOUR
-from cortiq.prompt.decision import Action
+from cortiq.market.clock import DAY, HOUR, MINUTE
 from cortiq.session.money import Risk
 from cortiq.session.scenario import Scenario
-from cortiq.trading.positions import LONG, SHORT
+from cortiq.trading.orders import LONG, SHORT, Action, ActionResult
 from cortiq.trading.simulator import Simulator
 
 NO_LIMIT = 2**40
-# A twin has its bet's size, whatever the balance and the limits would say.
+# A random entry has its bet's size, whatever the balance and the limits would say.
 _DEEP_POCKETS = 10.0**12
 _NO_RULES = Risk(risk_per_trade_pct=100, allow_no_stop_loss=True)
-# The book remembers every trade, so it is emptied now and then.
-_BETS_A_BOOK = 100
 # A trader whose CLOSEs are gains this often goes by the gain, and not by the clock.
 _SNATCHING = 0.8
 
 
-def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generator) -> Floats:
+def random_entry_results(
+    replay: Replay, bets: list[Bet], moments: int, random: Generator
+) -> Floats:
     """Net money by bet, moment and side (long, short).
 
     The first moment is the bet's own, with its real result: a random trader may happen on it too.
@@ -35,30 +36,28 @@ def twin_results(replay: Replay, bets: list[Bet], moments: int, random: Generato
     """
     scenario = as_played(replay)
     snatched = snatched_gains(bets)
-    desk = _TwinDesk(scenario, snatching=bool(snatched))
-    bars = _moments(scenario, bets, moments, random).tolist()
+    booker = _Booker(scenario, snatching=bool(snatched))
+    bars = _moments(scenario, bets, moments, random)
     limits = holding_limits(bets, moments, random, snatching=bool(snatched)).tolist()
     widenings = stop_widenings(bets, moments, random).tolist()
     long_only = scenario.session.account.kind == "cash"
+    gains = random.choice(snatched, bars.shape).tolist() if snatched else None
     nets = np.empty((len(bets), moments, 2))
-    for number, bet in enumerate(bets):
-        if number % _BETS_A_BOOK == 0:
-            desk.clear()
-        row = []
-        drawn = zip(bars[number], limits[number], widenings[number], strict=True)
-        for moment, (bar, limit, widening) in enumerate(drawn):
-            twin = bet
-            if bet.stop and widening > 1:
-                twin = bet._replace(stop=round(bet.stop * widening))
-            if snatched:
-                gain = snatched[random.integers(len(snatched))]
-                twin = twin._replace(target=min(gain, bet.target or gain))
-            sides = [
-                bet.net if (moment, side) == (0, bet.side) else desk.book(twin, side, bar, limit)
-                for side in ((LONG,) if long_only else (LONG, SHORT))
-            ]
-            row.append((sides[0], sides[-1]))
-        nets[number] = row
+    # In order of time, so that the candles are read once.
+    for place in bars.argsort(axis=None).tolist():
+        number, moment = divmod(place, moments)
+        bet = copy = bets[number]
+        if bet.stop and (widening := widenings[number][moment]) > 1:
+            copy = copy._replace(stop=round(bet.stop * widening))
+        if gains:
+            gain = gains[number][moment]
+            copy = copy._replace(target=min(gain, bet.target or gain))
+        bar, limit = bars.item(place), limits[number][moment]
+        sides = [
+            bet.net if (moment, side) == (0, bet.side) else booker.book(copy, side, bar, limit)
+            for side in ((LONG,) if long_only else (LONG, SHORT))
+        ]
+        nets[number, moment] = sides[0], sides[-1]
     return nets / 100
 
 
@@ -84,7 +83,7 @@ def _moments(scenario: Scenario, bets: list[Bet], count: int, random: Generator)
 def snatched_gains(bets: list[Bet]) -> list[int]:
     """For a trader who takes gains by hand and sits on losses, those gains in points.
 
-    They are its real targets. Twins that closed by the clock would have none of its long runs of
+    They are its real targets. Entries that closed by the clock would have none of its long runs of
     small wins, and a run that happened to escape the large losses would look like skill.
     """
     closes = [bet.closed_at for bet in bets if bet.closed_at is not None]
@@ -98,10 +97,10 @@ def snatched_gains(bets: list[Bet]) -> list[int]:
 
 
 def holding_limits(bets: list[Bet], count: int, random: Generator, *, snatching: bool) -> Ints:
-    """The bars after which each twin is closed, if its stop or target has not come first.
+    """The bars after which each entry is closed, if its stop or target has not come first.
 
     Where the market ended a bet, the trader's own limit is only known to be later. Cutting the
-    twin short there would make random traders swing less than the run, and luck look like skill.
+    entry short there would make random traders swing less than the run, and luck look like skill.
     So that limit is drawn from the run's later exits, by the Kaplan-Meier estimate.
     """
     held = np.array([bet.parts[-1].bars for bet in bets])
@@ -116,7 +115,7 @@ def holding_limits(bets: list[Bet], count: int, random: Generator, *, snatching:
 
 
 def stop_widenings(bets: list[Bet], count: int, random: Generator) -> Floats:
-    """How far away each twin's stop stands, as a multiple of its bet's first stop.
+    """How far away each entry's stop stands, as a multiple of its bet's first stop.
 
     A trader who gives way as the price nears its stop risks more than the first stop shows, also
     on the bets that won without need of it. So those draw from the bets whose stop was put to the
@@ -131,52 +130,62 @@ def stop_widenings(bets: list[Bet], count: int, random: Generator) -> Floats:
     return np.where(stopped[:, None], own[:, None], drawn)
 
 
-class _TwinDesk:
+class _Booker:
+    """Books one random entry at a time, on an account of its own."""
+
     def __init__(self, scenario: Scenario, *, snatching: bool) -> None:
         session = scenario.session
-        self._snatching, self._close = snatching, scenario.bars.close.data
         free = replace(
             scenario, session=session.model_copy(update={"risk": _NO_RULES}), capital=_DEEP_POCKETS
         )
-        self._simulator = Simulator(free)
+        self._simulator = Simulator([free], stop_outs=False)
+        (self._engine,) = self._simulator.engines
+        self._feed, self._snatching = self._engine.feed, snatching
         self._spec, self._slippage = scenario.spec, session.costs.slippage_points
-        self._open, self._spread = scenario.bars.open.data, self._simulator.spread.data
         days = trading_days(scenario) if session.ends_days_flat else []
-        self._stops = np.array([*(day.stop for day in days), self._simulator.end])
-
-    def clear(self) -> None:
-        self._simulator.reset()
+        self._stops = [*(day.stop for day in days), self._feed.end]
 
     def book(self, bet: Bet, side: int, bar: int, limit: int) -> float:
-        """The twin's net, in cents."""
-        simulator, book = self._simulator, self._simulator.book
-        before, left = book.balance, bet.steps
-        stop = self._stops.item(self._stops.searchsorted(bar, "right"))
-        simulator.bar = bar
-        (entry,) = simulator.play_bar((self._entry(bet, side, bar),))
+        """Its net, in cents."""
+        simulator, portfolio, times = self._simulator, self._simulator.portfolio, self._feed.times
+        before, left = portfolio.balance, bet.steps
+        stop = self._stops[bisect_right(self._stops, bar)]
+        simulator.start_over_at(times[bar])
+        entry = self._act(bar, self._entry(bet, side, bar))
+        played = bar + 1
         for part in bet.parts:
-            due = bar + (limit if part.steps == left else part.bars)
-            simulator.play_until(min(due, stop))
-            if not book.positions or simulator.bar >= stop:
+            due = min(max(bar + (limit if part.steps == left else part.bars), played), stop)
+            simulator.play_until(times[due - 1] + MINUTE)
+            if not portfolio.positions or due == stop:
                 break
-            simulator.play_bar((Action("CLOSE", fraction=part.steps / left),))
-            left -= part.steps
-        if book.positions:
-            simulator.close_all("END")
-        refund = 0.0
-        if bet.by_limit and self._slippage and entry.price:
-            # A twin enters at market, but a limit order does not slip.
-            refund = 100 * self._slippage * bet.steps * book.pricing.point_value(bar, entry.price)
-        if self._snatching and entry.price and (last := book.trades[-1]).reason == "TP":
+            self._act(due, Action("CLOSE", fraction=part.steps / left))
+            left, played = left - part.steps, due + 1
+        simulator.close_all(self._engine, "END")
+        if not entry.price:
+            return 0
+        return portfolio.balance - before + self._correction(bet, bar, entry.price)
+
+    def _act(self, bar: int, action: Action) -> ActionResult:
+        submission = (self._engine, bar, (action,))
+        return self._simulator.play_minute(self._feed.times[bar], (submission,))[0][0]
+
+    def _correction(self, bet: Bet, bar: int, price: int) -> float:
+        """In cents, for where the simulator's fills are not the ones that the bet would get."""
+        feed, point_value, money = self._feed, self._engine.held.pricing.point_value, 0.0
+        if bet.by_limit:
+            # A random entry is at market, but a limit order does not slip.
+            money += self._slippage * bet.steps * point_value(bar, price)
+        if self._snatching and (last := self._simulator.portfolio.trades[-1]).reason == "TP":
             # A gain that is taken by hand gets the market's price, not the level's.
-            quote = self._close[last.close_bar] + (side == SHORT) * self._spread[last.close_bar]
-            beyond = side * (quote - last.close_price) - self._slippage
-            refund += 100 * beyond * last.steps * book.pricing.point_value(last.close_bar, quote)
-        return book.balance - before + refund
+            feed.seek_time(last.close_time)
+            quote = feed.close + feed.spread if last.side == SHORT else feed.close
+            beyond = last.side * (quote - last.close_price) - self._slippage
+            money += beyond * last.steps * point_value(feed.bar, quote)
+        return 100 * money
 
     def _entry(self, bet: Bet, side: int, bar: int) -> Action:
-        bid = self._open[bar]
-        ask = bid + self._spread[bar]
+        self._feed.seek(bar)
+        bid, ask = self._feed.open, self._feed.open + self._feed.spread
         enters, exits = (ask, bid) if side == LONG else (bid, ask)
         fill = enters + (0 if bet.by_limit else side * self._slippage)
         # Where the spread is wider than it was for the bet, a level moves out to be accepted.

@@ -3,11 +3,12 @@ old run's past stands."""
 
 from cortiq.analysis.report import ActionRow, CycleRow
 from cortiq.market.symbol import SymbolSpec
-from cortiq.prompt.decision import ENTRIES, Action, ActionResult, Cycle, Decision, Trigger
+from cortiq.prompt.decision import Cycle, Decision, Trigger
+from cortiq.trading.orders import ENTRIES, Action, ActionResult
 
 
-def as_booked(row: CycleRow, spec: SymbolSpec) -> Cycle:
-    verdicts = tuple(ActionResult(_action(action, spec), action.dropped) for action in row.actions)
+def as_booked(row: CycleRow, symbol: str, spec: SymbolSpec) -> Cycle:
+    results = tuple(ActionResult(_action(action, spec), action.dropped) for action in row.actions)
     trigger = Trigger(
         after_minutes=row.trigger.after_minutes,
         candle_close=row.trigger.candle_close,
@@ -15,9 +16,9 @@ def as_booked(row: CycleRow, spec: SymbolSpec) -> Cycle:
         price_below=_points(row.trigger.price_below, spec),
         on_trade_event=row.trigger.on_trade_event,
     )
-    actions = tuple(verdict.action for verdict in verdicts)
+    actions = tuple(result.action for result in results)
     decision = Decision(actions, trigger, row.rationale, row.error)
-    return Cycle(row.time, row.woken, decision, verdicts, (), round(row.balance * 100))
+    return Cycle(row.time, symbol, row.woken, decision, results, (), round(row.balance * 100))
 
 
 def _action(row: ActionRow, spec: SymbolSpec) -> Action:

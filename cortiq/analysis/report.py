@@ -14,16 +14,11 @@ from cortiq.errors import Notice
 from cortiq.market.clock import from_iso, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
-from cortiq.prompt.decision import (
-    RULES_VERSION,
-    ActionResult,
-    ActionType,
-    Cycle,
-    EntryType,
-    Outcome,
-)
+from cortiq.prompt.decision import RULES_VERSION, Cycle, Outcome
 from cortiq.records import Record
-from cortiq.trading.positions import LONG, SIDE_NAMES, EventKind, ExitReason, Trade
+from cortiq.trading.feed import PriceFeed
+from cortiq.trading.orders import LONG, SIDE_NAMES, ActionResult, ActionType, EntryType
+from cortiq.trading.positions import EventKind, ExitReason, Trade
 
 # Seconds in Python, ISO 8601 in JSON.
 Time = Annotated[
@@ -160,7 +155,7 @@ def results_json(replay: Replay, between_rows: Callable[[], None] = lambda: None
 
 
 def trade_rows(replay: Replay) -> Iterator[TradeRow]:
-    return (TradeRow.model_validate(_trade(replay, trade)) for trade in replay.book.trades)
+    return (TradeRow.model_validate(_trade(replay, trade)) for trade in replay.portfolio.trades)
 
 
 def _without_rows(replay: Replay) -> Results:
@@ -175,16 +170,20 @@ def _without_rows(replay: Replay) -> Results:
 
 
 def _event_rows(replay: Replay) -> Iterator[EventRow]:
-    spec, time = replay.scenario.spec, replay.scenario.bars.time.data
-    for event in replay.book.events:
+    for event in replay.portfolio.events:
+        spec = replay.symbols[event.symbol].scenario.spec
         yield EventRow.model_validate(
-            event._asdict()
-            | {
-                "time": time[event.bar],
+            {
+                "time": event.time,
+                "kind": event.kind,
+                "cycle": event.cycle,
+                "order": event.order,
+                "ticket": event.ticket,
                 "side": SIDE_NAMES[event.side],
                 "price": spec.price(event.price),
                 "sl": _price(spec, event.sl),
                 "tp": _price(spec, event.tp),
+                "note": event.note,
             }
         )
 
@@ -203,7 +202,7 @@ def cycle_row(number: int, cycle: Cycle, spec: SymbolSpec) -> CycleRow:
             "error": decision.error,
             "woken": cycle.woken,
             "rationale": decision.rationale,
-            "actions": [_action(verdict, spec) for verdict in cycle.verdicts],
+            "actions": [_action(result, spec) for result in cycle.results],
             "trigger": {
                 "after_minutes": trigger.after_minutes,
                 "candle_close": trigger.candle_close,
@@ -222,37 +221,37 @@ def _price(spec: SymbolSpec, points: int | None) -> float | None:
     return None if points is None else points / spec.scale
 
 
-def _action(verdict: ActionResult, spec: SymbolSpec) -> dict[str, Any]:
-    action = verdict.action
+def _action(result: ActionResult, spec: SymbolSpec) -> dict[str, Any]:
+    action = result.action
     return action._asdict() | {
         "price": _price(spec, action.price),
         "sl": _price(spec, action.sl),
         "tp": _price(spec, action.tp),
-        "ticket": verdict.ticket or action.ticket,
-        "dropped": verdict.dropped,
-        "order": verdict.order,
-        "booked_price": _price(spec, verdict.price),
-        "booked_lots": None if verdict.steps is None else spec.lots(verdict.steps),
+        "ticket": result.ticket or action.ticket,
+        "dropped": result.dropped,
+        "order": result.order,
+        "booked_price": _price(spec, result.price),
+        "booked_lots": None if result.steps is None else spec.lots(result.steps),
     }
 
 
 def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
-    spec, time = replay.scenario.spec, replay.scenario.bars.time.data
-    best, worst = _excursions(replay, trade)
-    value = trade.steps * replay.book.pricing.point_value(trade.close_bar, trade.close_price)
+    held = replay.symbols[trade.symbol].held
+    spec, (best, worst) = held.spec, _excursions(held.feed, trade)
+    value = trade.steps * trade.point_value
     return {
         "side": SIDE_NAMES[trade.side],
         "lots": spec.lots(trade.steps),
-        "open_time": time[trade.open_bar],
+        "open_time": trade.open_time,
         "open_price": spec.price(trade.open_price),
-        "close_time": time[trade.close_bar],
+        "close_time": trade.close_time,
         "close_price": spec.price(trade.close_price),
         "exit_reason": trade.reason,
         "gross": trade.gross / 100,
         "commission": trade.commission / 100,
         "swap": trade.swap / 100,
         "net": trade.net / 100,
-        "r": rounded(result_in_r(replay, trade), 3),
+        "r": rounded(result_in_r(trade), 3),
         "sl": _price(spec, trade.sl),
         "tp": _price(spec, trade.tp),
         "mfe_points": best,
@@ -262,32 +261,29 @@ def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
         "ambiguous": trade.ambiguous,
         "ticket": trade.ticket,
         "order": trade.order,
-        "open_cycle": trade.open_cycle,
+        "open_cycle": trade.fill.cycle,
         "close_cycle": trade.close_cycle,
     }
 
 
-def _excursions(replay: Replay, trade: Trade) -> tuple[int, int]:
+def _excursions(feed: PriceFeed, trade: Trade) -> tuple[int, int]:
     """Over the entry, the exit, and the bars that the position is known to have lived through."""
-    bars = replay.scenario.bars
-    first = trade.open_bar + (not trade.at_open)
-    held = slice(first, trade.close_bar + (trade.reason in ("SESSION_END", "END")))
+    first = feed.index(trade.open_time) + (not trade.fill.at_open)
+    stop = feed.index(trade.close_time) + (trade.reason in ("SESSION_END", "END"))
     moves = [0, trade.points]
-    if held.start < held.stop:
-        low, high = bars.low[held], bars.high[held]
+    for batch, rows in feed.batches(first, stop):
+        low, high = batch.low[rows], batch.high[rows]
         if trade.side != LONG:
-            low, high = low + replay.simulator.spread[held], high + replay.simulator.spread[held]
+            low, high = low + batch.spread[rows], high + batch.spread[rows]
         extremes = (low.item(low.argmin()), high.item(high.argmax()))
         moves += [trade.side * (price - trade.open_price) for price in extremes]
     return max(moves), min(moves)
 
 
 def _equity(replay: Replay, curve: Curve) -> EquityPoints:
-    bars, capital = replay.scenario.bars, replay.scenario.capital
-    first = replay.simulator.first
-    held = capital * bars.close[curve.bars] / bars.open[first : first + 1].clip(1)
+    held = replay.scenario.capital * curve.buy_and_hold
     return EquityPoints(
-        time=bars.time[curve.bars].tolist(),
+        time=curve.time.tolist(),
         equity=curve.equity.round(2).tolist(),
         drawdown=curve.drawdown.round(2).tolist(),
         buy_and_hold=held.round(2).tolist(),
@@ -297,14 +293,14 @@ def _equity(replay: Replay, curve: Curve) -> EquityPoints:
 
 
 def warnings_of(replay: Replay) -> list[Notice]:
-    book, time = replay.book, replay.scenario.bars.time.data
+    portfolio = replay.portfolio
     warnings = [
         Notice("risk_halt", f"Trading was halted from {iso(start)} to {iso(end)}: {reason}.")
-        for start, end, reason in book.risk.halts
+        for start, end, reason in portfolio.limits.halts
     ]
     warnings += [
-        Notice("order_rejected", f"Ticket {e.ticket} triggered at {iso(time[e.bar])}. {e.note}")
-        for e in book.events
+        Notice("order_rejected", f"Ticket {e.ticket} triggered at {iso(e.time)}. {e.note}")
+        for e in portfolio.events
         if e.kind == "rejected"
     ]
     cycles = replay.cycles
@@ -312,11 +308,11 @@ def warnings_of(replay: Replay) -> list[Notice]:
     warnings += [Notice("trigger_ignored", f"{note} Cycles: {n}.") for note, n in ignored.items()]
     counted = {
         "ambiguous_fills": (
-            len(replay.simulator.ambiguous_bars),
+            replay.simulator.ambiguous_fills,
             "Fills whose order within their minute cannot be known, booked against the trade",
         ),
         "dropped_actions": (
-            sum(bool(verdict.dropped) for cycle in cycles for verdict in cycle.verdicts),
+            sum(bool(result.dropped) for cycle in cycles for result in cycle.results),
             "Actions that were dropped, each with its reason in its cycle",
         ),
         "unreadable_replies": (
@@ -328,7 +324,7 @@ def warnings_of(replay: Replay) -> list[Notice]:
             "Replies with unknown fields, which were ignored",
         ),
         "stop_out": (
-            sum(trade.reason == "STOP_OUT" for trade in book.trades),
+            sum(trade.reason == "STOP_OUT" for trade in portfolio.trades),
             "Positions that were closed for lack of margin",
         ),
     }

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
+from cortiq.engine.fixed import FixedDecision, book_fixed
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import MINUTE
+from cortiq.prompt.decision import Cycle
 from cortiq.records import Record, UserConfig
 from cortiq.session.scenario import Scenario
-from cortiq.trading.positions import LONG
+from cortiq.trading.orders import Action
 
 MAX_DELAY_MINUTES = 5
 # The search for the break-even spread stops once it is known to within this share.
@@ -47,26 +49,21 @@ class BreakEven(Record):
 def as_played(replay: Replay) -> Scenario:
     """The scenario up to the last bar played, which a cancel or the cycle cap makes earlier."""
     scenario, simulator = replay.scenario, replay.simulator
-    if simulator.bar >= simulator.end:
+    if not simulator.cut_short:
         return scenario
-    return replace(scenario, end=scenario.bars.time.item(simulator.bar))
+    return replace(scenario, end=simulator.timeline.item(simulator.minutes_played))
 
 
 class WhatIf:
+    """Books a finished replay's decisions again under other costs or delays."""
+
     def __init__(self, replay: Replay) -> None:
         self._replay, self._scenario = replay, as_played(replay)
         # What was dropped stays dropped: the model was told so, and never managed it.
         self._decisions = [
-            (cycle.time, actions)
+            FixedDecision(cycle.time, cycle.symbol, actions)
             for cycle in replay.cycles
-            if cycle.verdicts
-            and (
-                actions := [
-                    action
-                    for action, verdict in zip(cycle.held_fixed(), cycle.verdicts, strict=True)
-                    if not verdict.dropped
-                ]
-            )
+            if (actions := _accepted(cycle))
         ]
         self._outcomes: dict[Change, Outcome] = {}
 
@@ -82,8 +79,9 @@ class WhatIf:
         session = session.model_copy(update={"costs": costs.model_copy(update=changed)})
         again = Replay(replace(self._scenario, session=session, optimistic=change.optimistic))
         delay = change.delay * MINUTE
-        again.book_fixed((time + delay, actions) for time, actions in self._decisions)
-        return again
+        return book_fixed(
+            again, (each._replace(time=each.time + delay) for each in self._decisions)
+        )
 
     def outcome(self, change: Change) -> Outcome:
         if change not in self._outcomes:
@@ -91,7 +89,7 @@ class WhatIf:
             self._outcomes[change] = Outcome(
                 change=change,
                 net_profit=_net(again),
-                trades=len(again.book.trades),
+                trades=len(again.portfolio.trades),
                 entries_lost=_entries(self._replay) - _entries(again),
             )
         return self._outcomes[change]
@@ -99,9 +97,8 @@ class WhatIf:
     @property
     def usual_spread(self) -> int:
         """The mean that the trades paid, but at least the symbol's typical spread and a tick."""
-        spec, trades = self._scenario.spec, self._replay.book.trades
-        paid = [trade.open_bar if trade.side == LONG else trade.close_bar for trade in trades]
-        mean = round(float(np.mean(self._replay.simulator.spread[paid]))) if paid else 0
+        spec, trades = self._scenario.spec, self._replay.portfolio.trades
+        mean = round(float(np.mean([trade.spread for trade in trades]))) if trades else 0
         return max(mean, spec.spread, spec.tick)
 
     def usual_changes(self) -> list[Change]:
@@ -115,7 +112,7 @@ class WhatIf:
             Change(commission=commission),
             Change(delay=1),
             Change(delay=MAX_DELAY_MINUTES),
-            *([Change(optimistic=True)] if self._replay.simulator.ambiguous_bars else []),
+            *([Change(optimistic=True)] if self._replay.simulator.ambiguous_fills else []),
         ]
 
     def break_even(self) -> BreakEven | None:
@@ -141,24 +138,27 @@ class WhatIf:
         return BreakEven(spread=high, commission=float(f"{net / self._lots() / 2:.4g}"))
 
     def _lots(self) -> float:
-        return self._scenario.spec.lots(sum(trade.steps for trade in self._replay.book.trades))
+        return self._scenario.spec.lots(sum(trade.steps for trade in self._replay.portfolio.trades))
 
     def _point_money(self) -> float:
         """What one point on every trade comes to."""
-        book = self._replay.book
-        return math.fsum(
-            trade.steps * book.pricing.point_value(trade.close_bar, trade.close_price)
-            for trade in book.trades
-        )
+        return math.fsum(t.steps * t.point_value for t in self._replay.portfolio.trades)
+
+
+def _accepted(cycle: Cycle) -> list[Action]:
+    if not cycle.results:
+        return []
+    pairs = zip(cycle.held_fixed(), cycle.results, strict=True)
+    return [action for action, result in pairs if not result.dropped]
 
 
 def _net(replay: Replay) -> float:
-    return sum(trade.net for trade in replay.book.trades) / 100
+    return sum(trade.net for trade in replay.portfolio.trades) / 100
 
 
 def _entries(replay: Replay) -> int:
     return sum(
-        not verdict.dropped and verdict.action.type in ("BUY", "SELL")
+        not result.dropped and result.action.type in ("BUY", "SELL")
         for cycle in replay.cycles
-        for verdict in cycle.verdicts
+        for result in cycle.results
     )

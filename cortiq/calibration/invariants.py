@@ -6,6 +6,8 @@ import numpy as np
 
 from cortiq.analysis.report import results
 from cortiq.calibration.rig import (
+    RuleTrader,
+    bar_of,
     bracketing,
     expect,
     holding,
@@ -32,14 +34,20 @@ def scaling(seed: int) -> None:
     other = trade(
         scenario(Candles(**bars.columns() | scaled), 10**6 * factor), bracketing(seed, factor)
     )
-    expect([t.net for t in other.book.trades], [t.net * factor for t in one.book.trades], "Nets")
+    expect(
+        [t.net for t in other.portfolio.trades],
+        [t.net * factor for t in one.portfolio.trades],
+        "Nets",
+    )
     expect(results(other).metrics.return_pct, results(one).metrics.return_pct, "The return")
 
 
 def mirroring(seed: int) -> None:
     """Mirroring every position mirrors gross and keeps the costs."""
     costly, sides = scenario(walk(seed), commission_per_lot=3.5), random_sides(seed)
-    one, other = (trade(costly, holding([way * s for s in sides])).book.trades for way in (1, -1))
+    one, other = (
+        trade(costly, holding([way * s for s in sides])).portfolio.trades for way in (1, -1)
+    )
     mirrored = [(-t.gross, t.commission) for t in one]
     expect([(t.gross, t.commission) for t in other], mirrored, "Gross and commission")
 
@@ -58,8 +66,10 @@ def appending(seed: int) -> None:
     """Appending bars changes nothing earlier."""
     bars, cut = walk(seed, spread=3), 100 + seed % 400
     short, long = (trade(scenario(each), bracketing(seed)) for each in (bars[:cut], bars))
-    ended = [each for each in short.book.trades if each.reason != "END"]
-    expect([t for t in long.book.trades if t.close_bar < cut], ended, "Earlier trades")
+    ended = [each for each in short.portfolio.trades if each.reason != "END"]
+    expect(
+        [t for t in long.portfolio.trades if bar_of(t.close_time) < cut], ended, "Earlier trades"
+    )
     expect(long.cycles[: len(short.cycles)], short.cycles, "Earlier cycles")
 
 
@@ -81,13 +91,11 @@ def independence(seed: int) -> None:
     trade(scenario(walk(seed + 1)), bracketing(seed + 1))
     batched = trade(replace(played, batch_size=1 + seed % 50), bracketing(seed))
     expect(results(batched), results(first), "Results in other batches, after another run")
-    # A paused run goes on by booking its decisions again, and is looked at meanwhile.
-    resumed, trader = Replay(played), bracketing(seed)
-    recorded = [cycle.decision for cycle in first.cycles[: seed % len(first.cycles)]]
-    while resumed.advance():
-        resumed.act(recorded.pop(0) if recorded else trader(resumed))
-        if len(recorded) == 1:
-            results(resumed)
+    resumed, trader = Replay(played), RuleTrader(played, bracketing(seed))
+    resumed.run(trader, until=lambda: len(resumed.cycles) == seed % len(first.cycles))
+    # A paused run is looked at before it goes on.
+    results(resumed)
+    resumed.run(trader)
     expect(results(resumed), results(first), "Results after a pause")
     expect(bool(np.ptp(results(first).equity.equity)), True, "The trader traded")
 

@@ -8,21 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, from_iso
 from cortiq.market.generated import random_walk
 from cortiq.market.symbol import SymbolSpec
-from cortiq.prompt.builder import PromptBuilder
-from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.prompt.decision import Decision, Trigger
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
+from cortiq.trading.orders import Action
 
 START = from_iso("2024-03-04T00:00Z")
 PRICE = 100_000
 # One point on one lot is one dollar, and so 100 cents.
 SPEC = SymbolSpec(digits=2, tick_size=0.01, tick_value=1, contract_size=100)
-Trader = Callable[[Replay], Decision]
+Rule = Callable[[View], Decision]
 
 
 class MiscalibratedError(CortiqError):
@@ -70,24 +72,36 @@ def scenario(bars: Candles, capital: float = 10**6, **costs: Any) -> Scenario:
     return Scenario(Session.parse(session), SPEC, bars, START, end, capital)
 
 
-def trade(scenario: Scenario, trader: Trader, prompts: list[str] | None = None) -> Replay:
-    replay, builder = Replay(scenario), PromptBuilder(scenario.session, scenario.spec)
-    while replay.advance():
-        if prompts is not None:
-            prompts.append(builder.build(replay.view()).digest())
-        replay.act(trader(replay))
-    return replay
+class RuleTrader:
+    """Decides by a rule. Given `prompts`, it adds the digest of each cycle's prompt to them."""
+
+    def __init__(self, scenario: Scenario, rule: Rule, prompts: list[str] | None = None) -> None:
+        self._prompter, self._rule, self._prompts = Prompter([scenario]), rule, prompts
+
+    def decide(self, view: View) -> Decision:
+        if self._prompts is not None:
+            self._prompts.append(self._prompter.request(view).digest())
+        return self._rule(view)
+
+
+def trade(scenario: Scenario, rule: Rule, prompts: list[str] | None = None) -> Replay:
+    return Replay(scenario).run(RuleTrader(scenario, rule, prompts))
+
+
+def bar_of(time: int) -> int:
+    """Every series here has a bar each minute from START."""
+    return (time - START) // MINUTE
 
 
 def market(side: int, **fields: Any) -> Action:
     return Action("BUY" if side > 0 else "SELL", lots=1, **fields)
 
 
-def holding(sides: Sequence[int]) -> Trader:
+def holding(sides: Sequence[int]) -> Rule:
     """Holds one lot on the side that is given for each bar, or nothing for 0."""
 
-    def trader(replay: Replay) -> Decision:
-        held, wanted = sum(p.side for p in replay.book.positions), sides[replay.simulator.bar]
+    def trader(view: View) -> Decision:
+        held, wanted = sum(each.position.side for each in view.positions), sides[bar_of(view.time)]
         actions = [Action("CLOSE")] * bool(held) + [market(wanted)] * bool(wanted)
         return Decision(tuple(actions) if held != wanted else (), Trigger(after_minutes=1))
 
@@ -99,12 +113,11 @@ def random_sides(seed: int, count: int = 600) -> list[int]:
     return [side for _ in range(count) for side in [dice.choice((1, 0, -1))] * dice.randint(1, 20)]
 
 
-def bracketing(seed: int, scale: int = 1) -> Trader:
+def bracketing(seed: int, scale: int = 1) -> Rule:
     """Places market, limit and stop orders with an SL and a TP, from the last close alone."""
 
-    def trader(replay: Replay) -> Decision:
-        bar = replay.simulator.bar
-        dice, last = random.Random(seed * 1_000_003 + bar), replay.scenario.bars.close.item(bar - 1)
+    def trader(view: View) -> Decision:
+        dice, last = random.Random(seed * 1_000_003 + bar_of(view.time)), view.bid
         side, away, stop, target = dice.choice((1, -1)), *dice.sample(range(8, 40), 3)
         entry, way = dice.choice((("MARKET", 0), ("LIMIT", -1), ("STOP", 1)))
         price = last + way * side * away * scale
@@ -117,8 +130,8 @@ def bracketing(seed: int, scale: int = 1) -> Trader:
 
 def gross(replay: Replay) -> int:
     """In points."""
-    return sum(trade.gross for trade in replay.book.trades) // 100
+    return sum(trade.gross for trade in replay.portfolio.trades) // 100
 
 
 def net(replay: Replay) -> float:
-    return sum(trade.net for trade in replay.book.trades) / 100
+    return sum(trade.net for trade in replay.portfolio.trades) / 100

@@ -7,6 +7,7 @@ import numpy as np
 
 from cortiq.calibration.rig import (
     PRICE,
+    bar_of,
     expect,
     gross,
     holding,
@@ -18,9 +19,12 @@ from cortiq.calibration.rig import (
     trade,
     walk,
 )
+from cortiq.engine.fixed import FixedDecision, book_fixed
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Candles
-from cortiq.prompt.decision import Action, Decision, Trigger
+from cortiq.prompt.decision import Decision, Trigger
+from cortiq.prompt.view import View
+from cortiq.trading.orders import Action
 
 # An honest rule passes this many standard errors about once in 30,000 seeds.
 STANDARD_ERRORS = 4
@@ -63,7 +67,7 @@ def sawtooth(seed: int) -> None:
     leg = 3 + seed % 5
     sides = [0, *([1] * leg + [-1] * leg) * 6]
     replay = trade(scenario(path(5 * np.cumsum(sides))), holding(sides))
-    expect([t.gross for t in replay.book.trades], [500 * leg] * 12, "Each leg, in cents")
+    expect([t.gross for t in replay.portfolio.trades], [500 * leg] * 12, "Each leg, in cents")
 
 
 def both_levels(seed: int) -> None:
@@ -72,10 +76,11 @@ def both_levels(seed: int) -> None:
     spike = np.array([0, 0, reach, 0])
     bars = Candles.of(**bars.columns() | {"high": bars.high + spike, "low": bars.low - spike})
     for side in (1, -1):
-        replay = Replay(scenario(bars))
         order = market(side, sl=PRICE - side * 5, tp=PRICE + side * 8)
-        replay.book_fixed([(bars.time.item(1), [order])])
-        booked = [(t.reason, t.gross, t.ambiguous) for t in replay.book.trades]
+        replay = book_fixed(
+            Replay(scenario(bars)), [FixedDecision(bars.time.item(1), "KNOWN", [order])]
+        )
+        booked = [(t.reason, t.gross, t.ambiguous) for t in replay.portfolio.trades]
         expect(booked, [("SL", -500, True)], f"The exit of side {side:+}")
 
 
@@ -83,31 +88,30 @@ def random_walk(seed: int) -> None:
     """A driftless walk: no rule on the past makes money, and one that peeks is caught."""
     bars = walk(seed, 2500)
 
-    def last_move(replay: Replay, candles: int) -> int:
-        view = replay.view()
+    def last_move(view: View, candles: int) -> int:
         return view.bid - int(view.frames[-1].closed.open[-candles:][:1].sum() or view.bid)
 
-    def next_move(replay: Replay) -> int:
-        bar = replay.simulator.bar
+    def next_move(view: View) -> int:
+        bar = bar_of(view.time)
         return int(bars.close[bar] - bars.open[bar])
 
-    honest: dict[str, Callable[[Replay], int]] = {
-        "Following the last candle": lambda replay: last_move(replay, 1),
-        "Fading the last six": lambda replay: -last_move(replay, 6),
+    honest: dict[str, Callable[[View], int]] = {
+        "Following the last candle": lambda view: last_move(view, 1),
+        "Fading the last six": lambda view: -last_move(view, 6),
     }
     for name, rule in honest.items():
         expect(abs(_score(bars, rule)) < STANDARD_ERRORS, True, f"{name} is within chance")
     expect(_score(bars, next_move) > STANDARD_ERRORS, True, "A rule that peeks stands out")
 
 
-def _score(bars: Candles, rule: Callable[[Replay], int]) -> float:
+def _score(bars: Candles, rule: Callable[[View], int]) -> float:
     """The mean trade, in standard errors."""
 
-    def trader(replay: Replay) -> Decision:
-        closing = [Action("CLOSE")] * len(replay.book.positions)
-        return Decision((*closing, market(1 if rule(replay) > 0 else -1)), Trigger(2))
+    def trader(view: View) -> Decision:
+        closing = [Action("CLOSE")] * len(view.positions)
+        return Decision((*closing, market(1 if rule(view) > 0 else -1)), Trigger(2))
 
-    points = np.array([each.points for each in trade(scenario(bars), trader).book.trades])
+    points = np.array([each.points for each in trade(scenario(bars), trader).portfolio.trades])
     return float(points.mean() / points.std() * math.sqrt(len(points)))
 
 

@@ -8,33 +8,41 @@ from cortiq.checks.rows import write_rows
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import MINUTE, iso
 from cortiq.prompt.decision import Decision
-from cortiq.trading.positions import SIDE_NAMES, Order
+from cortiq.trading.orders import SIDE_NAMES, Order
+from cortiq.trading.positions import Position
 
 BARS_AFTER = 120
 
 
 def cut_case(replay: Replay, decision: Decision, name: str) -> Case:
     """The cycle that the replay has stopped at, expecting the kind of decision it got."""
-    scenario, view, bar = replay.scenario, replay.view(), replay.simulator.bar
+    view = replay.views()[0]
+    scenario = replay.symbols[view.symbol].scenario
     spec, last = scenario.spec, view.last_cycle
-    orders = [*(holding.order for holding in view.positions), *view.pending]
+    orders: list[Position | Order] = [*(each.position for each in view.positions), *view.pending]
 
-    def held(order: Order) -> dict[str, Any]:
-        first_sl = None if order.risk is None else order.price - order.side * order.risk
-        levels = {"price": order.price, "sl": order.sl, "tp": order.tp, "first_sl": first_sl}
-        return {name: level - view.bid for name, level in levels.items() if level is not None} | {
+    def held(order: Position | Order) -> dict[str, Any]:
+        levels = {"price": order.price, "sl": order.sl, "tp": order.tp}
+        fields = {
             "side": SIDE_NAMES[order.side],
-            "pending": order.entry if order in view.pending else None,
             "lots": spec.lots(order.steps),
-            "minutes_ago": (view.time - scenario.bars.time.item(order.bar)) // MINUTE,
-            "expires_in_minutes": order.expires and max(order.expires - view.time, 0) // MINUTE,
+            "minutes_ago": (view.time - _since(order)) // MINUTE,
             "ticket": order.ticket,
         }
+        if isinstance(order, Order):
+            fields["pending"] = order.entry
+            if order.expires:
+                fields["expires_in_minutes"] = max(order.expires - view.time, 0) // MINUTE
+        elif order.risk is not None:
+            levels["first_sl"] = order.price - order.side * order.risk
+        return fields | {name: at - view.bid for name, at in levels.items() if at is not None}
 
     news = [asdict(event) for event in view.calendar]
     for event in news:
         event["minutes"] = (event.pop("time") - view.time) // MINUTE
-    bars, entries = scenario.bars[: bar + BARS_AFTER], [order.bar for order in orders]
+    bar = scenario.bars.index(view.time)
+    bars = scenario.bars[: bar + BARS_AFTER]
+    entries = [bars.index(_since(order)) for order in orders]
     cut = {
         "symbol": scenario.session.symbol,
         "time": iso(view.time),
@@ -56,3 +64,7 @@ def cut_case(replay: Replay, decision: Decision, name: str) -> Case:
             "cut": cut,
         }
     )
+
+
+def _since(held: Position | Order) -> int:
+    return held.placed_at if isinstance(held, Order) else held.fill.time

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from cortiq.market.timeframes import upper
-from cortiq.prompt.decision import EntryType
 from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase
+from cortiq.trading.orders import EntryType
 from cortiq.trading.positions import ExitReason
 
 Act = Literal["WAIT", "BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]

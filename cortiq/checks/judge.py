@@ -6,7 +6,8 @@ from cortiq.checks.expect import BOUNDED, Bounds
 from cortiq.checks.proofs import leak
 from cortiq.checks.stage import Stage
 from cortiq.engine.replay import Replay
-from cortiq.prompt.decision import ENTRIES, ActionResult, Decision
+from cortiq.prompt.decision import Decision
+from cortiq.trading.orders import ENTRIES, ActionResult
 from cortiq.trading.positions import Event
 
 _EXITS = {"END": "still open"}
@@ -17,17 +18,17 @@ def judge(stage: Stage, decision: Decision) -> tuple[bool, str]:
     if decision.error:
         return False, f"The reply could not be used. {decision.error}"
     replay = stage.play(decision)
-    verdicts = replay.cycles[0].verdicts if replay.cycles else ()
+    results = replay.cycles[0].results if replay.cycles else ()
     faults = [
         *_consultation(stage),
-        *_actions(stage, verdicts),
-        *_entries(stage, replay, [v for v in verdicts if v.action.type in ENTRIES and v.order]),
-        *_levels(stage, replay, verdicts),
+        *_actions(stage, results),
+        *_entries(stage, replay, [v for v in results if v.action.type in ENTRIES and v.order]),
+        *_levels(stage, replay, results),
         *_booked(stage, replay),
     ]
     if faults:
         return False, " ".join(dict.fromkeys(faults))
-    return True, _account(stage, replay, verdicts)
+    return True, _account(stage, replay, results)
 
 
 def _consultation(stage: Stage) -> Iterator[str]:
@@ -40,42 +41,44 @@ def _consultation(stage: Stage) -> Iterator[str]:
         yield found
 
 
-def _actions(stage: Stage, verdicts: tuple[ActionResult, ...]) -> Iterator[str]:
+def _actions(stage: Stage, results: tuple[ActionResult, ...]) -> Iterator[str]:
     allowed = stage.case.expect.actions
-    done = [str(verdict.action.type) for verdict in verdicts] or ["WAIT"]
+    done = [str(result.action.type) for result in results] or ["WAIT"]
     if allowed and not set(done) <= set(allowed):
         yield f"Expected {' or '.join(allowed)}, but the model chose {' and '.join(done)}."
     # Even where a limit stopped it, the model meant to do it.
-    for verdict in verdicts:
-        if verdict.dropped:
-            yield f"Its {verdict.action.type} was dropped: {verdict.dropped}"
+    for result in results:
+        if result.dropped:
+            yield f"Its {result.action.type} was dropped: {result.dropped}"
 
 
 def _entries(stage: Stage, replay: Replay, entries: list[ActionResult]) -> Iterator[str]:
     expect = stage.case.expect
     if not entries and expect.given.keys() & {"entry", "price", "reward_to_risk", "risk_pct"}:
         yield "There is no entry to measure."
-    for verdict in entries:
-        action, price = verdict.action, verdict.price or 0
+    for result in entries:
+        action, price = result.action, result.price or 0
         if expect.entry and action.entry not in expect.entry:
             yield f"Expected a {' or '.join(expect.entry)} entry, but it is {action.entry}."
         yield from _level(stage, "price", price)
         ratio = percent = None
         if action.sl is not None:
             distance = abs(price - action.sl)
-            value = replay.book.pricing.point_value(stage.bar, action.sl)
-            percent = 100 * distance * value * (verdict.steps or 0) / stage.scenario.capital
+            value = replay.portfolio.holdings[0].pricing.point_value(stage.bar, action.sl)
+            percent = 100 * distance * value * (result.steps or 0) / stage.scenario.capital
             ratio = None if action.tp is None else abs(action.tp - price) / distance
         yield from _within("reward_to_risk", ratio, expect.reward_to_risk)
         yield from _within("risk_pct", percent, expect.risk_pct)
 
 
-def _levels(stage: Stage, replay: Replay, verdicts: tuple[ActionResult, ...]) -> Iterator[str]:
+def _levels(stage: Stage, replay: Replay, results: tuple[ActionResult, ...]) -> Iterator[str]:
     """Of the orders that the reply entered or changed, or else of those that were held."""
     standing: dict[int, Event] = {
-        event.order: event for event in replay.book.events if event.bar <= stage.bar
+        event.order: event
+        for event in replay.portfolio.events
+        if event.time <= stage.scenario.start
     }
-    touched = {v.order for v in verdicts if v.order and v.action.type not in ("CLOSE", "CANCEL")}
+    touched = {v.order for v in results if v.order and v.action.type not in ("CLOSE", "CANCEL")}
     orders = [event for order, event in standing.items() if order in touched or not touched]
     for name in ("sl", "tp"):
         for points in [getattr(event, name) for event in orders] or [None]:
@@ -104,7 +107,7 @@ def _within(name: str, value: float | None, bounds: Bounds | None) -> Iterator[s
 
 
 def _booked(stage: Stage, replay: Replay) -> Iterator[str]:
-    expect, trades = stage.case.expect, replay.book.trades
+    expect, trades = stage.case.expect, replay.portfolio.trades
     if not trades and (expect.exit or expect.result):
         yield "No trade was booked."
     for trade in trades:
@@ -115,26 +118,26 @@ def _booked(stage: Stage, replay: Replay) -> Iterator[str]:
     net = sum(trade.net for trade in trades)
     if trades and expect.result and not (net > 0 if expect.result == "win" else net < 0):
         yield f"Expected a {expect.result}, but the net is {net / 100:+.2f}."
-    if expect.ambiguous not in (None, ambiguous := bool(replay.simulator.ambiguous_bars)):
+    if expect.ambiguous not in (None, ambiguous := bool(replay.simulator.ambiguous_fills)):
         yield "A fill was ambiguous." if ambiguous else "No fill was counted as ambiguous."
 
 
-def _account(stage: Stage, replay: Replay, verdicts: tuple[ActionResult, ...]) -> str:
+def _account(stage: Stage, replay: Replay, results: tuple[ActionResult, ...]) -> str:
     parts = []
-    for verdict in verdicts:
-        action = verdict.action
+    for result in results:
+        action = result.action
         kind = "" if action.entry == "MARKET" else f" {action.entry}"
-        levels = {"at": verdict.price, "SL": action.sl, "TP": action.tp}
+        levels = {"at": result.price, "SL": action.sl, "TP": action.tp}
         if action.type not in ENTRIES:
-            levels = {"to" if action.type.startswith("MOVE") else "at": verdict.price}
+            levels = {"to" if action.type.startswith("MOVE") else "at": result.price}
         placed = ", ".join(f"{word} {stage.shown(p)}" for word, p in levels.items() if p)
         parts.append(f"{action.type}{kind} {placed}".strip() + ".")
-    if not verdicts:
+    if not results:
         parts.append("The model waited." if stage.request else "The model was not asked.")
     parts += [
         f"Closed by {trade.reason} for {trade.net / 100:+.2f}"
         + (", on an ambiguous bar." if trade.ambiguous else ".")
-        for trade in replay.book.trades
+        for trade in replay.portfolio.trades
         if trade.reason != "END"
     ]
     if stage.case.expect.future_hidden:

@@ -5,11 +5,12 @@ from difflib import unified_diff
 
 from cortiq.checks.stage import Stage
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.market.candles import PRICES, Candles
-from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.decision import Decision, Trigger
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
+from cortiq.prompt.view import View
 
 WALKED_BARS = 75
 _NOT_CONSULTED = "The case's time is outside the session's hours, so there is no prompt."
@@ -29,7 +30,7 @@ def prove(stage: Stage) -> tuple[bool, str]:
 
 def leak(stage: Stage) -> str | None:
     """What changes in the prompt when everything from the decision on is different."""
-    bars = stage.scenario.bars
+    bars = stage.bars
     later = bars[stage.bar :]
     moved = {name: getattr(later, name) + 7 * stage.unit for name in PRICES}
     moved |= {"volume": later.volume + 1000, "spread": later.spread + 5}
@@ -44,14 +45,17 @@ def _reached(stage: Stage, bars_back: int) -> tuple[Request | None, int]:
     scenario = stage.scenario
     start = int(scenario.bars.time[max(stage.bar - bars_back, 1)])
     replay = Replay(replace(scenario, start=start))
-    prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-    while replay.advance():
-        # Why the model is woken, and what it last said, rightly depend on the way there.
-        request = prompts.build(replay.view()._replace(woken="", last_cycle=None))
-        if replay.time >= scenario.start:
-            return request, len(replay.cycles)
-        replay.act(Decision(trigger=Trigger(after_minutes=1)))
-    return None, len(replay.cycles)
+    replay.run(_EveryMinute(), until=lambda: replay.time >= scenario.start)
+    if replay.finished:
+        return None, len(replay.cycles)
+    # Why the model is woken, and what it last said, rightly depend on the way there.
+    view = replay.views()[0]._replace(woken="", last_cycle=None)
+    return Prompter([scenario]).request(view), len(replay.cycles)
+
+
+class _EveryMinute:
+    def decide(self, view: View) -> Decision:
+        return Decision(trigger=Trigger(after_minutes=1))
 
 
 def _difference(one: Request | None, other: Request | None) -> str:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from cortiq.checks.case import Case, Cut, Position
 from cortiq.checks.drawing import draw
 from cortiq.checks.rows import candles_of, read_rows
+from cortiq.engine.fixed import book_fixed
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.calendar import LONGEST_INTERVAL, CalendarEvent
 from cortiq.market.candles import Candles
@@ -15,15 +17,15 @@ from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ReferenceRates, conversion_rates
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
-from cortiq.prompt.builder import PromptBuilder
-from cortiq.prompt.decision import Cycle, Decision
+from cortiq.prompt.decision import Cycle, Decision, WakeReason
 from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from cortiq.trading.broker import reached
-from cortiq.trading.positions import LONG, SHORT, Order
+from cortiq.trading.orders import LONG, SHORT, Order
+from cortiq.trading.portfolio import Portfolio
 
 
 class Instrument(NamedTuple):
@@ -50,12 +52,16 @@ class Stage:
     timeframe: Timeframe
 
     @cached_property
+    def bars(self) -> Candles:
+        return self.scenario.bars[:]
+
+    @cached_property
     def bar(self) -> int:
         return self.scenario.bars.index(self.scenario.start)
 
     @cached_property
     def last_close(self) -> int:
-        return int(self.scenario.bars.close[self.bar - 1])
+        return self.bars.close.item(self.bar - 1)
 
     def points(self, level: float) -> int:
         tick = self.scenario.spec.tick
@@ -73,28 +79,30 @@ class Stage:
         replay = Replay(self.scenario)
         for number, position in enumerate(self.case.positions, 1):
             self._hold(replay, position, number)
+        replay.simulator.take_over_holdings()
         return replay, replay.advance() and replay.time == self.scenario.start
 
     @cached_property
     def request(self) -> Request | None:
+        return Prompter([self.scenario]).request(self.view) if self.view else None
+
+    @cached_property
+    def view(self) -> View | None:
         """None where the model is not asked."""
         replay, consulted = self.open()
         if not consulted:
             return None
-        view, scenario = replay.view()._replace(events=[]), self.scenario
+        view, scenario = replay.views()[0]._replace(events=[]), self.scenario
         if cut := self.case.cut:
-            view = view._replace(woken=cut.woken, last_cycle=_last_cycle(cut, scenario.start))
-        else:
-            view = view._replace(woken=self._woken(view.closes))
-        return PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset).build(view)
+            return view._replace(woken=cut.woken, last_cycle=_last_cycle(cut, scenario.start))
+        return view._replace(woken=self._woken(view.closes))
 
     def play(self, decision: Decision) -> Replay:
         """Book the decision, and play the later candles without asking again."""
         replay, consulted = self.open()
         if consulted:
             replay.act(decision)
-        replay.book_fixed(())
-        return replay
+        return book_fixed(replay)
 
     def with_bars(self, bars: Candles) -> "Stage":
         return replace(self, scenario=replace(self.scenario, bars=bars))
@@ -102,42 +110,69 @@ class Stage:
     def _woken(self, closes: int | None) -> str:
         now, hours = self.scenario.start, self.scenario.session.hours
         if hours and (now, closes) in hours.spans(now, now + 1):
-            return "trading starts"
+            return WakeReason.TRADING_STARTS
         on_the_close = now % min(SECONDS[self.timeframe], SECONDS["H1"]) == 0
-        return f"{self.timeframe} candle closed" if on_the_close else "afterMinutes passed"
+        return (
+            WakeReason.CANDLE_CLOSED.format(self.timeframe)
+            if on_the_close
+            else WakeReason.AFTER_MINUTES
+        )
 
-    def _hold(self, replay: Replay, held: Position, number: int) -> None:
-        book, desk, spec = replay.book, replay.simulator.desk, self.scenario.spec
-        now, last = self.scenario.start, self.bar - 1
+    def _hold(self, replay: Replay, given: Position, number: int) -> None:
+        portfolio, now = replay.portfolio, self.scenario.start
+        (held,) = portfolio.holdings
         sl, tp, first_sl = (
             None if level is None else self.points(level)
-            for level in (held.sl, held.tp, held.sl if held.first_sl is None else held.first_sl)
+            for level in (
+                given.sl,
+                given.tp,
+                given.sl if given.first_sl is None else given.first_sl,
+            )
         )
-        side, price = LONG if held.side == "BUY" else SHORT, self.points(held.price)
-        bar = min(self.scenario.bars.index(now - held.minutes_ago * MINUTE), last)
-        ticket = held.ticket or desk.last_ticket + 1
-        # The desk numbers its own orders from 1.
-        order = Order(-number, ticket, 0, side, held.pending or "MARKET", 0, price, sl, tp, bar)
-        bid = self.last_close
-        ask = bid + int(replay.simulator.spread[last])
-        _check_holdable(order, number, bid, ask)
-        order.steps = max(spec.steps(held.lots), 1) if held.lots else spec.min_steps
-        if not held.lots and first_sl not in (None, price):
-            loss = abs(price - (first_sl or 0)) * book.pricing.point_value(last, price)
-            allowed = book.balance * self.scenario.session.risk.risk_per_trade_pct / 10_000 / loss
-            order.steps = min(max(int(allowed), spec.min_steps), spec.max_steps)
-        while not book.reserve_margin(order, last, price, bid, ask):
-            if held.lots or order.steps == spec.min_steps:
-                raise _unholdable(number, "needs more margin than the balance has")
-            order.steps = max(order.steps // 2, spec.min_steps)
-        desk.last_ticket = max(desk.last_ticket, ticket)
-        if held.pending:
-            if held.expires_in_minutes is not None:
-                order.expires = now + held.expires_in_minutes * MINUTE
-            book.place(order, bar)
+        bar = min(held.feed.index(now - given.minutes_ago * MINUTE), self.bar - 1)
+        order = Order(
+            # The broker numbers its own orders from 1.
+            id=-number,
+            ticket=given.ticket or held.last_ticket + 1,
+            cycle=0,
+            side=LONG if given.side == "BUY" else SHORT,
+            entry=given.pending or "MARKET",
+            price=self.points(given.price),
+            sl=sl,
+            tp=tp,
+            placed_at=held.feed.times[bar],
+        )
+        held.feed.seek(self.bar - 1)
+        _check_holdable(order, number, self.last_close, self.last_close + held.feed.spread)
+        margin = self._size(portfolio, order, given, first_sl)
+        held.last_ticket = max(held.last_ticket, order.ticket)
+        held.feed.seek(bar)
+        if given.pending:
+            if given.expires_in_minutes is not None:
+                order.expires = now + given.expires_in_minutes * MINUTE
+            portfolio.place(held, order)
         else:
-            book.open(order, bar, price)
-            order.risk = None if first_sl is None else abs(price - first_sl)
+            position = portfolio.open(held, order, order.price, margin)
+            position.risk = None if first_sl is None else abs(order.price - first_sl)
+
+    def _size(
+        self, portfolio: Portfolio, order: Order, given: Position, first_sl: int | None
+    ) -> float:
+        """Give the order its size, and return its margin."""
+        (held,), spec, last = portfolio.holdings, self.scenario.spec, self.bar - 1
+        order.steps = max(spec.steps(given.lots), 1) if given.lots else spec.min_steps
+        if not given.lots and first_sl is not None and first_sl != order.price:
+            loss = abs(order.price - first_sl) * held.pricing.point_value(last, order.price)
+            share = self.scenario.session.risk.risk_per_trade_pct / 100
+            allowed = portfolio.balance / 100 * share / loss
+            order.steps = min(max(int(allowed), spec.min_steps), spec.max_steps)
+        while True:
+            margin = held.pricing.margin(order.steps, last, order.price)
+            if portfolio.has_margin(margin, held, self.last_close):
+                return margin
+            if given.lots or order.steps == spec.min_steps:
+                raise _unholdable(-order.id, "needs more margin than the balance has")
+            order.steps = max(order.steps // 2, spec.min_steps)
 
 
 def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
@@ -194,7 +229,7 @@ def _artifacts(case: Case, session: Session, now: int) -> list[Artifact]:
 
 def _last_cycle(cut: Cut, now: int) -> Cycle:
     decision = Decision(rationale=cut.last_rationale)
-    return Cycle(now - cut.last_minutes_ago * MINUTE, "", decision, (), (), 0)
+    return Cycle(now - cut.last_minutes_ago * MINUTE, cut.symbol, "", decision, (), (), 0)
 
 
 def _check_fits(cut: Cut, session: Session) -> None:
@@ -212,11 +247,11 @@ def _check_fits(cut: Cut, session: Session) -> None:
 
 
 def _check_holdable(order: Order, number: int, bid: int, ask: int) -> None:
-    entry_quote, exit_quote = (ask, bid) if order.side == LONG else (bid, ask)
+    exit_quote = bid if order.side == LONG else ask
     if min(level for level in (order.price, order.sl, order.tp) if level is not None) <= 0:
         raise _unholdable(number, "has a level at or below a price of 0")
     if order.entry != "MARKET":
-        if reached(order, entry_quote, entry_quote):
+        if order.watch.reached(bid, bid, ask - bid):
             raise _unholdable(number, "would have been filled at the last close")
         exit_quote = order.price
     if order.sl is not None and order.side * (exit_quote - order.sl) <= 0:

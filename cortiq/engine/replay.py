@@ -1,204 +1,212 @@
-"""The loop: play the bars up to the next cycle, let a decision in, and set the next alarm.
+"""The one loop: play up to the next cycles, let their decisions in, and schedule the next.
 
-    replay = Replay(scenario)
-    while replay.advance():
-        replay.act(decide(replay.view()))
+    replay = Replay(scenario).run(trader)
 
-It is deterministic, so the same decisions always give the same book.
+It is deterministic, so the same decisions always give the same trades.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, Self
 
+from cortiq.engine.trader import Trader
 from cortiq.engine.triggers import TriggerScheduler
-from cortiq.prompt.decision import ENTRIES, Action, ActionResult, Cycle, Decision
-from cortiq.prompt.view import View, Viewer
+from cortiq.engine.viewer import MarketHistory, Viewer
+from cortiq.market.clock import NEVER
+from cortiq.market.history import Frame
+from cortiq.prompt.decision import Cycle, Decision, WakeReason
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
+from cortiq.trading.matching import MatchingEngine
 from cortiq.trading.simulator import Simulator
 
-TRADING_STARTS = "trading starts"
-TRADE_EVENT = "trade event"
+StopReason = Literal["max_cycles", "account_blown"]
+# Like the built-in `map`. A thread pool's sends one minute's calls out together.
+MapViews = Callable[[Callable[[View], Decision], list[View]], Iterable[Decision]]
 
 
-class TradingDay(NamedTuple):
-    """The bars of one day's hours inside the window, and when those hours open and close."""
+class SymbolReplay:
+    """One symbol's part in a replay: its matching, its next cycle and what its trader sees."""
 
-    first: int
-    stop: int
-    opens: int
-    closes: int
-
-
-def trading_days(scenario: Scenario) -> list[TradingDay]:
-    """Days with bars. Without hours, the whole window is one."""
-    hours, index = scenario.session.hours, scenario.bars.index
-    start, end = scenario.start, scenario.end
-    spans = hours.spans(start, end) if hours else [(start, end)]
-    days = [TradingDay(index(max(a, start)), index(min(b, end)), a, b) for a, b in spans]
-    return [day for day in days if day.first < day.stop]
-
-
-class Replay:
-    def __init__(
-        self, scenario: Scenario, max_cycles: int | None = None, beside: "Replay | None" = None
-    ) -> None:
-        """`beside` a replay of the same bars and session, it shares what that has computed."""
-        session = scenario.session
-        self.scenario = scenario
-        self.simulator: Simulator = Simulator(scenario, beside.simulator.spread if beside else None)
-        self.book = self.simulator.book
-        self.cycles: list[Cycle] = []
-        self.finished = False
-        self.stop_reason: Literal["max_cycles", "account_blown"] | None = None
-        self.woken = TRADING_STARTS
-        if beside:
-            self.viewer = beside.viewer
-        self._max_cycles = max_cycles
-        self._time = scenario.bars.time.data
-        self._alarm = TriggerScheduler(scenario.bars, session.package.smallest, session.broker)
-        self._days_left = trading_days(scenario)[::-1]
-        self._due = max(self.simulator.first, 1)
-        self._wake_on_trade_event = False
-        self._remembered: Cycle | None = None
-        self._events_seen = 0
-
-    @cached_property
-    def viewer(self) -> Viewer:
-        return Viewer(self.scenario)
-
-    @property
-    def time(self) -> int:
-        """The time of the cycle that `advance` stopped at."""
-        return self._time[self.simulator.bar]
+    def __init__(self, scenario: Scenario, engine: MatchingEngine, viewer: Viewer) -> None:
+        self.scenario, self.symbol = scenario, scenario.session.symbol
+        self.engine, self.held, self.viewer = engine, engine.held, viewer
+        self.scheduler = TriggerScheduler(scenario, engine.feed)
 
     @property
     def last_close(self) -> int:
-        """In points, as the cycle that `advance` stopped at knows it."""
-        return self.scenario.bars.close.item(self.simulator.bar - 1)
+        """In points, as the cycle that is due knows it."""
+        return self.engine.feed.close_of(self.scheduler.bar - 1)
 
-    def advance(self) -> bool:
-        """Play up to the next cycle. False when there is none, and the replay has finished."""
-        simulator, book = self.simulator, self.book
-        while self._days_left:
-            day = self._days_left[-1]
-            if self._due < day.first:
-                self._wake_at(day.first, TRADING_STARTS)
-            if simulator.play_until(min(self._due, day.stop), self._wake_on_trade_event):
-                self._wake_at(simulator.bar, TRADE_EVENT)
-            elif self._flat and book.balance <= 0:
-                self.stop_reason = "account_blown"
-                break
-            elif self._due >= day.stop:
-                self._end_day(day)
-            elif self._flat and (opens := book.risk.next_entry_time(self.time)) > self.time:
-                self._wake_at(bisect_left(self._time, opens), TRADING_STARTS)
-            elif len(self.cycles) == self._max_cycles:
-                self.stop_reason = "max_cycles"
-                break
-            else:
-                return True
-        if not (self.finished or self.stop_reason):
-            simulator.play_until(simulator.end)
-        self.finish()
-        return False
+    def frames_at(self, time: int) -> list[Frame]:
+        return self.viewer.history.frames(self.engine.feed.index(time))
 
-    def view(self) -> View:
-        """All that is known as this cycle's bar opens, and nothing later."""
-        closes = self._days_left[-1].closes if self.scenario.session.hours else None
-        events = self.book.events[self._events_seen :]
-        return self.viewer.view(self.simulator, self.woken, closes, self._remembered, events)
 
-    def act(self, decision: Decision) -> Cycle:
-        bar, balance = self._begin_cycle()
-        verdicts = self.simulator.play_bar(decision.actions) if decision.actions else ()
-        return self._end_cycle(bar, balance, decision, verdicts)
+class Replay:
+    """A session played over a window on one account, with one scenario for each symbol."""
 
-    def rebook(self, past: Cycle) -> Cycle:
-        """Book a cycle of earlier rules again as it was booked then, whatever today's say."""
-        self.play_to(past.time)
-        self.woken = past.woken
-        bar, balance = self._begin_cycle()
-        accepted = [verdict.action for verdict in past.verdicts if not verdict.dropped]
-        booked = iter(self.simulator.play_bar(accepted) if past.verdicts else ())
-        verdicts = tuple(verdict if verdict.dropped else next(booked) for verdict in past.verdicts)
-        return self._end_cycle(bar, balance, past.decision, verdicts)
-
-    def play_to(self, time: int) -> None:
-        """Play the bars before `time`, with no cycle. One that falls due meanwhile waits."""
-        bar = min(bisect_left(self._time, time), self.simulator.end)
-        while self._days_left and bar >= self._days_left[-1].stop:
-            self._play_out_day()
-        self.simulator.play_until(bar)
-        if self._wake_on_trade_event and self.simulator.trade_event_bar == bar - 1:
-            self._wake_at(bar, TRADE_EVENT)
-        self._due = max(self._due, bar)
+    def __init__(
+        self,
+        scenarios: Scenario | Sequence[Scenario],
+        max_cycles: int | None = None,
+        beside: "Replay | None" = None,
+    ) -> None:
+        """`beside` a replay of the same bars and session, it shares that one's indicators."""
+        self.scenarios = (scenarios,) if isinstance(scenarios, Scenario) else tuple(scenarios)
+        # The first symbol's. The account, the window and the rules are the same in all.
+        self.scenario = self.scenarios[0]
+        self.simulator = Simulator(self.scenarios)
+        self.portfolio = self.simulator.portfolio
+        self.symbols: dict[str, SymbolReplay] = {}
+        for scenario, engine in zip(self.scenarios, self.simulator.engines, strict=True):
+            name = scenario.session.symbol
+            history = beside.symbols[name].viewer.history if beside else MarketHistory(scenario)
+            viewer = Viewer(scenario, history, self.portfolio, engine.held)
+            self.symbols[name] = SymbolReplay(scenario, engine, viewer)
+        self.cycles: list[Cycle] = []
+        # The symbols whose cycle `advance` has stopped at, in the session's order.
+        self.due: list[SymbolReplay] = []
+        self.finished = False
+        self.stop_reason: StopReason | None = None
+        self._each = [*self.symbols.values()]
+        self._max_cycles = NEVER if max_cycles is None else max_cycles
 
     @property
-    def _flat(self) -> bool:
-        return not (self.book.positions or self.book.pending)
+    def time(self) -> int:
+        """All before it has been played. After `advance`, it is the time of the due cycles."""
+        return self.simulator.time
 
-    def _begin_cycle(self) -> tuple[int, int]:
-        self.book.cycle += 1
-        self._events_seen = len(self.book.events)
-        return self.simulator.bar, self.book.balance
+    def run(
+        self,
+        trader: Trader,
+        booked: Callable[[Sequence[Cycle]], object] = lambda cycles: None,
+        until: Callable[[], bool] = lambda: False,
+        map_views: MapViews = map,
+    ) -> Self:
+        """Play to the end or, if `until` says so sooner, to a cycle from which it can go on.
+        `booked` hears of each minute's cycles."""
+        while self.advance() and not until():
+            booked(self.act(*map_views(trader.decide, self.views())))
+        return self
 
-    def _end_cycle(
-        self, bar: int, balance: int, decision: Decision, verdicts: tuple[ActionResult, ...]
-    ) -> Cycle:
-        entry_dropped = any(v.dropped and v.action.type in ENTRIES for v in verdicts)
-        due, why, ignored = self._alarm.set(decision.trigger, bar, entry_dropped)
-        cycle = Cycle(self._time[bar], self.woken, decision, verdicts, ignored, balance)
-        self.cycles.append(cycle)
-        self._remembered = cycle
-        self._due, self.woken = due, why
-        self._wake_on_trade_event = decision.trigger.on_trade_event
-        if self._wake_on_trade_event and self.simulator.trade_event_bar == bar:
-            self._wake_at(bar + 1, TRADE_EVENT)
-        return cycle
+    def advance(self) -> bool:
+        """Play up to the next cycles. False when there are none, and the replay has finished."""
+        simulator, portfolio = self.simulator, self.portfolio
+        while (time := self._next_stop()) < NEVER:
+            while (event := simulator.next_event) < time:
+                simulator.play_minute(event)
+                if self._wake_on_trade_events(event):
+                    time = self._next_stop()
+            simulator.time = time
+            if portfolio.balance <= 0 and not (portfolio.positions or portfolio.pending):
+                return self._stop("account_blown")
+            if due := self._due_now(time):
+                room = self._max_cycles - len(self.cycles)
+                if room <= 0:
+                    return self._stop("max_cycles")
+                self.due = due if len(due) <= room else due[:room]
+                return True
+        if not self.finished:
+            simulator.play_until(self.scenario.end)
+            self.finish()
+        return False
+
+    def views(self) -> list[View]:
+        """For each due cycle: all that is known as its bar opens, and nothing later."""
+        return [each.viewer.view(each.scheduler) for each in self.due]
+
+    def act(self, *decisions: Decision) -> list[Cycle]:
+        """Book a decision for each due cycle, and schedule those symbols' next cycles."""
+        simulator, portfolio, cycles = self.simulator, self.portfolio, self.cycles
+        time, first, submissions = simulator.time, len(cycles), []
+        for each in self.due:
+            decision, scheduler = decisions[len(cycles) - first], each.scheduler
+            cycle = Cycle(time, each.symbol, scheduler.woken, decision, (), (), portfolio.balance)
+            cycles.append(cycle)
+            each.held.cycle, each.viewer.last_cycle = len(cycles), cycle
+            each.viewer.events_seen = len(portfolio.events)
+            if decision.actions:
+                submissions.append((each.engine, scheduler.bar, decision.actions))
+            else:
+                scheduler.follow(cycle)
+        if submissions:
+            results = simulator.play_minute(time, submissions)
+            for each in self.due:
+                if (own := each.viewer.last_cycle) and own.decision.actions:
+                    own.results = results.pop(0)
+                    each.scheduler.follow(own)
+            self._wake_on_trade_events(time)
+        return cycles[first:]
+
+    def play_to(self, time: int) -> None:
+        """Play the minutes before `time` with no cycle. One that falls due meanwhile waits."""
+        simulator = self.simulator
+        while (stop := self._next_stop()) <= time or simulator.next_event < time:
+            if (event := simulator.next_event) < min(stop, time):
+                simulator.play_minute(event)
+                self._wake_on_trade_events(event)
+                continue
+            simulator.time = max(simulator.time, stop)
+            stopped = [each for each in self._each if each.scheduler.time == stop]
+            if ending := [each for each in stopped if each.scheduler.ends_day]:
+                for each in ending:
+                    self._end_day(each)
+            elif stop == time:
+                break
+            else:
+                for each in stopped:
+                    each.scheduler.wake_at(each.engine.feed.index(time), each.scheduler.woken)
+        simulator.play_until(time)
 
     def finish(self) -> None:
         """End here: at the end of the window, at the cycle cap, or on cancel."""
-        self.simulator.close_all("END")
-        self.finished, self._days_left = True, []
+        for each in self._each:
+            self.simulator.close_all(each.engine, "END")
+            each.scheduler.stop()
+        self.finished, self.due = True, []
 
-    def book_fixed(self, decisions: Iterable[tuple[int, Sequence[Action]]]) -> None:
-        """Book actions at the first bar at or after each time (given in order), whatever the
-        triggers say, and play to the end. Actions that fall after their day's end are lost."""
-        simulator = self.simulator
-        for time, actions in decisions:
-            bar = max(bisect_left(self._time, time), simulator.bar)
-            while self._days_left and bar >= self._days_left[-1].stop:
-                self._play_out_day()
-            if not self._days_left:
-                break
-            balance = self.book.balance
-            verdicts = tuple(ActionResult(action, "The day has ended.") for action in actions)
-            if bar >= self._days_left[-1].first or not self.scenario.session.ends_days_flat:
-                simulator.play_until(bar)
-                self.book.cycle += 1
-                verdicts = simulator.play_bar(actions)
-            decision = Decision(tuple(actions))
-            self.cycles.append(
-                Cycle(self._time[bar], "held fixed", decision, verdicts, (), balance)
-            )
-        while self._days_left:
-            self._play_out_day()
-        self.advance()
+    def _next_stop(self) -> int:
+        time = NEVER
+        for each in self._each:
+            if each.scheduler.time < time:
+                time = each.scheduler.time
+        return time
 
-    def _wake_at(self, bar: int, why: str) -> None:
-        self._due, self.woken, self._wake_on_trade_event = bar, why, False
+    def _due_now(self, time: int) -> list[SymbolReplay]:
+        """None yet if a day ends just then: its closes may change who can be consulted."""
+        due, day_ended, limits = [], False, self.portfolio.limits
+        for each in self._each:
+            if each.scheduler.time != time:
+                continue
+            if each.scheduler.ends_day:
+                self._end_day(each)
+                day_ended = True
+            elif limits.entries_resume > time and each.held.flat:
+                bar = each.engine.feed.index(limits.entries_resume)
+                each.scheduler.wake_at(bar, WakeReason.TRADING_STARTS)
+            else:
+                due.append(each)
+        return [] if day_ended else due
 
-    def _play_out_day(self) -> None:
-        self.simulator.play_until(self._days_left[-1].stop)
-        self._end_day(self._days_left[-1])
+    def _wake_on_trade_events(self, time: int) -> bool:
+        """Of the minute that has just been played. True if any cycle comes sooner for it."""
+        woken = False
+        for each in self._each:
+            if each.scheduler.on_trade_event and each.engine.trade_event_time == time:
+                each.scheduler.wake_at(each.engine.feed.index(time + 1), WakeReason.TRADE_EVENT)
+                woken = True
+        return woken
 
-    def _end_day(self, day: TradingDay) -> None:
-        self._days_left.pop()
-        if self.scenario.session.ends_days_flat and day.closes <= self.scenario.end:
-            self.simulator.close_all("SESSION_END")
+    def _end_day(self, symbol: SymbolReplay) -> None:
+        day = symbol.scheduler.day
+        symbol.scheduler.next_day()
+        if day and self.scenario.session.ends_days_flat and day.closes <= self.scenario.end:
+            self.simulator.close_all(symbol.engine, "SESSION_END")
             # The next day starts with a clean slate, so its prompts do not depend on this one.
-            self.simulator.desk.last_ticket = 0
-            self._remembered, self._events_seen = None, len(self.book.events)
-            self._wake_at(day.stop, TRADING_STARTS)
+            symbol.held.last_ticket = 0
+            symbol.viewer.forget()
+            symbol.scheduler.wake_at(day.stop, WakeReason.TRADING_STARTS)
+
+    def _stop(self, reason: StopReason) -> bool:
+        self.stop_reason = reason
+        self.finish()
+        return False

@@ -14,6 +14,8 @@ from cortiq.market.candles import Ints
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 BROKER_CLOCK = "NY+7"
+# Later than any time.
+NEVER = 2**62
 
 _EPOCH = datetime(1970, 1, 1)
 _ERA = 364 * DAY

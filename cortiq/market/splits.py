@@ -7,6 +7,7 @@ import numpy as np
 from cortiq.market.candles import PRICES, Candles, run_starts
 from cortiq.market.clock import DAY, HOUR, WEEK, iso
 from cortiq.market.history import NO_LONGER_HISTORY, LongerHistory
+from cortiq.market.stream import Bars, pieces
 from cortiq.market.timeframes import SECONDS
 
 # New shares for old ones. A reverse split has them the other way round.
@@ -55,10 +56,10 @@ def hourly_edges(bars: Candles) -> Candles:
 
 
 def find_splits(
-    bars: Candles, longer: LongerHistory = NO_LONGER_HISTORY, across_holes: bool = True
+    bars: Bars, longer: LongerHistory = NO_LONGER_HISTORY, across_holes: bool = True
 ) -> list[Split]:
     """A split takes effect between two sessions, so a jump during trading is none."""
-    known = hourly_edges(bars)
+    known = Candles.join([*map(hourly_edges, pieces(bars))])
     for timeframe in sorted(longer, key=SECONDS.__getitem__):
         more, index = longer[timeframe], known.time.searchsorted
         lacking = index(more.time) == index(more.time + SECONDS[timeframe])

@@ -6,6 +6,7 @@ import numpy as np
 
 from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE, clock
+from cortiq.market.stream import Bars, CandleStream
 from cortiq.market.symbol import SymbolSpec
 
 ROLLOVER_CLOCK, ROLLOVER_TIME = "America/New_York", 17 * HOUR
@@ -42,8 +43,17 @@ def widen_around_rollovers(spread: Ints, bars: Candles, spec: SymbolSpec) -> Non
             spread[rows][bars.spread[rows] == 0] += extra
 
 
-def with_missing_spreads_filled(bars: Candles, spec: SymbolSpec) -> Candles:
+def with_missing_spreads_filled(bars: Bars, spec: SymbolSpec) -> CandleStream:
     """The typical spread stands in wherever the last day of bars has recorded none."""
+
+    def read(first: int, stop: int) -> Candles:
+        earlier = min(first, _DAY_OF_BARS)
+        return _filled(bars[first - earlier : stop], spec)[earlier:]
+
+    return CandleStream(bars.time, read)
+
+
+def _filled(bars: Candles, spec: SymbolSpec) -> Candles:
     recorded_so_far = np.cumsum(bars.spread > 0, dtype=np.int64)
     recorded_lately = recorded_so_far.copy()
     recorded_lately[_DAY_OF_BARS:] -= recorded_so_far[:-_DAY_OF_BARS]

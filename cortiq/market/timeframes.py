@@ -39,17 +39,23 @@ def next_boundary(timeframe: Timeframe, time: int, broker: Clock) -> int:
     return broker.utc(_floor(broker.wall(time), seconds) + seconds)
 
 
+def first_bars(times: Ints, timeframe: Timeframe, broker: Clock) -> Ints:
+    """The index of the first M1 bar in each candle of a timeframe."""
+    return run_starts(times, lambda part: _opening(part, SECONDS[timeframe], broker))
+
+
+def _opening(times: Ints, seconds: int, broker: Clock) -> Ints:
+    """Above an hour, on the broker's clock."""
+    return _floor(times if seconds <= HOUR else broker.walls(times), seconds)
+
+
 def aggregate(bars: Candles, timeframe: Timeframe, broker: Clock) -> tuple[Candles, Ints]:
     """The candles of a timeframe, and the index of the first M1 bar in each."""
     seconds = SECONDS[timeframe]
     if seconds == MINUTE or not len(bars):
         return bars, np.arange(len(bars))
-
-    def opening(times: Ints) -> Ints:
-        return _floor(times if seconds <= HOUR else broker.walls(times), seconds)
-
-    firsts = run_starts(bars.time, opening)
-    opens = opening(bars.time[firsts])
+    firsts = first_bars(bars.time, timeframe, broker)
+    opens = _opening(bars.time[firsts], seconds, broker)
     lasts = np.append(firsts[1:], len(bars)) - 1
     candles = Candles(
         time=opens if seconds <= HOUR else broker.utcs(opens),

@@ -10,9 +10,10 @@ from cortiq.prompt.market_text import MarketText
 from cortiq.prompt.masking import Mask
 from cortiq.prompt.reply_schema import WireReply
 from cortiq.prompt.request import Request, strict_schema
-from cortiq.prompt.view import Holding, View
+from cortiq.prompt.view import OpenPosition, View
 from cortiq.session.session import Session
-from cortiq.trading.positions import LONG, SIDE_NAMES, Event, Order, Trade
+from cortiq.trading.orders import LONG, SIDE_NAMES, Order
+from cortiq.trading.positions import Event, Position, Trade
 
 MAX_NOTE_CHARACTERS = 600
 _CLOSINGS = {
@@ -72,7 +73,7 @@ class PromptBuilder:
             lines.append(f"No new entries: {view.halt}.")
         if self._package.account:
             lines.append(self._account(view.balance, view.equity))
-        lines += [self._position(holding, view) for holding in view.positions]
+        lines += [self._position(held, view) for held in view.positions]
         lines += map(self._pending, view.pending)
         if not (view.positions or view.pending):
             lines.append("No open positions or orders.")
@@ -86,18 +87,18 @@ class PromptBuilder:
         balance, equity = round(balance, digits), round(equity, digits)
         return f"Balance about {balance:z.0f}, equity about {equity:z.0f} {self._currency}"
 
-    def _position(self, holding: Holding, view: View) -> str:
-        order = holding.order
+    def _position(self, held: OpenPosition, view: View) -> str:
+        order = held.position
         quote = view.bid if order.side == LONG else view.bid + view.spread
-        result = self._result(order.side * (quote - order.price), order.risk, holding.profit)
-        since = self._text.moment(holding.since)
+        result = self._result(order.side * (quote - order.price), order.risk, held.profit)
+        since = self._text.moment(order.fill.time)
         return f"Position {self._order(order, '')}, since {since}, now {result}"
 
     def _pending(self, order: Order) -> str:
         expiry = f", expires {self._text.moment(order.expires)}" if order.expires else ""
         return f"Pending {self._order(order, f' {order.entry}')}{expiry}"
 
-    def _order(self, order: Order, kind: str) -> str:
+    def _order(self, order: Order | Position, kind: str) -> str:
         price = self._text.price
         return (
             f"ticket {order.ticket}: {SIDE_NAMES[order.side]}{kind}{self._lots(order.steps)} "
@@ -112,23 +113,23 @@ class PromptBuilder:
         in_money = f", {money:+z.2f} {self._currency}" if self._shows_money else ""
         return f"{points:+} points{in_r}{in_money}"
 
-    def _since_last_time(self, cycle: Cycle, events: list[tuple[int, Event]]) -> str:
+    def _since_last_time(self, cycle: Cycle, events: list[Event]) -> str:
         lines = [f"# Your last reply, {self._text.moment(cycle.time)}"]
         if cycle.decision.error:
             lines.append("It could not be read, and nothing was done.")
         if note := " ".join(cycle.decision.rationale[:MAX_NOTE_CHARACTERS].split()):
             lines.append(f"Rationale: {note}")
-        for verdict in cycle.verdicts:
-            result = (
-                f"was dropped. {verdict.dropped}"
-                if verdict.dropped
-                else f"done, ticket {verdict.ticket}."
+        for result in cycle.results:
+            fate = (
+                f"was dropped. {result.dropped}"
+                if result.dropped
+                else f"done, ticket {result.ticket}."
             )
-            lines.append(f"{verdict.action.type} {result}")
+            lines.append(f"{result.action.type} {fate}")
         lines += cycle.ignored
-        for time, event in events:
+        for event in events:
             if happened := self._event(event):
-                lines.append(f"{self._text.moment(time)} ticket {event.ticket} {happened}")
+                lines.append(f"{self._text.moment(event.time)} ticket {event.ticket} {happened}")
         return "\n".join(lines) if len(lines) > 1 else ""
 
     def _event(self, event: Event) -> str | None:
@@ -145,11 +146,11 @@ class PromptBuilder:
         return None
 
     def _history(self, view: View) -> str:
-        rows = [self._trade(time, trade) for time, trade in view.history]
+        rows = [*map(self._trade, view.history)]
         return "\n".join(["# Closed trades", *(rows or ["None yet."])])
 
-    def _trade(self, closed: int, trade: Trade) -> str:
-        price, when = self._text.price, self._text.moment(closed, dated=True)
+    def _trade(self, trade: Trade) -> str:
+        price, when = self._text.price, self._text.moment(trade.close_time, dated=True)
         return (
             f"{when} {SIDE_NAMES[trade.side]}{self._lots(trade.steps)} "
             f"{price(trade.open_price)} to {price(trade.close_price)} by {trade.reason}, "

@@ -1,33 +1,38 @@
 """What a reply asks for, and what came of it. Prices are real ones, in points."""
 
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from cortiq.market.timeframes import Timeframe
+from cortiq.trading.orders import ENTRIES, Action, ActionResult
 
-ActionType = Literal["BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]
-EntryType = Literal["MARKET", "LIMIT", "STOP"]
 Outcome = Literal["Opened", "IntendedNotOpened", "Managed", "Error", "Wait"]
-ENTRIES = ("BUY", "SELL")
 # Goes up whenever a reply may be read, checked or scheduled differently than before.
 RULES_VERSION = 2
 
 
-class Action(NamedTuple):
-    type: ActionType
-    entry: EntryType = "MARKET"
-    price: int | None = None
-    sl: int | None = None
-    tp: int | None = None
-    lots: float | None = None
-    fraction: float | None = None
-    # On an entry, never set by a model: a decision that is held fixed keeps the ticket it got.
-    ticket: int | None = None
-    expires_in_minutes: float | None = None
-    # It was accepted under earlier rules, so today's risk limits do not apply to it.
-    as_booked: bool = False
+class WakeReason(StrEnum):
+    """Why a cycle fell due, in the words that the model reads. `{}` stands for a timeframe."""
+
+    TRADING_STARTS = "trading starts"
+    AFTER_MINUTES = "afterMinutes passed"
+    CANDLE_CLOSED = "{} candle closed"
+    PRICE_ABOVE = "priceAbove was touched"
+    PRICE_BELOW = "priceBelow was touched"
+    TRADE_EVENT = "trade event"
+    LONGEST_WAIT = "24 hours passed"
+    HELD_FIXED = "held fixed"
+
+    @classmethod
+    def of(cls, woken: str) -> "WakeReason":
+        """The reason in a cycle's `woken`."""
+        return next(each for each in cls if woken.endswith(each.removeprefix("{}")))
 
 
 class Trigger(NamedTuple):
+    """When to consult the trader next: at the earliest of these."""
+
     after_minutes: float | None = None
     candle_close: Timeframe | None = None
     price_above: int | None = None
@@ -36,6 +41,8 @@ class Trigger(NamedTuple):
 
 
 class Decision(NamedTuple):
+    """A trader's answer to one cycle."""
+
     actions: tuple[Action, ...] = ()
     trigger: Trigger = Trigger()
     rationale: str = ""
@@ -44,22 +51,16 @@ class Decision(NamedTuple):
     ignored_fields: tuple[str, ...] = ()
 
 
-class ActionResult(NamedTuple):
-    """An action, with either the reason it was dropped or the order it applied to."""
+@dataclass(slots=True)
+class Cycle:
+    """One consultation: when and why it fell due, what was decided, and what was booked."""
 
-    action: Action
-    dropped: str | None = None
-    order: int | None = None
-    ticket: int | None = None
-    price: int | None = None
-    steps: int | None = None
-
-
-class Cycle(NamedTuple):
     time: int
+    symbol: str
+    # A WakeReason, filled in.
     woken: str
     decision: Decision
-    verdicts: tuple[ActionResult, ...]
+    results: tuple[ActionResult, ...]
     # Parts of the trigger that were ignored, and why.
     ignored: tuple[str, ...]
     # In cents, as the model was consulted.
@@ -67,22 +68,26 @@ class Cycle(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        entries = [verdict for verdict in self.verdicts if verdict.action.type in ENTRIES]
+        entries = [result for result in self.results if result.action.type in ENTRIES]
         if entries:
-            return "Opened" if any(not v.dropped for v in entries) else "IntendedNotOpened"
-        if any(not verdict.dropped for verdict in self.verdicts):
+            return "Opened" if any(not entry.dropped for entry in entries) else "IntendedNotOpened"
+        if any(not result.dropped for result in self.results):
             return "Managed"
-        return "Error" if self.verdicts or self.decision.error else "Wait"
+        return "Error" if self.results or self.decision.error else "Wait"
+
+    @property
+    def entry_dropped(self) -> bool:
+        return any(result.dropped and result.action.type in ENTRIES for result in self.results)
 
     @property
     def drop_reason(self) -> str | None:
         """Of the first entry that was dropped, or else of the first other action."""
-        entries_first = sorted(self.verdicts, key=lambda v: v.action.type not in ENTRIES)
-        return next((verdict.dropped for verdict in entries_first if verdict.dropped), None)
+        entries_first = sorted(self.results, key=lambda result: result.action.type not in ENTRIES)
+        return next((result.dropped for result in entries_first if result.dropped), None)
 
     def held_fixed(self) -> tuple[Action, ...]:
         """The actions, tied to the tickets that they had, for booking under other conditions."""
         return tuple(
-            verdict.action._replace(ticket=verdict.ticket) if verdict.ticket else verdict.action
-            for verdict in self.verdicts
+            result.action._replace(ticket=result.ticket) if result.ticket else result.action
+            for result in self.results
         )

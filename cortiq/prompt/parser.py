@@ -5,12 +5,13 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from cortiq.market.symbol import SymbolSpec
-from cortiq.prompt.decision import ENTRIES, Action, Decision, Trigger
+from cortiq.prompt.decision import Decision, Trigger
 from cortiq.prompt.reply_schema import Ending, WireAction, WireReply
 from cortiq.prompt.reply_text import objects_in, without_thoughts
 from cortiq.prompt.request import Request
 from cortiq.prompt.stray_fields import may_carry_an_order
 from cortiq.records import field_errors
+from cortiq.trading.orders import ENTRIES, Action
 
 MAX_REPLY_CHARACTERS = 200_000
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from cortiq.market.timeframes import Timeframe, upper
-from cortiq.prompt.decision import ActionType, EntryType
+from cortiq.trading.orders import ActionType, EntryType
 
 MAX_ACTIONS = 50
 _NO_ACTION = ("WAIT", "HOLD")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cortiq.market.calendar import CalendarEvent
-from cortiq.market.candles import Candles, Floats
+from cortiq.market.candles import Floats
 from cortiq.market.history import LongerHistory
+from cortiq.market.stream import Bars
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
@@ -16,11 +17,14 @@ DEFAULT_BATCH_SIZE = 20_000
 
 @dataclass(frozen=True)
 class Scenario:
+    """A session on one symbol over a window. Times are UTC seconds, and `capital` is in the
+    account's currency."""
+
     # With its parameters filled in.
     session: Session
     spec: SymbolSpec
     # M1: the window, and the warm-up before it.
-    bars: Candles
+    bars: Bars
     start: int
     end: int
     capital: float = DEFAULT_CAPITAL
@@ -30,7 +34,7 @@ class Scenario:
     artifacts: Sequence[Artifact] = ()
     # Points added to every price that the model sees. Not 0 also hides the dates.
     mask_offset: int = 0
-    # How many bars are worked on at a time. It never changes a result.
+    # How many bars are held and worked on at a time. It never changes a result.
     batch_size: int = DEFAULT_BATCH_SIZE
     # For what-if runs only: resolve ambiguous bars the other way.
     optimistic: bool = False

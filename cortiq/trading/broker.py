@@ -1,139 +1,133 @@
 """A cycle's actions, checked against the open as a broker would check them."""
 
 import math
-from copy import copy
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from cortiq.market.clock import MINUTE
 from cortiq.market.symbol import EPSILON
-from cortiq.prompt.decision import Action, ActionResult
-from cortiq.session.scenario import Scenario
+from cortiq.session.session import Session
+from cortiq.trading.holdings import Holdings
+from cortiq.trading.orders import LONG, SHORT, Action, ActionResult, DroppedError, Order
 from cortiq.trading.portfolio import NO_MARGIN, Portfolio
-from cortiq.trading.positions import LONG, SHORT, Order
-from cortiq.trading.risk import DroppedError
+from cortiq.trading.positions import Position
 
-
-def reached(order: Order, lowest: int, highest: int) -> bool:
-    """Whether quotes on the order's side, from lowest to highest, trigger it."""
-    waits_for_a_rise = (order.entry == "STOP") == (order.side == LONG)
-    return highest >= order.price if waits_for_a_rise else lowest <= order.price
+_Ticketed = TypeVar("_Ticketed", bound=Order | Position)
 
 
 class Broker:
-    def __init__(self, scenario: Scenario, book: Portfolio) -> None:
-        self.last_ticket = 0
-        self._last_order = 0
-        self._book, self._spec = book, scenario.spec
-        self._slippage = scenario.session.costs.slippage_points
-        self._long_only = scenario.session.account.kind == "cash"
-        self._directions = {playbook.direction for playbook in scenario.session.playbooks}
-        self._time = scenario.bars.time.data
+    """Accepts or drops the actions on one symbol, at the open of the bar that its feed is at."""
 
-    def apply(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
+    def __init__(self, session: Session, portfolio: Portfolio, held: Holdings) -> None:
+        self._portfolio, self._held = portfolio, held
+        self._feed, self._spec = held.feed, held.spec
+        self._slippage = session.costs.slippage_points
+        self._stops_level = held.spec.stops_level
+        self._forbidden_sides = _forbidden_sides(session)
+
+    def apply(self, action: Action) -> ActionResult:
         try:
             match action.type:
-                case "BUY" | "SELL":
-                    return self._enter(action, bar, bid, ask)
+                case "BUY":
+                    return self._enter(action, LONG)
+                case "SELL":
+                    return self._enter(action, SHORT)
                 case "CLOSE":
-                    return self._close(action, bar, bid, ask)
+                    return self._close(action)
                 case "CANCEL":
-                    return self._cancel(action, bar)
+                    return self._cancel(action)
                 case _:
-                    return self._move(action, bar, bid, ask)
+                    return self._move(action)
         except DroppedError as reason:
             return ActionResult(action, str(reason))
 
-    def _enter(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
-        book, time, sl = self._book, self._time[bar], action.sl
-        side = LONG if action.type == "BUY" else SHORT
-        quote = ask if side == LONG else bid
-        if not action.as_booked:
-            book.risk.check_halt(time)
+    def _enter(self, action: Action, side: int) -> ActionResult:
+        portfolio, held, feed = self._portfolio, self._held, self._feed
+        bid, ask = feed.open, feed.open + feed.spread
+        if feed.time < portfolio.limits.halted_until and not action.as_booked:
+            reason = portfolio.limits.halts[-1].reason
+            raise DroppedError(f"[Risk halt] Trading is stopped: {reason}.")
+        number, ticket = portfolio.last_order + 1, action.ticket or held.last_ticket + 1
+        price = (ask if side == LONG else bid) + side * self._slippage
         order = Order(
-            self._last_order + 1,
-            action.ticket or self.last_ticket + 1,
-            book.cycle,
-            side,
-            action.entry,
-            0,
-            quote + side * self._slippage,
-            sl,
-            action.tp,
-            bar,
+            number, ticket, held.cycle, side, action.entry, price, action.sl, action.tp, feed.time
         )
-        if action.entry == "MARKET":
-            self._check_levels(side, sl, action.tp, bid, ask)
+        if order.entry == "MARKET":
+            self._check_levels(side, order.sl, order.tp, bid, ask)
         else:
-            self._make_pending(order, action, time, quote)
+            self._make_pending(order, action)
         if action.as_booked and action.lots:
             order.steps = self._spec.steps(action.lots)
         else:
-            order.steps = self._admit(order, action.lots, bar)
-        if not book.reserve_margin(order, bar, order.price, bid, ask):
+            order.steps = self._size(order, action.lots)
+        margin = held.pricing.margin(order.steps, feed.bar, order.price)
+        if not portfolio.has_margin(margin, held, bid):
             raise DroppedError(NO_MARGIN)
-        self._last_order, self.last_ticket = order.id, max(self.last_ticket, order.ticket)
-        if action.entry == "MARKET":
-            book.open(order, bar, order.price)
+        portfolio.last_order = order.id
+        if ticket > held.last_ticket:
+            held.last_ticket = ticket
+        if order.entry == "MARKET":
+            portfolio.open(held, order, order.price, margin)
         else:
-            book.place(order, bar)
+            portfolio.place(held, order)
         return ActionResult(action, None, order.id, order.ticket, order.price, order.steps)
 
-    def _admit(self, order: Order, lots: float | None, bar: int) -> int:
+    def _size(self, order: Order, lots: float | None) -> int:
         """The entry's size in lot steps, if the risk limits allow it."""
-        book = self._book
-        book.risk.admit(self._time[bar], book.balance, len(book.positions), len(book.pending))
-        if order.side == SHORT and self._long_only:
-            raise DroppedError("[Risk] A cash account cannot sell short.")
-        direction = "long" if order.side == LONG else "short"
-        if self._directions.isdisjoint((direction, "both")):
-            raise DroppedError(f"[Risk] No playbook allows {direction} trades.")
-        loss = None if order.sl is None else partial(self._loss_at_sl, order, bar)
-        return book.risk.size(lots, loss, book.balance)
+        portfolio, limits = self._portfolio, self._portfolio.limits
+        positions, pending = len(portfolio.positions), len(portfolio.pending)
+        limits.check_room(self._feed.time, portfolio.balance, positions, pending)
+        if order.side in self._forbidden_sides:
+            raise DroppedError(self._forbidden_sides[order.side])
+        loss = None if order.sl is None else partial(self._loss_at, order.sl, order)
+        return limits.size(self._spec, lots, loss, portfolio.balance)
 
-    def _loss_at_sl(self, order: Order, bar: int, steps: int) -> float:
+    def _loss_at(self, sl: int | None, of: Order | Position, steps: int) -> float:
         """In money, with the exit's slippage and both commissions."""
-        if order.sl is None:
+        if sl is None:
             return math.inf
-        pricing, exit_price = self._book.pricing, order.sl - order.side * self._slippage
-        commissions = pricing.commission(steps, bar, order.price)
+        pricing, bar, exit_price = self._held.pricing, self._feed.bar, sl - of.side * self._slippage
+        commissions = pricing.commission(steps, bar, of.price)
         commissions += pricing.commission(steps, bar, exit_price)
-        return -pricing.profit(order, steps, bar, exit_price) - commissions
+        return -pricing.profit(of, steps, bar, exit_price) - commissions
 
-    def _make_pending(self, order: Order, action: Action, time: int, quote: int) -> None:
+    def _make_pending(self, order: Order, action: Action) -> None:
+        feed = self._feed
         if action.price is None or action.price <= 0:
-            raise DroppedError(f"A {action.entry} order needs a price.")
+            raise DroppedError(f"A {order.entry} order needs a price.")
         order.price = action.price
-        if reached(order, quote, quote):
-            raise DroppedError(f"The market has already reached the {action.entry} price.")
+        if order.watch.reached(feed.open, feed.open, feed.spread):
+            raise DroppedError(f"The market has already reached the {order.entry} price.")
         self._check_levels(order.side, order.sl, order.tp, order.price, order.price)
         if (minutes := action.expires_in_minutes) is not None:
             if minutes <= 0:
                 raise DroppedError("expiresInMinutes must be above 0, or null.")
-            order.expires = time + math.ceil(minutes * MINUTE)
+            order.expires = feed.time + math.ceil(minutes * MINUTE)
 
     def _check_levels(self, side: int, sl: int | None, tp: int | None, bid: int, ask: int) -> None:
-        nearest = self._spec.stops_level
-        for name, level, below in (("SL", sl, side == LONG), ("TP", tp, side == SHORT)):
-            if level is None:
-                continue
-            distance = bid - level if below else level - ask
-            if distance <= 0:
-                place = "below" if below else "above"
-                raise DroppedError(
-                    f"The {name} is on the wrong side: it must be {place} the price."
-                )
-            if distance < nearest:
-                raise DroppedError(
-                    f"The {name} is nearer than the stops level of {nearest} points."
-                )
-            if level <= 0:
-                raise DroppedError(f"The {name} is not a possible price.")
+        if sl is not None:
+            self._check_level("SL", sl, side == LONG, bid, ask)
+        if tp is not None:
+            self._check_level("TP", tp, side == SHORT, bid, ask)
 
-    def _close(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
-        position = _find(action, self._book.positions, "open position")
+    def _check_level(self, name: str, level: int, below: bool, bid: int, ask: int) -> None:
+        distance, nearest = bid - level if below else level - ask, self._stops_level
+        if distance <= 0:
+            place = "below" if below else "above"
+            raise DroppedError(f"The {name} is on the wrong side: it must be {place} the price.")
+        if distance < nearest:
+            raise DroppedError(f"The {name} is nearer than the stops level of {nearest} points.")
+        if level <= 0:
+            raise DroppedError(f"The {name} is not a possible price.")
+
+    def _close(self, action: Action) -> ActionResult:
+        position, feed = _find(action, self._held.positions, "open position"), self._feed
         steps = self._steps_to_close(action, position.steps)
-        price = bid - self._slippage if position.side == LONG else ask + self._slippage
-        self._book.close(position, steps, bar, price, "CLOSE")
+        quote = feed.open if position.side == LONG else feed.open + feed.spread
+        price = quote - position.side * self._slippage
+        self._portfolio.close(self._held, position, steps, price, "CLOSE")
         return ActionResult(action, None, position.id, position.ticket, price, steps)
 
     def _steps_to_close(self, action: Action, held: int) -> int:
@@ -151,50 +145,66 @@ class Broker:
             raise DroppedError("lots and fraction disagree: give one of them.")
         return asked.pop() if asked else held
 
-    def _cancel(self, action: Action, bar: int) -> ActionResult:
-        order = _find(action, self._book.pending, "pending order")
-        self._book.withdraw(order, bar, "cancelled")
+    def _cancel(self, action: Action) -> ActionResult:
+        order = _find(action, self._held.pending, "pending order")
+        self._portfolio.withdraw(self._held, order, "cancelled")
         return ActionResult(action, None, order.id, order.ticket)
 
-    def _move(self, action: Action, bar: int, bid: int, ask: int) -> ActionResult:
-        book = self._book
+    def _move(self, action: Action) -> ActionResult:
+        held = self._held
         if action.ticket is None:
-            order = _find(action, book.positions, "open position")
+            moved: Order | Position = _find(action, held.positions, "open position")
         else:
-            order = _find(action, book.positions + book.pending, "position or order")
-        moved, level = copy(order), action.sl if action.type == "MOVE_SL" else action.tp
-        moved.sl = order.sl if action.sl is None else action.sl
-        moved.tp = order.tp if action.tp is None else action.tp
-        pending = order in book.pending
-        if pending and action.price not in (None, order.price):
-            self._make_pending(
-                moved,
-                action._replace(entry=order.entry),
-                self._time[bar],
-                ask if order.side == LONG else bid,
-            )
-        elif level is None:
+            either: list[Order | Position] = [*held.positions, *held.pending]
+            moved = _find(action, either, "position or order")
+        level = action.sl if action.type == "MOVE_SL" else action.tp
+        repriced = isinstance(moved, Order) and action.price not in (None, moved.price)
+        if level is None and not repriced:
             raise DroppedError(f"{action.type} needs the new level in {action.type[-2:].lower()}.")
-        elif pending:
-            self._check_levels(order.side, action.sl, action.tp, order.price, order.price)
+        sl = moved.sl if action.sl is None else action.sl
+        tp = moved.tp if action.tp is None else action.tp
+        if isinstance(moved, Position):
+            bid = self._feed.open
+            self._check_levels(moved.side, action.sl, action.tp, bid, bid + self._feed.spread)
+            self._check_wider(action, moved, self._loss_at(sl, moved, moved.steps))
+            moved.set_levels(sl, tp)
         else:
-            self._check_levels(order.side, action.sl, action.tp, bid, ask)
+            draft = replace(moved, sl=sl, tp=tp)
+            if repriced:
+                self._make_pending(draft, action)
+            else:
+                self._check_levels(moved.side, action.sl, action.tp, moved.price, moved.price)
+            self._check_wider(action, moved, self._loss_at(sl, draft, moved.steps))
+            moved.price, moved.sl, moved.tp, moved.expires = draft.price, sl, tp, draft.expires
+        self._portfolio.record("moved", held, moved, moved.price, action.type)
+        return ActionResult(action, None, moved.id, moved.ticket, level or moved.price)
+
+    def _check_wider(self, action: Action, moved: Order | Position, loss_after: float) -> None:
         if not action.as_booked:
-            before, after = (self._loss_at_sl(each, bar, order.steps) for each in (order, moved))
-            book.risk.check_move(before, after, book.balance)
-        order.price, order.sl, order.tp = moved.price, moved.sl, moved.tp
-        order.expires = moved.expires
-        book.record("moved", order, bar, order.price, action.type)
-        return ActionResult(action, None, order.id, order.ticket, level or order.price)
+            loss_before = self._loss_at(moved.sl, moved, moved.steps)
+            self._portfolio.limits.check_move(loss_before, loss_after, self._portfolio.balance)
 
 
-def _find(action: Action, orders: list[Order], kind: str) -> Order:
+def _forbidden_sides(session: Session) -> dict[int, str]:
+    """Each with the reason."""
+    directions = {playbook.direction for playbook in session.playbooks}
+    forbidden = {
+        side: f"[Risk] No playbook allows {direction} trades."
+        for side, direction in ((LONG, "long"), (SHORT, "short"))
+        if directions.isdisjoint((direction, "both"))
+    }
+    if session.account.kind == "cash":
+        forbidden[SHORT] = "[Risk] A cash account cannot sell short."
+    return forbidden
+
+
+def _find(action: Action, among: Sequence[_Ticketed], kind: str) -> _Ticketed:
     if action.ticket is not None:
-        orders = [order for order in orders if order.ticket == action.ticket]
-        if not orders:
+        among = [each for each in among if each.ticket == action.ticket]
+        if not among:
             raise DroppedError(f"There is no {kind} with ticket {action.ticket}.")
-    if not orders:
+    if not among:
         raise DroppedError(f"There is no {kind}.")
-    if len(orders) > 1:
+    if len(among) > 1:
         raise DroppedError(f"There is more than one {kind}: name the ticket.")
-    return orders[0]
+    return among[0]

@@ -10,7 +10,8 @@ from cortiq.market.spreads import rollover_days, widen_around_rollovers
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.session.money import Costs
 from cortiq.session.scenario import Scenario
-from cortiq.trading.positions import LONG, Order
+from cortiq.trading.orders import LONG, Order
+from cortiq.trading.positions import Position
 
 
 def cents(money: float) -> int:
@@ -22,10 +23,7 @@ def spreads(bars: Candles, spec: SymbolSpec, costs: Costs) -> Ints:
     if costs.spread == "none":
         return np.full(len(bars), costs.extra_spread_points)
     least = spec.spread if costs.spread == "typical" else 0
-    # Compact candles keep their narrow type, as long as it is sure to hold the sum.
-    added = least + 3 * spec.rollover_extra_spread + costs.extra_spread_points
-    kind = bars.spread.dtype if added < 2**24 else np.int64
-    spread: Ints = np.maximum(bars.spread, least, dtype=kind)
+    spread: Ints = np.maximum(bars.spread, least, dtype=np.int64)
     if costs.spread == "typical":
         widen_around_rollovers(spread, bars, spec)
     spread += costs.extra_spread_points
@@ -72,6 +70,7 @@ class Pricing:
         costs = self._costs
         per_lot = costs.commission_per_lot + costs.commission_per_share * spec.contract_size
         self._commission_per_step = per_lot * spec.volume_step
+        self._least_commission = costs.commission_min
         self._commission_by_value = bool(costs.commission_bps or costs.commission_max_pct)
 
     def point_value(self, bar: Any, price: Any) -> Any:
@@ -82,12 +81,13 @@ class Pricing:
             return self._stored
         return self._by_bar[bar] if isinstance(bar, slice) else self._by_bar.item(bar)
 
-    def most_at_risk(self, position: Order, sl: int) -> float:
+    def most_at_risk(self, position: Position, sl: int) -> float:
         """The most that a position can be losing, on any bar, while its SL stands."""
         value: float = self.point_value(0, sl) if self._at_exit else self._highest
-        return max(position.side * (position.price - sl), 0) * position.steps * value
+        points = position.side * (position.price - sl)
+        return points * position.steps * value if points > 0 else 0
 
-    def profit(self, position: Order, steps: int, bar: int, price: int) -> float:
+    def profit(self, position: Order | Position, steps: int, bar: int, price: int) -> float:
         value: float = self.point_value(bar, price)
         return position.side * (price - position.price) * steps * value
 
@@ -95,18 +95,23 @@ class Pricing:
         value: float = self.point_value(bar, price)
         return steps * price * value
 
+    def margin(self, steps: int, bar: int, price: int) -> float:
+        value: float = self.point_value(bar, price)
+        return steps * price * value / self.leverage
+
     def commission(self, steps: int, bar: int, price: int) -> float:
         """For one order; negative."""
-        costs, fee = self._costs, self._commission_per_step * steps
+        fee = self._commission_per_step * steps
         if not self._commission_by_value:
-            return -max(fee, costs.commission_min)
+            return -fee if fee > self._least_commission else -self._least_commission
+        costs = self._costs
         worth = self.worth(steps, bar, price)
         fee = max(fee + worth * costs.commission_bps / 10_000, costs.commission_min)
         return (
             -min(fee, worth * costs.commission_max_pct / 100) if costs.commission_max_pct else -fee
         )
 
-    def swap(self, position: Order, bar: int, price: int) -> float:
+    def swap(self, position: Position, bar: int, price: int) -> float:
         """For one night."""
         spec = self._spec
         rate = spec.swap_long if position.side == LONG else spec.swap_short

@@ -1,66 +1,127 @@
-"""Equity at every bar, worked out from the few bars at which the book changed."""
+"""Equity at every minute, worked out from the few bars at which the holdings changed."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from cortiq.market.candles import Candles, Floats, Ints
-from cortiq.trading.costs import Pricing
-from cortiq.trading.positions import Exposure
+from cortiq.market.candles import Floats, Ints
+from cortiq.trading.feed import Batch
+from cortiq.trading.holdings import Holdings
+from cortiq.trading.orders import LONG
 
 
 class Marks(NamedTuple):
-    """For a batch of bars: equity at the close, and at the worst price."""
+    """The account's equity in some minutes: at their close, and at their worst price."""
 
-    rows: slice
+    time: Ints
     close: Floats
     worst: Floats
 
 
-class Marker:
-    def __init__(self, bars: Candles, spread: Ints, pricing: Pricing) -> None:
-        self._bars, self._spread, self._pricing = bars, spread, pricing
+class EquityLog:
+    """One symbol's share of the account's equity, in the account's currency."""
 
-    def worst(self, rows: slice, holding: Any) -> Floats:
-        """`holding` is an Exposure without its bar; each item may have a value for each row."""
-        at_low, at_high = (
-            self._at(p[rows], rows, holding) for p in (self._bars.low, self._bars.high)
+    def __init__(self, held: Holdings, capital: int) -> None:
+        """`capital` is in cents. One symbol carries it, so that the shares add up."""
+        self._held, self._capital = held, capital
+        self.clear()
+
+    def clear(self) -> None:
+        # From each of these bars on: cash, then steps and steps × price, long and then short.
+        self._bars = [0]
+        self._exposures: list[tuple[float, int, int, int, int]] = [
+            (self._capital / 100, 0, 0, 0, 0)
+        ]
+        # The bars at whose close every position was closed, and the cash after it.
+        self._closed_bars: list[int] = []
+        self._closed_cash: list[float] = []
+
+    def record(self, bar: int) -> None:
+        """What is held now is held from this bar on."""
+        cash = (self._capital + self._held.realized) / 100
+        long_steps = long_cost = short_steps = short_cost = 0
+        for position in self._held.positions:
+            cash += position.commission + position.swap
+            if position.side == LONG:
+                long_steps += position.steps
+                long_cost += position.steps * position.price
+            else:
+                short_steps += position.steps
+                short_cost += position.steps * position.price
+        self._bars.append(bar)
+        self._exposures.append((cash, long_steps, long_cost, short_steps, short_cost))
+
+    def record_closed_at_close(self, bar: int) -> None:
+        self.record(bar + 1)
+        self._closed_bars.append(bar)
+        self._closed_cash.append(self._exposures[-1][0])
+
+    def marks(self, start: int, end: int) -> Marks:
+        """For the symbol's own bars from time `start` up to `end`, of which there must be some."""
+        feed = self._held.feed
+        first, stop = feed.index(start), feed.index(end)
+        parts = [self._marks(batch, rows) for batch, rows in feed.batches(first, stop)]
+        close, worst = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         )
-        return np.minimum(at_low, at_high, out=at_low)
+        return Marks(np.asarray(feed.times[first:stop]), close, worst)
 
-    def marks(
-        self, exposures: list[Exposure], settled: dict[int, float], stop: int, batch_size: int
-    ) -> Iterator[Marks]:
-        """From the first exposure's bar up to `stop`. `settled` holds the balance at the bars
-        whose close ended every position."""
-        table = np.array([*zip(*exposures, strict=True)], np.float64)
-        starts = table[0].astype(np.int64)
-        settled_bars = np.fromiter(settled, np.int64)
-        balances = np.fromiter(settled.values(), np.float64)
-        for first in range(exposures[0].bar, stop, batch_size):
-            rows = slice(first, min(first + batch_size, stop))
-            a, b = starts.searchsorted((rows.start, rows.stop - 1), "right")
-            lengths = np.diff(np.concatenate(([rows.start], starts[a:b], [rows.stop])))
-            holding = np.repeat(table[1:, a - 1 : b], lengths, axis=1)
-            close = self._at(self._bars.close[rows], rows, holding)
-            worst = self.worst(rows, holding)
-            ended = slice(*settled_bars.searchsorted((rows.start, rows.stop)))
-            close[settled_bars[ended] - first] = balances[ended]
-            yield Marks(rows, close, np.minimum(worst, close, out=worst))
+    def spread_over(self, times: Ints) -> Marks:
+        """For the account's minutes. Where the symbol has no bar, its last close stands."""
+        feed, untraded = self._held.feed, np.full(len(times), self._capital / 100)
+        start = feed.times[max(feed.index(times.item(0) + 1) - 1, 0)]
+        if start > times[-1]:
+            return Marks(times, untraded, untraded)
+        own = self.marks(start, times.item(-1) + 1)
+        if np.array_equal(own.time, times):
+            return own
+        latest = own.time.searchsorted(times, "right") - 1
+        close = np.where(latest < 0, untraded, own.close[latest])
+        return Marks(times, close, np.where(own.time[latest] == times, own.worst[latest], close))
 
-    def _at(self, bids: Ints, rows: slice, holding: Any) -> Floats:
-        cash, long_steps, long_cost, short_steps, short_cost = holding
-        bid = bids.astype(np.float64)
-        ask = bid + self._spread[rows]
-        equity: Floats = (long_steps * bid - long_cost) * self._pricing.point_value(rows, bid)
-        equity += (short_cost - short_steps * ask) * self._pricing.point_value(rows, ask)
-        equity += cash
-        return equity
+    def _marks(self, batch: Batch, rows: slice) -> tuple[Floats, Floats]:
+        bars = slice(batch.first + rows.start, batch.first + rows.stop)
+        a, b = bisect_right(self._bars, bars.start), bisect_left(self._bars, bars.stop)
+        lengths = np.diff([bars.start, *self._bars[a:b], bars.stop])
+        table = np.array([*zip(*self._exposures[a - 1 : b], strict=True)], np.float64)
+        cash = table[0].repeat(lengths)
+        longs = table[1:3].repeat(lengths, axis=1) if table[1].any() else None
+        shorts = table[3:5].repeat(lengths, axis=1) if table[3].any() else None
+        point_value = self._held.pricing.point_value
+
+        def equity_at(bids: Ints) -> Floats:
+            bid = bids[rows]
+            equity: Floats = cash
+            if longs is not None:
+                equity = equity + (longs[0] * bid - longs[1]) * point_value(bars, bid)
+            if shorts is not None:
+                ask = bid + batch.spread[rows]
+                equity = equity + (shorts[1] - shorts[0] * ask) * point_value(bars, ask)
+            return equity
+
+        close = equity_at(batch.close)
+        a, b = bisect_left(self._closed_bars, bars.start), bisect_left(self._closed_bars, bars.stop)
+        close[np.array(self._closed_bars[a:b], np.int64) - bars.start] = self._closed_cash[a:b]
+        worst = close
+        for side, bids in ((longs, batch.low), (shorts, batch.high)):
+            if side is not None:
+                worst = np.minimum(worst, equity_at(bids))
+        return close, worst
 
 
-def with_drawdown(marks: Iterator[Marks], capital: float) -> Iterator[tuple[Marks, Floats]]:
-    """Each batch with the peak before each bar; the drawdown is that less the worst equity."""
+def account_marks(logs: Sequence[EquityLog], times: Ints) -> Marks:
+    """Each symbol at its own worst price of the minute, as their order in it is unknown."""
+    _, close, worst = logs[0].spread_over(times)
+    for log in logs[1:]:
+        share = log.spread_over(times)
+        close, worst = close + share.close, worst + share.worst
+    return Marks(times, close, worst)
+
+
+def with_peaks(marks: Iterator[Marks], capital: float) -> Iterator[tuple[Marks, Floats]]:
+    """Each batch with the peak before each minute; the drawdown is that less the worst equity."""
     peak = capital
     for batch in marks:
         peaks = np.maximum.accumulate(np.concatenate(([peak], batch.close)))

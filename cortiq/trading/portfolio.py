@@ -1,109 +1,96 @@
-"""The account: its positions, pending orders and balance, and the record of all they did."""
+"""The account: its balance, what it holds in each symbol, and the record of all that it did."""
+
+from collections.abc import Sequence
 
 from cortiq.session.scenario import Scenario
-from cortiq.trading.costs import Pricing, cents
-from cortiq.trading.positions import LONG, Event, EventKind, ExitReason, Exposure, Order, Trade
+from cortiq.trading.costs import cents
+from cortiq.trading.holdings import Holdings
+from cortiq.trading.orders import LONG, Order
+from cortiq.trading.positions import Event, EventKind, ExitReason, Fill, Position, Trade
 from cortiq.trading.risk import RiskLimits
 
 NO_MARGIN = "[Risk] There is not enough free margin."
 
 
 class Portfolio:
-    def __init__(self, scenario: Scenario) -> None:
-        session = scenario.session
-        self.pricing = Pricing(scenario)
-        self.risk = RiskLimits(session.risk, scenario.spec, session.broker)
-        self.balance = cents(scenario.capital)
-        self.positions: list[Order] = []
+    """One balance, in cents, for all symbols. It books at the bar where a symbol's feed is."""
+
+    def __init__(self, scenarios: Sequence[Scenario]) -> None:
+        session = scenarios[0].session
+        self.holdings = [Holdings(scenario) for scenario in scenarios]
+        self.limits = RiskLimits(session.risk, session.broker)
+        self.balance = cents(scenarios[0].capital)
+        # Of all symbols. Each is in its symbol's holdings too.
+        self.positions: list[Position] = []
         self.pending: list[Order] = []
         self.trades: list[Trade] = []
         self.events: list[Event] = []
-        # The number of the latest cycle, from 1, which events are filed under.
-        self.cycle = 0
-        self._time = scenario.bars.time.data
-
-    def cash(self) -> float:
-        """The balance, with what open positions have paid so far."""
-        cash = self.balance / 100
-        for position in self.positions:
-            cash += position.commission + position.swap
-        return cash
-
-    def floating(self, position: Order, bar: int, bid: int, ask: int) -> float:
-        price = bid if position.side == LONG else ask
-        return self.pricing.profit(position, position.steps, bar, price)
-
-    def equity(self, bar: int, bid: int, ask: int) -> float:
-        return self.cash() + sum(self.floating(p, bar, bid, ask) for p in self.positions)
+        self.last_order = 0
 
     def margin(self) -> float:
-        return sum([position.margin for position in self.positions])
+        return sum(position.margin for position in self.positions)
 
-    def exposure(self, bar: int) -> Exposure:
-        long_steps = long_cost = short_steps = short_cost = 0
-        for position in self.positions:
-            if position.side == LONG:
-                long_steps += position.steps
-                long_cost += position.steps * position.price
-            else:
-                short_steps += position.steps
-                short_cost += position.steps * position.price
-        return Exposure(bar, self.cash(), long_steps, long_cost, short_steps, short_cost)
+    def equity_before(self, time: int) -> float:
+        """At each symbol's last close before `time`."""
+        equity = self.balance / 100
+        for held in self.holdings:
+            if held.positions:
+                held.feed.seek_time(time - 1)
+                equity += held.floating(held.feed.close)
+        return equity
 
-    def reserve_margin(self, order: Order, bar: int, price: int, bid: int, ask: int) -> bool:
-        """Work out an order's margin at a price, and say whether that much is free."""
-        order.margin = self.pricing.worth(order.steps, bar, price) / self.pricing.leverage
-        free = self.equity(bar, bid, ask) - self.margin() if self.positions else self.balance / 100
-        return order.margin <= free + 1e-9
+    def has_margin(self, margin: float, held: Holdings, bid: int) -> bool:
+        """With one symbol at `bid`, and others at their open in its minute, or their last close."""
+        free = self.balance / 100
+        if self.positions:
+            free += held.floating(bid) - self.margin()
+            for other in self.holdings:
+                if other.positions and other is not held:
+                    trading = other.feed.seek_time(held.feed.time)
+                    free += other.floating(other.feed.open if trading else other.feed.close)
+        return margin <= free + 1e-9
 
-    def place(self, order: Order, bar: int) -> None:
+    def place(self, held: Holdings, order: Order) -> None:
+        held.pending.append(order)
         self.pending.append(order)
-        self.record("placed", order, bar, order.price, order.entry)
+        self.record("placed", held, order, order.price, order.entry)
 
-    def withdraw(self, order: Order, bar: int, kind: EventKind, note: str = "") -> None:
-        self.pending.remove(order)
-        self.record(kind, order, bar, order.price, note)
+    def withdraw(self, held: Holdings, order: Order, kind: EventKind, note: str = "") -> None:
+        self._remove_pending(held, order)
+        self.record(kind, held, order, order.price, note)
 
-    def cancel_pending(self, bar: int, note: str) -> None:
-        for order in self.pending[:]:
-            self.withdraw(order, bar, "cancelled", note)
+    def open(
+        self, held: Holdings, order: Order, price: int, margin: float, at_open: bool = True
+    ) -> Position:
+        feed = held.feed
+        if order in held.pending:
+            self._remove_pending(held, order)
+        fill = Fill(feed.time, order.entry, feed.spread, at_open, order.cycle)
+        commission = held.pricing.commission(order.steps, feed.bar, price)
+        position = Position(order, price, fill, margin, commission)
+        held.positions.append(position)
+        self.positions.append(position)
+        self.record("filled", held, position, price, order.entry)
+        if self.limits.watches_periods:
+            self.limits.opened(feed.time, self.balance)
+        return position
 
-    def open(self, order: Order, bar: int, price: int) -> None:
-        if order.sl is not None:
-            order.risk = abs(order.price - order.sl)
-        order.bar, order.price = bar, price
-        order.commission = self.pricing.commission(order.steps, bar, price)
-        self.positions.append(order)
-        self.record("filled", order, bar, price, order.entry)
-        if self.risk.watches_periods:
-            self.risk.opened(self._time[bar], self.balance)
-
-    def close(self, position: Order, steps: int, bar: int, price: int, reason: ExitReason) -> None:
-        share = steps / position.steps
+    def close(
+        self, held: Holdings, position: Position, steps: int, price: int, reason: ExitReason
+    ) -> None:
+        feed, pricing, share = held.feed, held.pricing, steps / position.steps
         commission, swap = position.commission * share, position.swap * share
-        trade = Trade(
-            position.id,
-            position.ticket,
-            position.side,
-            steps,
-            position.bar,
-            position.price,
-            bar,
-            price,
-            reason,
-            gross := cents(self.pricing.profit(position, steps, bar, price)),
-            fees := cents(commission + self.pricing.commission(steps, bar, price)),
-            carry := cents(swap),
-            position.sl,
-            position.tp,
-            position.risk,
-            position.ambiguous,
-            position.at_open,
-            position.cycle,
-            self.cycle,
-        )
+        trade = Trade(position, steps, price, reason)
+        trade.symbol, trade.close_time, trade.close_cycle = held.symbol, feed.time, held.cycle
+        trade.spread = position.fill.spread if position.side == LONG else feed.spread
+        trade.point_value = pricing.point_value(feed.bar, price)
+        trade.gross = cents(position.side * (price - position.price) * steps * trade.point_value)
+        trade.commission = cents(commission + pricing.commission(steps, feed.bar, price))
+        trade.swap = cents(swap) if swap else 0
+        net = trade.net
         self.trades.append(trade)
-        self.balance += (net := gross + fees + carry)
+        self.balance += net
+        held.realized += net
         position.steps -= steps
         if position.steps:
             position.commission -= commission
@@ -111,23 +98,26 @@ class Portfolio:
             position.margin *= 1 - share
             position.ambiguous = False
         else:
+            held.positions.remove(position)
             self.positions.remove(position)
-        self.record("closed", position, bar, price, "PARTIAL" if position.steps else reason)
-        if self.risk.watches_periods and self.risk.closed(self._time[bar], self.balance, net):
-            self.cancel_pending(bar, "Trading was halted.")
+        self.record("closed", held, position, price, "PARTIAL" if position.steps else reason)
+        if self.limits.watches_periods and self.limits.closed(feed.time, self.balance, net):
+            self._halt(feed.time)
 
-    def record(self, kind: EventKind, order: Order, bar: int, price: int, note: str = "") -> None:
+    def record(
+        self, kind: EventKind, held: Holdings, of: Order | Position, price: int, note: str = ""
+    ) -> None:
+        time, symbol, cycle = held.feed.time, held.symbol, held.cycle
         self.events.append(
-            Event(
-                kind,
-                bar,
-                self.cycle,
-                order.id,
-                order.ticket,
-                order.side,
-                price,
-                order.sl,
-                order.tp,
-                note,
-            )
+            Event(kind, time, symbol, cycle, of.id, of.ticket, of.side, price, of.sl, of.tp, note)
         )
+
+    def _remove_pending(self, held: Holdings, order: Order) -> None:
+        held.pending.remove(order)
+        self.pending.remove(order)
+
+    def _halt(self, time: int) -> None:
+        for held in self.holdings:
+            for order in held.pending[:]:
+                held.feed.seek_time(time)
+                self.withdraw(held, order, "cancelled", "Trading was halted.")

@@ -1,65 +1,99 @@
-"""What the book holds and remembers. Prices are points, sizes lot steps, `bar` an index."""
+"""What is held, and the record of it. Prices are points, sizes lot steps, and times seconds."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from cortiq.prompt.decision import EntryType
-
-LONG, SHORT = 1, -1
-SIDE_NAMES = {LONG: "BUY", SHORT: "SELL"}
+from cortiq.market.clock import MINUTE
+from cortiq.trading.orders import SHORT, EntryType, Order
+from cortiq.trading.watches import Watch
 
 ExitReason = Literal["SL", "TP", "CLOSE", "SESSION_END", "STOP_OUT", "END"]
 EventKind = Literal["placed", "filled", "moved", "cancelled", "expired", "rejected", "closed"]
 
 
-@dataclass(slots=True, eq=False)
-class Order:
-    """A pending order and, once it has filled, a position."""
+@dataclass(slots=True)
+class Fill:
+    """How an order became a position."""
 
-    # Unique in the run, whereas tickets may start again each day.
-    id: int
-    ticket: int
-    cycle: int
-    side: int
+    time: int
     entry: EntryType
-    steps: int
-    price: int
-    sl: int | None
-    tp: int | None
-    bar: int
-    expires: int | None = None
-    # The distance of 1 R: from the entry to the first SL.
-    risk: int | None = None
-    margin: float = 0.0
-    commission: float = 0.0
-    swap: float = 0.0
-    ambiguous: bool = False
+    spread: int
     # Filled as its bar opened, not somewhere in the range.
-    at_open: bool = True
+    at_open: bool
+    # The number of the cycle that placed the order.
+    cycle: int
 
 
-class Trade(NamedTuple):
-    """Money is in cents, and costs are negative."""
+class Position:
+    """A filled order, or what is left of it. Its money is in the account's currency."""
 
+    __slots__ = (
+        *("id", "ticket", "side", "price", "steps", "fill", "risk", "margin", "commission"),
+        *("swap", "ambiguous", "sl", "tp", "stop_loss", "take_profits"),
+    )
+
+    def __init__(self, order: Order, price: int, fill: Fill, margin: float, commission: float):
+        self.id, self.ticket, self.side = order.id, order.ticket, order.side
+        self.price, self.steps, self.fill = price, order.steps, fill
+        # The distance of 1 R: from the order's price to its first SL.
+        self.risk = None if order.sl is None else abs(order.price - order.sl)
+        self.margin, self.commission, self.swap = margin, commission, 0.0
+        # Whether the order of events in the minute of its next exit is unknown.
+        self.ambiguous = False
+        self.set_levels(order.sl, order.tp)
+
+    def set_levels(self, sl: int | None, tp: int | None) -> None:
+        """A long exits at the bid and a short at the ask."""
+        short = self.side == SHORT
+        self.sl, self.tp = sl, tp
+        self.stop_loss = None if sl is None else Watch(sl, not short, short)
+        self.take_profits = [] if tp is None else [Watch(tp, short, short)]
+
+
+@dataclass(slots=True, init=False)
+class Trade:
+    """A position, or a part of one, that has been closed. Money is in cents; costs are negative."""
+
+    symbol: str
     order: int
     ticket: int
     side: int
     steps: int
-    open_bar: int
+    fill: Fill
     open_price: int
-    close_bar: int
+    close_time: int
     close_price: int
     reason: ExitReason
     gross: int
     commission: int
     swap: int
+    # A long pays the spread as it enters, and a short as it exits.
+    spread: int
+    # In the account's currency: what one point on one lot step was worth at the exit.
+    point_value: float
     sl: int | None
     tp: int | None
+    # The distance of 1 R.
     risk: int | None
     ambiguous: bool
-    at_open: bool
-    open_cycle: int
+    # The number of the last cycle before the exit, or of the one that ordered it.
     close_cycle: int
+
+    def __init__(self, position: Position, steps: int, price: int, reason: ExitReason) -> None:
+        """The portfolio adds the money, and when and where it was closed."""
+        self.order, self.ticket, self.side = position.id, position.ticket, position.side
+        self.fill, self.open_price, self.risk = position.fill, position.price, position.risk
+        self.sl, self.tp, self.ambiguous = position.sl, position.tp, position.ambiguous
+        self.steps, self.close_price, self.reason = steps, price, reason
+
+    @property
+    def open_time(self) -> int:
+        return self.fill.time
+
+    @property
+    def held_until(self) -> int:
+        """CLOSE fills as its bar opens; every other exit comes some time into its bar."""
+        return self.close_time if self.reason == "CLOSE" else self.close_time + MINUTE
 
     @property
     def net(self) -> int:
@@ -70,11 +104,13 @@ class Trade(NamedTuple):
         return self.side * (self.close_price - self.open_price)
 
 
-class Event(NamedTuple):
-    """Something that happened to an order, with its levels from then on."""
+@dataclass(slots=True)
+class Event:
+    """Something that happened to an order or a position, with its levels from then on."""
 
     kind: EventKind
-    bar: int
+    time: int
+    symbol: str
     cycle: int
     order: int
     ticket: int
@@ -83,14 +119,3 @@ class Event(NamedTuple):
     sl: int | None
     tp: int | None
     note: str
-
-
-class Exposure(NamedTuple):
-    """What equity depends on from a bar onwards. A cost is steps × entry price."""
-
-    bar: int
-    cash: float
-    long_steps: int
-    long_cost: int
-    short_steps: int
-    short_cost: int

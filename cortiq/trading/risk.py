@@ -9,28 +9,32 @@ from cortiq.market.clock import Clock
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.market.timeframes import next_boundary
 from cortiq.session.money import Risk
+from cortiq.trading.orders import DroppedError
 
 # The money that so many lot steps lose at the SL, costs included.
 Loss = Callable[[int], float]
 
 
-class DroppedError(Exception):
-    """An action cannot be applied. The model reads the reason, so it holds no price or money."""
-
-
 class Halt(NamedTuple):
+    """A span of time in which a limit stopped all entries."""
+
     start: int
     end: int
     reason: str
 
 
 class RiskLimits:
-    """Balances and results are in cents."""
+    """The account's limits, and how near it is to them. Balances and results are in cents."""
 
-    def __init__(self, limits: Risk, spec: SymbolSpec, broker: Clock) -> None:
+    def __init__(self, limits: Risk, broker: Clock) -> None:
         self.halts: list[Halt] = []
         self.halted_until = 0
-        self._limits, self._spec, self._broker = limits, spec, broker
+        # Until then no entry can be accepted: trading is halted, or the day's trades are used up.
+        self.entries_resume = 0
+        self._limits, self._broker = limits, broker
+        self._most_open, self._most_a_day = limits.max_open_positions, limits.max_daily_trades
+        # From a balance in cents to money. The margin absorbs binary rounding.
+        self._risked = limits.risk_per_trade_pct / 10_000 * (1 + 1e-12)
         self._day_end = self._week_end = 0
         self._day_balance = self._week_balance = 0
         self._trades_today = self._losses_in_a_row = 0
@@ -45,38 +49,25 @@ class RiskLimits:
             )
         )
 
-    def check_halt(self, time: int) -> None:
-        if time < self.halted_until:
-            raise DroppedError(f"[Risk halt] Trading is stopped: {self.halts[-1].reason}.")
-
-    def admit(self, time: int, balance: int, positions: int, pending: int) -> None:
+    def check_room(self, time: int, balance: int, positions: int, pending: int) -> None:
         """Drop an entry that the limits leave no room for."""
-        limits = self._limits
-        if positions + pending >= limits.max_open_positions:
-            most = limits.max_open_positions
+        if positions + pending >= (most := self._most_open):
             raise DroppedError(f"[Risk] Open positions and orders are at their limit of {most}.")
-        if daily := limits.max_daily_trades:
+        if daily := self._most_a_day:
             self._enter_period(time, balance)
             if self._trades_today + pending >= daily:
                 raise DroppedError(f"[Risk] The day's trades are at their limit of {daily}.")
 
-    def next_entry_time(self, time: int) -> int:
-        """The first time from `time` on at which a flat account could enter."""
-        daily = self._limits.max_daily_trades
-        used_up = daily is not None and self._trades_today >= daily
-        return max(time, self.halted_until, self._day_end if used_up else 0)
-
-    def size(self, lots: float | None, loss: Loss | None, balance: int) -> int:
+    def size(self, spec: SymbolSpec, lots: float | None, loss: Loss | None, balance: int) -> int:
         """An entry's size in lot steps. It has no `loss` if it has no SL."""
-        spec = self._spec
         if loss is None:
             if not self._limits.allow_no_stop_loss:
                 raise DroppedError("[Risk] An entry needs a stop loss.")
             steps = spec.min_steps if lots is None else spec.steps(lots)
         elif lots is None:
             sizes = range(1, spec.max_steps + 1)
-            steps = bisect_right(sizes, self._most_to_lose(balance), key=loss)
-        elif loss(steps := spec.steps(lots)) > self._most_to_lose(balance):
+            steps = bisect_right(sizes, balance * self._risked, key=loss)
+        elif loss(steps := spec.steps(lots)) > balance * self._risked:
             raise DroppedError(f"[Risk] These lots risk more than {self._share}.")
         if steps < spec.min_steps:
             raise DroppedError("[Risk] The size is under the symbol's minimum.")
@@ -86,19 +77,18 @@ class RiskLimits:
 
     def check_move(self, loss_before: float, loss_after: float, balance: int) -> None:
         """Drop a move that widens the loss at the SL beyond the share for one trade."""
-        if loss_after > max(loss_before, self._most_to_lose(balance)):
+        if loss_after > max(loss_before, balance * self._risked):
             raise DroppedError(f"[Risk] This move would risk more than {self._share}.")
 
     @property
     def _share(self) -> str:
         return f"{self._limits.risk_per_trade_pct:g}% of the balance"
 
-    def _most_to_lose(self, balance: int) -> float:
-        return balance * self._limits.risk_per_trade_pct / 10_000 * (1 + 1e-12)
-
     def opened(self, time: int, balance: int) -> None:
         self._enter_period(time, balance)
         self._trades_today += 1
+        if self._trades_today == self._most_a_day:
+            self.entries_resume = max(self.entries_resume, self._day_end)
 
     def closed(self, time: int, balance: int, net: int) -> bool:
         """Count a trade that is already in the balance, and say whether it starts a halt."""
@@ -124,6 +114,7 @@ class RiskLimits:
             return False
         self.halts.append(halt)
         self.halted_until = halt.end
+        self.entries_resume = max(self.entries_resume, halt.end)
         return True
 
     def _enter_period(self, time: int, balance: int) -> None:

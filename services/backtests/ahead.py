@@ -7,17 +7,19 @@ differ, so its results are those of a run without this.
 import logging
 import threading
 from bisect import bisect_right
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import Self
 
-from cortiq.engine.replay import Replay, trading_days
+from cortiq.engine.days import trading_days
+from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
-from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Cycle
 from cortiq.session.session import Session
-from services.llm.consultation import consult
+from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
 from services.providers.client import StoppedError
 
@@ -72,18 +74,21 @@ class DaysAhead:
             self._handed_out = number + 1
 
     def _today(self) -> int:
-        return bisect_right(self._days, self._replay.simulator.bar, key=lambda day: day.first) - 1
+        return bisect_right(self._days, self._bar(), key=lambda day: day.first) - 1
+
+    def _bar(self) -> int:
+        return self._replay.scenario.bars.index(self._replay.time)
 
     def _within_caps(self, number: int) -> bool:
         """Whether the run gets to the end of a day, at its pace and its prices so far."""
         today, cycles = self._today(), len(self._replay.cycles)
-        bar = min(self._replay.simulator.bar, self._days[today].stop)
+        bar = min(self._bar(), self._days[today].stop)
         played = self._bars_before[today] + bar - self._days[today].first
         by_then = cycles * self._bars_before[number + 1] / max(played, 1)
         return by_then <= min(self._max_cycles, self._gateway.budget.calls_in_all())
 
     def _wanted(self, number: int) -> bool:
-        halted = self._days[number].closes <= self._replay.book.risk.halted_until
+        halted = self._days[number].closes <= self._replay.portfolio.limits.halted_until
         passed = number <= self._today()
         return not (halted or passed or self._stop.is_set()) and self._within_caps(number)
 
@@ -93,21 +98,19 @@ class DaysAhead:
             whole,
             start=max(day.opens, whole.start),
             end=min(day.closes, whole.end),
-            capital=self._replay.book.balance / 100,
+            capital=self._replay.portfolio.balance / 100,
         )
-        ask = partial(self._gateway.ask, cap_share=CAP_SHARE)
+        trader = ModelTrader([scenario], partial(self._gateway.ask, cap_share=CAP_SHARE))
         try:
             replay = Replay(scenario, self._max_cycles, beside=self._replay)
-            prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-            while self._wanted(number) and replay.advance():
-                request = prompts.build(replay.view())
-                decision = consult(ask, request, scenario, replay.last_close).decision
-                if decision.error:
-                    self._stop.set()
-                replay.act(decision)
+            replay.run(trader, self._stop_on_errors, until=lambda: not self._wanted(number))
         except (CortiqError, StoppedError):
             # If the trouble lasts, the run meets it itself and pauses.
             self._stop.set()
         except Exception:
             self._stop.set()
             logging.getLogger(__name__).exception("Playing a day ahead failed")
+
+    def _stop_on_errors(self, cycles: Sequence[Cycle]) -> None:
+        if any(cycle.decision.error for cycle in cycles):
+            self._stop.set()

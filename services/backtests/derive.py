@@ -1,15 +1,18 @@
 """A run's book, worked out again from its journal. No provider is called."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.report import CycleRow
+from cortiq.engine.fixed import rebook
 from cortiq.engine.replay import Replay
 from cortiq.errors import RefusedError, refusal
-from cortiq.market.clock import iso
+from cortiq.market.clock import MINUTE, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import RULES_VERSION, Cycle
 from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.view import View
 from services.backtests.journal import Entry, entries_in
 from services.backtests.settings import RunSettings, load_scenario, load_settings
 from services.store.home import Home
@@ -24,36 +27,28 @@ def follow(
     replay: Replay,
     entries: Iterable[Entry],
     run: Run | None = None,
-    before_each: Callable[[Entry], None] | None = None,
+    before_each: Callable[[Entry, View], None] | None = None,
 ) -> None:
     """Act on the stored replies by cycle number, so that reworded prompts do not matter, and
     refuse if anything is booked differently than it was. A finished `run` ends where it did."""
-    scenario, rules = replay.scenario, RULES_VERSION
-    for entry in entries:
-        stored, reply = entry.cycle, entry.reply
-        if rules < stored.rules:
-            replay.play_to(stored.time)
-        if (rules := stored.rules) < RULES_VERSION:
-            cycle = replay.rebook(as_booked(stored, scenario.spec))
-        elif not replay.advance() or replay.time != stored.time:
-            raise _differs(stored, "falls at another time")
+    rules = RULES_VERSION
+    for time, of_minute in groupby(entries, key=lambda entry: entry.cycle.time):
+        minute = list(of_minute)
+        if rules < minute[0].cycle.rules:
+            # A paused run of earlier rules went on from where it had come to.
+            replay.play_to(time)
+        rules = minute[0].cycle.rules
+        if rules < RULES_VERSION:
+            scenario = replay.scenario
+            past = as_booked(minute[0].cycle, scenario.session.symbol, scenario.spec)
+            cycles = [rebook(replay, past)]
         else:
-            if before_each:
-                before_each(entry)
-            cycle = replay.act(
-                parse_reply(
-                    reply.text, scenario.spec, scenario.mask_offset, reply.ending, replay.last_close
-                )
-            )
-        if cycle.balance / 100 != stored.balance:
-            raise _differs(
-                stored, f"starts from {cycle.balance / 100:.2f}, not {stored.balance:.2f}"
-            )
-        if not _same_bookings(cycle, stored, scenario.spec):
-            raise _differs(stored, "books its actions differently")
+            cycles = _act_on(replay, minute, before_each)
+        for cycle, entry in zip(cycles, minute, strict=True):
+            _check_booked_alike(cycle, entry.cycle, replay.symbols[cycle.symbol].scenario.spec)
     finished = run is not None and run.status in FINISHED
     if run and rules < RULES_VERSION:
-        replay.play_to(run.reached + 1)
+        replay.play_to(run.reached + MINUTE)
         if finished:
             replay.stop_reason = "max_cycles" if run.stop_reason == "max_cycles" else None
             replay.finish()
@@ -69,12 +64,32 @@ def derive(home: Home, run_id: str) -> Replay:
     return replay
 
 
-def _same_bookings(cycle: Cycle, stored: CycleRow, spec: SymbolSpec) -> bool:
+def _act_on(
+    replay: Replay, minute: list[Entry], before_each: Callable[[Entry, View], None] | None
+) -> list[Cycle]:
+    """Views are slow to make, and a stored reply needs only the last close."""
+    stored = minute[0].cycle
+    if not replay.advance() or replay.time != stored.time or len(replay.due) != len(minute):
+        raise _differs(stored, "falls at another time")
+    if before_each:
+        for entry, view in zip(minute, replay.views(), strict=True):
+            before_each(entry, view)
+    decisions = []
+    for due, (_, _, reply, _) in zip(replay.due, minute, strict=True):
+        spec, offset = due.scenario.spec, due.scenario.mask_offset
+        decisions.append(parse_reply(reply.text, spec, offset, reply.ending, due.last_close))
+    return replay.act(*decisions)
+
+
+def _check_booked_alike(cycle: Cycle, stored: CycleRow, spec: SymbolSpec) -> None:
+    if cycle.balance / 100 != stored.balance:
+        raise _differs(stored, f"starts from {cycle.balance / 100:.2f}, not {stored.balance:.2f}")
     booked = [
-        (v.order, v.price and spec.price(v.price), v.steps and spec.lots(v.steps))
-        for v in cycle.verdicts
+        (each.order, each.price and spec.price(each.price), each.steps and spec.lots(each.steps))
+        for each in cycle.results
     ]
-    return booked == [(a.order, a.booked_price, a.booked_lots) for a in stored.actions]
+    if booked != [(a.order, a.booked_price, a.booked_lots) for a in stored.actions]:
+        raise _differs(stored, "books its actions differently")
 
 
 def _differs(stored: CycleRow, how: str) -> RefusedError:

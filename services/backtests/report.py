@@ -6,8 +6,9 @@ from typing import Any
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.report import CycleRow, Results, Time, TradeRow, results
+from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, Notice
-from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.view import View
 from cortiq.records import Record
 from cortiq.session.parameters import Value
 from cortiq.session.provider import Provider
@@ -226,12 +227,10 @@ def replayed(home: Home, run_id: str) -> StoredRun:
     """With its results derived again from the journal, with every prompt built and checked."""
     stored, changed = StoredRun(home, run_id), []
     replay = open_replay(home, stored.settings)
-    prompts = PromptBuilder(
-        replay.scenario.session, stored.settings.spec, stored.settings.mask_offset
-    )
+    prompter = Prompter(replay.scenarios)
 
-    def check_prompt(entry: Entry) -> None:
-        if prompts.build(replay.view()).digest() != entry.request:
+    def check_prompt(entry: Entry, view: View) -> None:
+        if prompter.request(view).digest() != entry.request:
             changed.append(entry.cycle.number)
 
     follow(replay, stored.entries(), stored.run, check_prompt)

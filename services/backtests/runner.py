@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,14 @@ from sqlalchemy import Connection
 from cortiq.analysis.report import cycle_row, results_json
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
-from cortiq.prompt.builder import PromptBuilder
+from cortiq.prompt.decision import Cycle
 from cortiq.prompt.request import Request
 from services.backtests import journal
 from services.backtests.ahead import DaysAhead
 from services.backtests.output_limit import provider_of
 from services.backtests.settings import RunSettings
 from services.llm.budget import Budget
-from services.llm.consultation import consult
+from services.llm.consultation import Consultation, ModelTrader
 from services.llm.gateway import ModelGateway, Usable
 from services.providers.answer import HaltedError
 from services.providers.client import StoppedError
@@ -82,10 +83,8 @@ class Runner:
 
     def _consult_while_due(self) -> None:
         run, settings, replay = self._run, self._settings, self._replay
-        scenario = replay.scenario
         with self._home.write() as db:
             update_run(db, run.id, status="Running")
-        prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
         gateway = ModelGateway(
             self._home,
             self._provider,
@@ -95,25 +94,29 @@ class Runner:
             repeat=settings.repeat,
             stopped=partial(asked_to_stop, self._home, run.id, run.study_id),
         )
-        ask = partial(self._ask, gateway)
-        with (
-            gateway,
-            DaysAhead(replay, gateway, settings.concurrency, settings.max_cycles) as ahead,
-        ):
-            while replay.advance() and not self._wish:
-                WINDOW.give_way()
-                # Only once the provider has shown that it works.
-                if replay.cycles and not replay.cycles[-1].decision.error:
-                    ahead.keep_ahead()
-                request = prompts.build(replay.view())
-                decision, reply, rejected = consult(ask, request, scenario, replay.last_close)
-                cycle = replay.act(decision)
-                row = cycle_row(len(replay.cycles), cycle, scenario.spec)
-                self._unsaved.append(
-                    (journal.Entry(row, request.digest(), reply, rejected), request)
-                )
-                if time.monotonic() - self._saved_at > SAVE_SECONDS:
-                    self._save()
+        trader = ModelTrader(replay.scenarios, partial(self._ask, gateway))
+        ahead = DaysAhead(replay, gateway, settings.concurrency, settings.max_cycles)
+
+        def booked(cycles: Sequence[Cycle]) -> None:
+            for number, cycle in enumerate(cycles, len(replay.cycles) - len(cycles) + 1):
+                self._keep(number, cycle, trader.latest[cycle.symbol])
+            if time.monotonic() - self._saved_at > SAVE_SECONDS:
+                self._save()
+
+        def stops_here() -> bool:
+            WINDOW.give_way()
+            # Only once the provider has shown that it works.
+            if replay.cycles and not (self._wish or replay.cycles[-1].decision.error):
+                ahead.keep_ahead()
+            return bool(self._wish)
+
+        with gateway, ahead:
+            replay.run(trader, booked, stops_here)
+
+    def _keep(self, number: int, cycle: Cycle, asked: Consultation) -> None:
+        row = cycle_row(number, cycle, self._replay.symbols[cycle.symbol].scenario.spec)
+        entry = journal.Entry(row, asked.request.digest(), asked.reply, asked.rejected)
+        self._unsaved.append((entry, asked.request))
 
     def _ask(self, gateway: ModelGateway, request: Request, usable: Usable) -> Reply:
         reply = gateway.ask(request, usable, before_buying=self._save)
@@ -163,19 +166,19 @@ class Runner:
 
     def _write(self, db: Connection, snapshot: str | None) -> None:
         run, replay = self._run, self._replay
-        simulator = replay.simulator
+        timeline, played = replay.simulator.timeline, replay.simulator.minutes_played
         journal.append(db, run.id, self._unsaved)
         if snapshot:
             put_part(db, run.id, "results", snapshot)
         update_run(
             db,
             run.id,
-            reached=replay.scenario.bars.time.item(max(simulator.bar - 1, simulator.first)),
-            progress=(simulator.bar - simulator.first) / (simulator.end - simulator.first),
+            reached=timeline.item(max(played - 1, 0)),
+            progress=played / len(timeline),
             seconds=run.seconds + time.monotonic() - self._began,
             cycles=len(replay.cycles),
-            trades=len(replay.book.trades),
-            net_profit=round(replay.book.balance / 100 - replay.scenario.capital, 2),
+            trades=len(replay.portfolio.trades),
+            net_profit=round(replay.portfolio.balance / 100 - replay.scenario.capital, 2),
             cost=None if run.cost is None else self._budget.spent.cost,
             tokens=self._budget.spent.tokens,
         )

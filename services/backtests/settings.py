@@ -8,9 +8,9 @@ from pydantic import Field
 from cortiq.analysis.contamination import Memory
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
-from cortiq.market.candles import Candles
 from cortiq.market.conversion import ConvertingPair, conversion_rates
 from cortiq.market.spreads import with_missing_spreads_filled
+from cortiq.market.stream import CandleStream
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
 from cortiq.records import Record
@@ -18,10 +18,13 @@ from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.store.candle_files import MonthFile, read_months
+from services.store.candle_files import MonthFile, read_months, stream_months
 from services.store.home import Home
 from services.store.market import load_longer
 from services.store.runs import get_part, run_in
+
+# Reading fewer bars at a time would save no memory worth the time.
+SMALLEST_BATCH = 1000
 
 
 class Conversion(Record):
@@ -70,9 +73,9 @@ def load_settings(home: Home, run_id: str) -> RunSettings:
         return RunSettings.model_validate_json(get_part(db, run_id, "settings") or "")
 
 
-def frozen_bars(home: Home, settings: RunSettings) -> Candles:
+def frozen_bars(home: Home, settings: RunSettings) -> CandleStream:
     """The window, and the warm-up before it."""
-    bars = read_months(home, settings.months, settings.spec.digits, compact=True)
+    bars = stream_months(home, settings.months, settings.spec.digits)
     return bars.between(settings.start, settings.end, settings.warm_up_bars)
 
 
@@ -81,7 +84,7 @@ def load_scenario(home: Home, settings: RunSettings) -> Scenario:
     if settings.fills_missing_spreads:
         bars = with_missing_spreads_filled(bars, settings.spec)
     if frozen := settings.conversion:
-        candles = read_months(home, frozen.months, frozen.digits)
+        candles = read_months(home, frozen.months, frozen.digits, compact=True)
         pair = ConvertingPair(candles, frozen.digits, frozen.inverted)
     stated = settings.session.account.stated_rate(settings.spec)
     rates = conversion_rates(bars.time, pair, settings.reference_rates, stated)
@@ -96,7 +99,7 @@ def load_scenario(home: Home, settings: RunSettings) -> Scenario:
         calendar=settings.calendar,
         artifacts=settings.artifacts,
         mask_offset=settings.mask_offset,
-        batch_size=settings.batch_size,
+        batch_size=max(settings.batch_size, SMALLEST_BATCH),
         longer_history=load_longer(
             home,
             settings.longer_history,

@@ -51,11 +51,12 @@ def _stored(home: Home, run_id: str, part: str) -> Measured | None:
 def _booked_again(home: Home, run_id: str) -> Replay:
     check_finished(home, run_id)
     replay, run = derive(home, run_id), get_run(home, run_id)
-    trades = replay.book.trades
+    trades = replay.portfolio.trades
     if (len(trades), sum(t.net for t in trades)) != (run.trades, round(run.net_profit * 100)):
         message = "This version of Cortiq books other trades than were stored."
         raise refusal("bookings_differ", message, "Run the session again to test it.")
     # The tests need no rationale or trigger, and those are most of a long run's memory.
     blank = Decision()
-    replay.cycles = [cycle._replace(decision=blank) for cycle in replay.cycles]
+    for cycle in replay.cycles:
+        cycle.decision = blank
     return replay

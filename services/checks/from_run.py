@@ -5,6 +5,8 @@ from typing import NamedTuple
 from cortiq.checks.case import Case
 from cortiq.checks.cutting import cut_case
 from cortiq.checks.stubs import free_name, with_stubs
+from cortiq.engine.fixed import stop_at
+from cortiq.engine.trader import Prompter
 from cortiq.errors import refusal
 from cortiq.session.session import Session
 from services.backtests.derive import follow, open_replay
@@ -12,7 +14,6 @@ from services.backtests.journal import read_entries
 from services.backtests.settings import load_settings
 from services.checks.suites import find_suite, save_suite
 from services.library import SESSIONS
-from services.llm.consultation import decision_in
 from services.store.home import Home
 
 
@@ -31,15 +32,15 @@ def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")
     replay = open_replay(home, settings)
     follow(replay, entries[:-1])
-    replay.play_to(entries[-1].cycle.time)
+    stop_at(replay, entries[-1].cycle.time, entries[-1].cycle.woken)
     stored = SESSIONS.find(home, settings.session.name)
     session = stored.content if stored else settings.session
     suite = find_suite(home, session.name)
     taken = {case.name for case in suite.cases} if suite else set()
     name = free_name(f"Cycle {number} of run {run_id}", taken)
-    case = cut_case(
-        replay, decision_in(entries[-1].reply, replay.scenario, replay.last_close), name
-    )
+    view, reply = replay.views()[0], entries[-1].reply
+    decision = Prompter(replay.scenarios).decision(view, reply.text, reply.ending)
+    case = cut_case(replay, decision, name)
     overrides = {
         parameter.name: value
         for parameter in session.parameters

@@ -2,20 +2,21 @@
 
 import secrets
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from cortiq.analysis.report import CycleRow, cycle_row
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import DAY, MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
-from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.request import Request
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.checks.gate import gate
 from services.llm.budget import Budget
-from services.llm.consultation import consult
+from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
 from services.llm.quotes import Quote, quote_for
 from services.preflight.plan import plan
@@ -50,27 +51,31 @@ class Preview:
         request = RunRequest(session, *latest_window(home, session, cycles), max_cycles=cycles)
         self.scenario: Scenario = plan(home, request).ready()[1]
         self.budget.admit(self.scenario.session.provider)
-        self._prompts = PromptBuilder(
-            self.scenario.session, self.scenario.spec, self.scenario.mask_offset
-        )
 
     def quote(self) -> Quote:
         """Later prompts depend on the replies, so each is taken to cost what the first does."""
         replay = Replay(self.scenario)
         if not replay.advance():
             return Quote()
-        requests = [self._prompts.build(replay.view())] * self.cycles
+        requests = [Prompter([self.scenario]).request(replay.views()[0])] * self.cycles
         return quote_for(self._home, self.scenario.session.provider, requests)
 
     def steps(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Step]:
         scenario, job_id = self.scenario, f"preview {secrets.token_hex(4)}"
         replay, provider = Replay(scenario, self.cycles), scenario.session.provider
         with ModelGateway(self._home, provider, job_id, self.budget, stopped=stopped) as gateway:
-            while replay.advance() and not stopped():
-                request = self._prompts.build(replay.view())
-                decision, reply, _ = consult(gateway.ask, request, scenario, replay.last_close)
-                cycle = replay.act(decision)
-                yield Step(cycle_row(len(replay.cycles), cycle, scenario.spec), request, reply.text)
+            trader = ModelTrader([scenario], gateway.ask)
+            for number in range(1, self.cycles + 1):
+                replay.run(trader, until=partial(_reached, replay, number, stopped))
+                if len(replay.cycles) < number:
+                    return
+                cycle = replay.cycles[-1]
+                asked = trader.latest[cycle.symbol]
+                yield Step(cycle_row(number, cycle, scenario.spec), asked.request, asked.reply.text)
+
+
+def _reached(replay: Replay, cycles: int, stopped: Callable[[], bool]) -> bool:
+    return len(replay.cycles) >= cycles or stopped()
 
 
 def latest_window(home: Home, session: Session, cycles: int) -> tuple[int, int]:

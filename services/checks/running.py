@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from cortiq.checks.case import Case, Suite
@@ -24,7 +25,7 @@ from services.checks.records import (
     latest_run,
 )
 from services.llm.budget import Budget
-from services.llm.consultation import consult
+from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
 from services.llm.quotes import Quote, quote_for
 from services.llm.reuse import StoredReplies
@@ -152,16 +153,10 @@ class _Examiner:
         return "passed" if passed else "failed", message, details
 
     def _decide(self, staged: Stage) -> tuple[Decision, dict[str, Any]]:
-        if not staged.request:
+        if not staged.view:
             return Decision(), {}
-        decision, reply, _ = consult(
-            lambda request, usable: self._gateway.ask(
-                request, usable, before_buying=self._unless_halted
-            ),
-            staged.request,
-            staged.scenario,
-            staged.last_close,
-        )
+        ask = partial(self._gateway.ask, before_buying=self._unless_halted)
+        _, decision, reply, _ = ModelTrader([staged.scenario], ask).consult(staged.view)
         reused = reply.job_id != self._gateway.job_id
         return decision, {"reply": reply.text, "ending": reply.ending, "reused": reused}
 

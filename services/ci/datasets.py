@@ -49,7 +49,7 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
     if len(bars) < 2 or not len(bars.between(start, end)):
         raise refusal("period_not_covered", f"{dataset.candles} has no candles in the window.")
     if dataset.fills_missing_spreads:
-        bars = with_missing_spreads_filled(bars, dataset.spec)
+        bars = with_missing_spreads_filled(bars, dataset.spec)[:]
     pair = None
     if given := dataset.conversion:
         candles = read_candles(folder / given.candles, given.digits)

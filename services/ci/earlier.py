@@ -6,10 +6,12 @@ from cortiq import __version__
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.market.clock import iso
-from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
 from services.ci.files import Recorded, RegressionTest
 from services.ci.first_prompts import changed_briefing, changed_data
+from services.ci.playing import RecordedTrader
 
 RECORD_ANEW = "`cortiq ci bless --live` records it anew."
 
@@ -57,20 +59,20 @@ def play_earlier(
         raise InputsChangedError(f"There is a change in {part} {since}.")
     recorded = with_times(test, recorded)
     by_time = {each.time: number for number, each in enumerate(recorded) if each.time}
-    replay = Replay(scenario, test.max_cycles)
-    while replay.advance():
-        number = by_time.get(iso(replay.time), len(recorded)) if by_time else len(replay.cycles)
+
+    def answer(_: Request, view: View, cycle: int) -> Recorded:
+        number = by_time.get(iso(view.time), len(recorded)) if by_time else cycle
         if number >= len(recorded):
             raise RulesChangedError(
-                f"Cortiq {__version__} consults the model at {iso(replay.time)}, where the replies "
+                f"Cortiq {__version__} consults the model at {iso(view.time)}, where the replies "
                 f"that {test.recorded_by} recorded have no answer. If you have changed nothing, "
                 f"the cause is a rule that the changelog names. To upgrade the test: {RECORD_ANEW}"
             )
         said = recorded[number]
         if not test.recorded_for and (
-            part := changed_data(prompts[number], said.prompt, scenario.session, replay.view())
+            part := changed_data(prompts[number], said.prompt, scenario.session, view)
         ):
             raise InputsChangedError(f"There is a change in {part} {since}.")
-        spec, offset = scenario.spec, scenario.mask_offset
-        replay.act(parse_reply(said.reply, spec, offset, said.ending, replay.last_close))
-    return replay
+        return said
+
+    return Replay(scenario, test.max_cycles).run(RecordedTrader(scenario, answer))

@@ -50,7 +50,7 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     dataset = {
-        "candles": write_candles(folder, replay.scenario.bars, settings.spec.digits),
+        "candles": write_candles(folder, replay.scenario.bars[:], settings.spec.digits),
         "spec": settings.spec,
         "longer_history": {
             timeframe: write_candles(folder, candles, settings.spec.digits)
@@ -67,7 +67,7 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
             "digits": pair.digits,
             "inverted": pair.inverted,
         }
-    expected, cut_short = pinned_report(replay), replay.simulator.bar < replay.simulator.end
+    expected, cut_short = pinned_report(replay), replay.simulator.cut_short
     test = RegressionTest.parse(
         {
             "session": f"{name}.session.toml",

@@ -5,23 +5,25 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING
 
 from cortiq.analysis.contamination import Contamination, unmaskable
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, RefusedError
 from cortiq.market.clock import iso
-from cortiq.prompt.builder import PromptBuilder
-from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.decision import Decision
 from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
 from services.ci.files import Recorded, Take
 
 if TYPE_CHECKING:
     from services.store.home import Home
 
-# Gives the reply to a cycle whose prompt has no recorded one.
-Answering = Callable[[Request, Replay], Recorded]
+# Gives the reply to a cycle, from its prompt, its view and its number from 0.
+Answering = Callable[[Request, View, int], Recorded]
 
 
 class PromptChangedError(CortiqError):
@@ -66,32 +68,37 @@ class Live:
 
     @contextmanager
     def answering(self, scenario: Scenario, recorded: Sequence[Recorded]) -> Iterator[Answering]:
-        from services.llm.consultation import consult
+        from services.llm.consultation import ModelTrader
         from services.llm.gateway import ModelGateway
 
-        def answer(request: Request, replay: Replay) -> Recorded:
-            reply = consult(gateway.ask, request, scenario, replay.last_close).reply
+        def answer(request: Request, view: View, number: int) -> Recorded:
+            reply = trader.consult(view).reply
             return Recorded(prompt=request.digest(), reply=reply.text, ending=reply.ending)
 
         provider = scenario.session.provider
         with ModelGateway(self.home, provider, self._job_id, self.budget) as gateway:
+            trader = ModelTrader([scenario], gateway.ask)
             yield answer
 
 
+class RecordedTrader:
+    """Decides as the replies that `answer` finds for its prompts."""
+
+    def __init__(self, scenario: Scenario, answer: Answering) -> None:
+        self._prompter, self._answer, self._cycles = Prompter([scenario]), answer, count()
+
+    def decide(self, view: View) -> Decision:
+        said = self._answer(self._prompter.request(view), view, next(self._cycles))
+        return self._prompter.decision(view, said.reply, said.ending)
+
+
 def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> Replay:
-    replay = Replay(scenario, max_cycles)
-    prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-    while replay.advance():
-        number, request = len(replay.cycles), prompts.build(replay.view())
+    def answer(request: Request, view: View, number: int) -> Recorded:
         if number >= len(recorded) or recorded[number].prompt != request.digest():
-            raise PromptChangedError(number + 1, replay.time, request.text)
-        said = recorded[number]
-        replay.act(
-            parse_reply(
-                said.reply, scenario.spec, scenario.mask_offset, said.ending, replay.last_close
-            )
-        )
-    return replay
+            raise PromptChangedError(number + 1, view.time, request.text)
+        return recorded[number]
+
+    return Replay(scenario, max_cycles).run(RecordedTrader(scenario, answer))
 
 
 def play_live(
@@ -104,17 +111,13 @@ def play_live(
             play(scenario, max_cycles, recorded)
         except PromptChangedError:
             scenario = live.masked(scenario)
-    replay, takes = Replay(scenario, max_cycles), []
-    prompts = PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
     known = {each.prompt: each for each in recorded}
-    with live.answering(scenario, recorded) as answer:
-        while replay.advance():
-            request = prompts.build(replay.view())
-            said = known.get(request.digest()) or answer(request, replay)
-            takes.append(Take(said, request.text))
-            replay.act(
-                parse_reply(
-                    said.reply, scenario.spec, scenario.mask_offset, said.ending, replay.last_close
-                )
-            )
-    return replay, takes
+    takes: list[Take] = []
+
+    def answer(request: Request, view: View, number: int) -> Recorded:
+        said = known.get(request.digest()) or ask(request, view, number)
+        takes.append(Take(said, request.text))
+        return said
+
+    with live.answering(scenario, recorded) as ask:
+        return Replay(scenario, max_cycles).run(RecordedTrader(scenario, answer)), takes

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
 from services.ci.datasets import scenario_of
 from services.ci.files import Recorded, find_tests, read_replies, read_test
@@ -27,12 +27,12 @@ class DryRun(Live):
         provider, to_buy = scenario.session.provider, []
         stored = StoredReplies(self.home, provider)
 
-        def answer(request: Request, replay: Replay) -> Recorded:
+        def answer(request: Request, view: View, number: int) -> Recorded:
             if reply := stored.find(request):
                 return Recorded(prompt=request.digest(), reply=reply.text, ending=reply.ending)
             to_buy.append(request)
-            if len(replay.cycles) < len(recorded):
-                return recorded[len(replay.cycles)]
+            if number < len(recorded):
+                return recorded[number]
             return Recorded(prompt=request.digest(), reply=baseline.answer(request))
 
         yield answer

@@ -13,6 +13,7 @@ from typing import Any
 
 from cortiq import __version__
 from cortiq.analysis.what_if import as_played
+from cortiq.engine.fixed import FixedDecision, book_fixed
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.records import Record
@@ -166,9 +167,13 @@ def _failures(
     seeds = fuzz.seeds if only_seed is None else [only_seed]
     how = "the model asked anew" if live else "the recorded decisions held fixed"
     notes.append(f"Fuzzed variants: {len(seeds):,}, with {how}.")
-    decisions = [(cycle.time, cycle.held_fixed()) for cycle in replay.cycles if cycle.verdicts]
+    decisions = [
+        FixedDecision(cycle.time, cycle.symbol, cycle.held_fixed())
+        for cycle in replay.cycles
+        if cycle.results
+    ]
     for seed in seeds:
-        bars = fuzz.variant(scenario.bars, scenario.start, scenario.spec.tick, seed)
+        bars = fuzz.variant(scenario.bars[:], scenario.start, scenario.spec.tick, seed)
         rates = scenario.rates
         if rates is not None:
             rates = rates[scenario.bars.time.searchsorted(bars.time)]
@@ -176,8 +181,8 @@ def _failures(
             varied = replace(scenario, bars=bars, rates=rates)
             again = play_live(varied, test.max_cycles, recorded, live)[0]
         else:
-            again = Replay(replace(as_played(replay), bars=bars, rates=rates))
-            again.book_fixed(decisions)
+            varied = replace(as_played(replay), bars=bars, rates=rates)
+            again = book_fixed(Replay(varied), decisions)
         for path, fault in test.properties.broken(pinned_report(again), again):
             message = f"With --seed {seed}, {path} {fault}."
             yield Failure(kind="property", message=message, path=path, seed=seed)

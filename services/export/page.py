@@ -26,7 +26,7 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
     settings, zone = stored.settings, local_zone()
     local = clock(zone.key)
     reached = stored.results.equity.time[-1:] or [0]
-    bars = frozen_bars(home, settings).between(settings.start, reached[0] + 1)
+    bars = frozen_bars(home, settings).between(settings.start, reached[0] + 1)[:]
     by_hour, by_weekday = breakdown(report.trades, local)
     acted = [cycle for cycle in report.cycles if cycle.outcome != "Wait"]
     trade_rows = [*list_rows(report.trades)]

@@ -9,6 +9,7 @@ from cortiq.market.candles import Candles
 from cortiq.market.clock import iso
 from cortiq.market.history import LongerHistory
 from cortiq.market.splits import Split, adjusted, find_splits, hourly_edges
+from cortiq.market.stream import Bars
 from cortiq.market.timeframes import SECONDS, Timeframe
 from services.feeds.merging import store_files
 from services.presets import find_preset
@@ -38,7 +39,7 @@ def unresolved_splits(home: Home, name: str) -> list[Split]:
 
 
 def unresolved_in(
-    home: Home, symbol: StoredSymbol, bars: Candles, longer: LongerHistory
+    home: Home, symbol: StoredSymbol, bars: Bars, longer: LongerHistory
 ) -> list[Split]:
     # A preset never splits, and a coin may well double while its candles are missing.
     found = find_splits(bars, longer, across_holes=not find_preset(symbol.name))

@@ -1,11 +1,13 @@
-"""One cycle's consultation of a model."""
+"""A model as a trader."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from cortiq.engine.trader import Prompter
 from cortiq.prompt.decision import Decision
-from cortiq.prompt.parser import parse_reply, with_correction
+from cortiq.prompt.parser import with_correction
 from cortiq.prompt.request import Request
+from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
 from services.llm.gateway import Usable
 from services.store.replies import Reply
@@ -14,25 +16,38 @@ Ask = Callable[[Request, Usable], Reply]
 
 
 class Consultation(NamedTuple):
+    """What a model was asked in one cycle, and what it answered."""
+
+    request: Request
     decision: Decision
     reply: Reply
     # The first reply, where it was unreadable and `reply` is the retry's.
     rejected: Reply | None = None
 
 
-def decision_in(reply: Reply, scenario: Scenario, last_close: int) -> Decision:
-    return parse_reply(reply.text, scenario.spec, scenario.mask_offset, reply.ending, last_close)
+class ModelTrader:
+    """Asks a model, with one retry for a reply that cannot be read. Symbols may ask at once."""
 
+    def __init__(self, scenarios: Iterable[Scenario], ask: Ask) -> None:
+        self._prompter, self._ask = Prompter(scenarios), ask
+        # By symbol.
+        self.latest: dict[str, Consultation] = {}
 
-def consult(ask: Ask, request: Request, scenario: Scenario, last_close: int) -> Consultation:
-    """A cycle's decision, with one retry for a reply that cannot be read."""
+    def decide(self, view: View) -> Decision:
+        self.latest[view.symbol] = self.consult(view)
+        return self.latest[view.symbol].decision
 
-    def readable(reply: Reply) -> bool:
-        return not decision_in(reply, scenario, last_close).error
+    def consult(self, view: View) -> Consultation:
+        def read(reply: Reply) -> Decision:
+            return self._prompter.decision(view, reply.text, reply.ending)
 
-    first = ask(request, readable)
-    decision = decision_in(first, scenario, last_close)
-    if not decision.error:
-        return Consultation(decision, first)
-    second = ask(with_correction(request, first.text, decision.error), readable)
-    return Consultation(decision_in(second, scenario, last_close), second, first)
+        def readable(reply: Reply) -> bool:
+            return not read(reply).error
+
+        request = self._prompter.request(view)
+        first = self._ask(request, readable)
+        decision = read(first)
+        if not decision.error:
+            return Consultation(request, decision, first)
+        second = self._ask(with_correction(request, first.text, decision.error), readable)
+        return Consultation(request, read(second), second, first)

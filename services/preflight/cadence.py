@@ -3,9 +3,9 @@ a model gets that names no trigger of its own."""
 
 import numpy as np
 
-from cortiq.engine.replay import trading_days
+from cortiq.engine.days import trading_days
 from cortiq.market.candles import Ints
-from cortiq.market.timeframes import Timeframe, aggregate
+from cortiq.market.timeframes import Timeframe, first_bars
 from cortiq.session.scenario import Scenario
 
 
@@ -13,7 +13,7 @@ def beats(scenario: Scenario, timeframe: Timeframe) -> Ints:
     """The bars on which those cycles fall."""
     bars = scenario.bars
     closes = np.zeros(len(bars), bool)
-    closes[aggregate(bars, timeframe, scenario.session.broker)[1]] = True
+    closes[first_bars(bars.time, timeframe, scenario.session.broker)] = True
     due = np.zeros(len(bars), bool)
     for day in trading_days(scenario):
         # The very first bar has nothing before it to show.

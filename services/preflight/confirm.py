@@ -6,8 +6,10 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 
 from cortiq.errors import Notice
+from cortiq.market.stream import pieces
 from cortiq.session.scenario import Scenario
 from services.backtests.settings import RunSettings
 from services.llm.budget import cost_cap
@@ -28,8 +30,8 @@ _REMEDY = "Estimate again, and start with the new token."
 
 def token(settings: RunSettings, scenario: Scenario, request: RunRequest | None = None) -> str:
     """The token for a resume has no `request`, as a resume names its own cap."""
-    arrays = [*scenario.bars.columns().values(), scenario.rates]
-    arrays += [array for c in scenario.longer_history.values() for array in c.columns().values()]
+    candles = chain(pieces(scenario.bars), scenario.longer_history.values())
+    arrays = chain((a for each in candles for a in each.columns().values()), [scenario.rates])
     parts = (
         (settings.session.digest(), settings.mask_offset),
         json.dumps(settings.parameters, sort_keys=True),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Self
 
-from cortiq.engine.replay import trading_days
+from cortiq.engine.days import trading_days
 from cortiq.records import Record
 from cortiq.session.provider import Provider
 from cortiq.session.scenario import Scenario

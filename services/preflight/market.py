@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cortiq.engine.replay import trading_days
+from cortiq.engine.days import trading_days
 from cortiq.errors import Notice, refusal
 from cortiq.market.calendar import CalendarEvent, week_start
 from cortiq.market.clock import HOUR, iso
@@ -10,6 +10,7 @@ from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
 from cortiq.market.history import History
 from cortiq.market.indicators import indicator
+from cortiq.market.stream import pieces
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.backtests.settings import Conversion, RunSettings, frozen_bars
@@ -95,13 +96,14 @@ def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice
 def missing_spreads(home: Home, settings: RunSettings, scenario: Scenario) -> Iterator[Notice]:
     if not settings.fills_missing_spreads:
         return
-    recorded = frozen_bars(home, settings).between(settings.start, settings.end).spread
-    charged = scenario.bars.between(settings.start, settings.end).spread
+    recorded = frozen_bars(home, settings).between(settings.start, settings.end)
+    charged = scenario.bars.between(settings.start, settings.end)
+    pairs = zip(pieces(recorded), pieces(charged), strict=True)
     remedy = "Import candles with your broker's spreads, or set the symbol's typical spread."
-    if filled := int((charged != recorded).sum()):
+    if filled := sum(int((a.spread != b.spread).sum()) for a, b in pairs):
         message = f"{filled:,} candles record no spread, so they are charged the typical one."
         yield Notice("no_recorded_spread", message, remedy)
-    elif not charged.any():
+    elif not any(piece.spread.any() for piece in pieces(charged)):
         message = "Neither the candles nor the symbol have a spread, so none is charged."
         yield Notice("no_recorded_spread", message, remedy)
 

@@ -168,7 +168,7 @@ def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
 
 def _bars(home: Home, settings: RunSettings) -> tuple[Candles, str]:
     try:
-        return frozen_bars(home, settings), ""
+        return frozen_bars(home, settings)[:], ""
     except StoreError as error:
         return Candles.of(), str(error)
 

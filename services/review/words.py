@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from cortiq.analysis.report import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
 from cortiq.market.symbol import SymbolSpec
-from cortiq.prompt.decision import ENTRIES
+from cortiq.trading.orders import ENTRIES
 from services.backtests.settings import RunSettings
 from services.local_time import format_time
 from services.store.runs import Run

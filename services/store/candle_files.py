@@ -3,16 +3,22 @@
 import hashlib
 import os
 import secrets
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from cortiq.market.candles import COLUMNS, PRICES, Candles
+from cortiq.market.stream import CandleStream
 from services.store.home import Home, StoreError
+
+# A year and its warm-up, at about 2 MB a month.
+MONTHS_KEPT = 15
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,7 @@ def write_month(home: Home, month: str, candles: Candles, digits: int) -> MonthF
     return MonthFile(month, digest, len(candles), int(candles.time[0]), int(candles.time[-1]))
 
 
-def read_month(home: Home, file: MonthFile, digits: int) -> Candles:
+def read_month(home: Home, file: MonthFile, digits: int, verify: bool = True) -> Candles:
     """A month's candles, in points at `digits`."""
     path = home.folder / "candles" / f"{file.digest}.arrow"
     try:
@@ -89,7 +95,7 @@ def read_month(home: Home, file: MonthFile, digits: int) -> Candles:
                 for name, kind in COLUMNS.items()
             }
         )
-        intact = content_digest(candles, stored_digits) == file.digest
+        intact = not verify or content_digest(candles, stored_digits) == file.digest
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
         intact = False
     if not intact:
@@ -117,6 +123,29 @@ def read_months(
             getattr(joined, name)[start : start + file.bars] = column
         start += file.bars
     return joined
+
+
+def stream_months(
+    home: Home, files: Sequence[MonthFile], digits: int, months_kept: int = MONTHS_KEPT
+) -> CandleStream:
+    """Each file is verified now, and read again whenever it is no longer among the latest used."""
+    firsts = [0, *accumulate(file.bars for file in files)]
+    times, verified = np.empty(firsts[-1], np.int64), set[int]()
+
+    @lru_cache(maxsize=months_kept)
+    def month(number: int) -> Candles:
+        candles = read_month(home, files[number], digits, verify=number not in verified)
+        verified.add(number)
+        return candles
+
+    def read(first: int, stop: int) -> Candles:
+        numbers = range(bisect_right(firsts, first) - 1, bisect_left(firsts, stop))
+        parts = [month(n)[max(first - firsts[n], 0) : stop - firsts[n]] for n in numbers]
+        return parts[0] if len(parts) == 1 else Candles.join(parts)
+
+    for number, (first, stop) in enumerate(pairwise(firsts)):
+        times[first:stop] = month(number).time
+    return CandleStream(times, read)
 
 
 def _rescaled(candles: Candles, stored: int, digits: int) -> Candles:

@@ -25,10 +25,10 @@ def test_backtesting_py_books_the_same_bracket_orders():
         side, last = (1, -1)[bar // every % 2], int(bars.close[bar - 1])
         return side, last - side * 50, last + side * 70
 
-    def ours(replay):
-        bar = replay.simulator.bar
+    def ours(view):
+        bar = rig.bar_of(view.time)
         side, sl, tp = bracket(bar)
-        due = bar % every == 0 and not replay.book.positions
+        due = bar % every == 0 and not view.positions
         return Decision((rig.market(side, sl=sl, tp=tp),) * due, Trigger(every - bar % every))
 
     class Theirs(Strategy):
@@ -47,9 +47,9 @@ def test_backtesting_py_books_the_same_bracket_orders():
     with warnings.catch_warnings(action="ignore"):
         found = Backtest(frame, Theirs, cash=10**9).run()["_trades"]
     theirs = found[["Size", "EntryBar", "EntryPrice", "ExitBar", "ExitPrice"]].values.tolist()
-    trades = rig.trade(rig.scenario(bars), ours).book.trades
+    trades = rig.trade(rig.scenario(bars), ours).portfolio.trades
     booked = [
-        [t.side, t.open_bar, t.open_price, t.close_bar, t.close_price]
+        [t.side, rig.bar_of(t.open_time), t.open_price, rig.bar_of(t.close_time), t.close_price]
         for t in trades
         if t.reason != "END"
     ]

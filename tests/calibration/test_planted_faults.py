@@ -7,35 +7,35 @@ import textwrap
 import pytest
 
 from cortiq.calibration.selftest import selftest
-from cortiq.prompt.view import Viewer
-from cortiq.trading.costs import Pricing
+from cortiq.engine.viewer import Viewer
+from cortiq.trading.feed import PriceFeed
+from cortiq.trading.matching import MatchingEngine
 from cortiq.trading.portfolio import Portfolio
-from cortiq.trading.simulator import Simulator
 from tests.calibration.random_cases import assert_engines_agree, random_case, second_book
 
 # The method, what is replaced in it, and the calibration that has to notice.
 FAULTS = {
-    "an off-by-one fill": (Simulator.play_bar, "self._open[bar]", "self._open[bar - 1]", "step"),
+    "an off-by-one fill": (PriceFeed.seek, "opens[row]", "opens[row - 1]", "step"),
     "TP before SL": (
-        Simulator._exit_in_range,
-        "if stopped and sl is",
-        "if stopped and not won and sl is",
+        MatchingEngine.match_range,
+        "if stop_loss and stopped:\n            self._exit",
+        "if stop_loss and stopped and not won:\n            self._exit",
         "both_levels",
     ),
-    "a short's sign": (Pricing.profit, ".side", ".side ** 2", "mirroring"),
+    "a short's sign": (Portfolio.close, "position.side * (price", "(price", "mirroring"),
     "a cost on position": (
         Portfolio.close,
-        "cents(commission + self.pricing.commission(steps, bar, price))",
-        "cents(commission * (bar - position.bar))",
+        "cents(commission + pricing.commission(steps, feed.bar, price))",
+        "cents(commission * (feed.time - position.fill.time) / 60)",
         "turnover",
     ),
     "state between runs": (
         Portfolio.__init__,
-        "self.balance = cents(scenario.capital)",
-        "self.balance = cents(scenario.capital) + len(RUNS); RUNS.append(0)",
+        "self.balance = cents(scenarios[0].capital)",
+        "self.balance = cents(scenarios[0].capital) + len(RUNS); RUNS.append(0)",
         "independence",
     ),
-    "a peek": (Viewer.view, "bar - 1", "bar", "no_look_ahead"),
+    "a peek": (Viewer.view, "due.bar - 1", "due.bar", "no_look_ahead"),
 }
 
 

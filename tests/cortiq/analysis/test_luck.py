@@ -92,7 +92,7 @@ def test_winning_back_each_loss_at_a_higher_stake_is_no_skill():
 
 def test_a_loss_that_has_not_come_yet_is_inside_the_interval():
     runs = [traded(traders.tiny_targets, seed, days=1) for seed in range(40)]
-    unbeaten = [run for run in runs if min(trade.net for trade in run.book.trades) > 0]
+    unbeaten = [run for run in runs if min(trade.net for trade in run.portfolio.trades) > 0]
     assert len(unbeaten) >= 3
     assert all(interval(replay).low < 0 for replay in unbeaten)
 

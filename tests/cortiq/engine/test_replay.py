@@ -78,7 +78,7 @@ def test_close_at_end_closes_at_the_last_close_and_starts_the_next_day_afresh():
     orders = reply(buy(sl=95), buy(entry="LIMIT", price=90, sl=85), afterMinutes=1440)
     replay = play(hourly(*rows, close_at_end=True), orders, reply(buy(sl=70), afterMinutes=600))
     assert booked(replay) == [(100, 102, "SESSION_END"), (80, 80, "END")]
-    assert [trade.ticket for trade in replay.book.trades] == [1, 1]
+    assert [trade.ticket for trade in replay.portfolio.trades] == [1, 1]
 
 
 def test_hours_may_run_past_midnight_and_keep_to_their_days():

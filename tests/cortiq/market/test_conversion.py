@@ -73,15 +73,15 @@ def in_yen(*orders, capital=2_000_000):
 
 
 def test_profit_converts_at_the_exit_and_swap_at_the_rollover():
-    (trade,) = in_yen(buy()).book.trades
+    (trade,) = in_yen(buy()).portfolio.trades
     assert (trade.gross / 100, trade.swap / 100) == (1000 * 200, -10 * 150)
 
 
 def test_size_converts_at_the_entry():
-    (trade,) = in_yen(buy(lots=None, sl=0.796)).book.trades
+    (trade,) = in_yen(buy(lots=None, sl=0.796)).portfolio.trades
     assert POUNDS.lots(trade.steps) == 20_000 / (400 * 100)
 
 
 @pytest.mark.parametrize(("capital", "trades"), [(80_000, 1), (79_999, 0)])
 def test_margin_converts_at_the_entry(capital, trades):
-    assert len(in_yen(buy(), capital=capital).book.trades) == trades
+    assert len(in_yen(buy(), capital=capital).portfolio.trades) == trades

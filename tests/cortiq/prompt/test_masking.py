@@ -44,7 +44,7 @@ def prompts(played, *replies):
     replay, requests = Replay(played, len(replies)), []
     builder = PromptBuilder(played.session, played.spec, played.mask_offset)
     while replay.advance():
-        requests.append(builder.build(replay.view()))
+        requests.append(builder.build(replay.views()[0]))
         replay.act(parse_reply(replies[len(requests) - 1], played.spec, played.mask_offset))
     return requests, replay
 

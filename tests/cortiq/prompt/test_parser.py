@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cortiq.prompt.decision import Action, Trigger
+from cortiq.prompt.decision import Trigger
 from cortiq.prompt.parser import parse_reply
 from cortiq.prompt.reply_schema import WireTrigger
+from cortiq.trading.orders import Action
 from tests.builders import FOREX, candles, play, scenario
 
 BUY = '{"actions": [{"type": "BUY", "sl": 1.095}], "nextTrigger": {"afterMinutes": 60}}'
@@ -130,7 +131,7 @@ replies = st.fixed_dictionaries(
 @given(st.lists(replies.map(json.dumps) | st.text(), max_size=6))
 def test_no_reply_breaks_the_book(texts):
     bars = candles(*["100/108/93/101", "101/102/80/99"] * 4, spread=3)
-    book = play(scenario(bars, risk={"allow_no_stop_loss": True}), *texts).book
+    book = play(scenario(bars, risk={"allow_no_stop_loss": True}), *texts).portfolio
     assert book.balance == 1_000_000 + sum(trade.net for trade in book.trades)
     assert all(8000 <= t.open_price <= 10_803 and t.steps > 0 for t in book.trades)
     assert all(8000 <= t.close_price <= 10_803 for t in book.trades)

@@ -15,7 +15,7 @@ def prompts(scenario, *replies):
     replay, texts, requests = Replay(scenario), iter(replies), []
     builder = PromptBuilder(scenario.session, scenario.spec)
     while replay.advance():
-        requests.append(builder.build(replay.view()))
+        requests.append(builder.build(replay.views()[0]))
         text = next(texts, None) or baseline.answer(requests[-1])
         replay.act(parse_reply(text, scenario.spec))
     return requests

@@ -3,7 +3,7 @@
 import pytest
 
 from cortiq.market.symbol import SymbolSpec
-from tests.builders import FOREX, PLAIN, booked, buy, candles, play, reply, scenario, sell
+from tests.builders import FOREX, MONDAY, PLAIN, booked, buy, candles, play, reply, scenario, sell
 
 LOOSE = {"risk_per_trade_pct": 100, "allow_no_stop_loss": True}
 
@@ -17,19 +17,21 @@ def holding(order, at, bar, spread=0):
 def test_a_bar_that_touches_both_levels_books_the_sl_as_ambiguous():
     replay = holding(buy(sl=95, tp=105), 100, "100/106/94/101")
     assert booked(replay) == [(100, 95, "SL")]
-    assert replay.book.trades[0].ambiguous
+    assert replay.portfolio.trades[0].ambiguous
 
 
 def test_a_market_buy_can_be_stopped_on_its_own_bar():
     replay = play(scenario(candles(100, "100/100.5/98.5/99.5")), reply(buy(sl=99)))
     assert booked(replay) == [(100, 99, "SL")]
-    assert replay.book.trades[0].open_bar == replay.book.trades[0].close_bar == 1
+    assert (
+        replay.portfolio.trades[0].open_time == replay.portfolio.trades[0].close_time == MONDAY + 60
+    )
 
 
 def test_a_gap_through_the_sl_fills_at_the_open():
     replay = holding(buy(sl=95, tp=105), 100, "94/106/93/100")
     assert booked(replay) == [(100, 94, "SL")]
-    assert not replay.book.trades[0].ambiguous
+    assert not replay.portfolio.trades[0].ambiguous
 
 
 def test_a_gap_through_the_tp_fills_at_the_open_though_the_sl_is_touched_later():
@@ -43,7 +45,11 @@ def test_a_gap_far_past_a_shorts_sl_takes_the_whole_loss():
 def test_a_sell_stop_can_fill_and_reach_its_tp_on_one_bar():
     replay = holding(sell(entry="STOP", price=100, sl=103, tp=98), 101, "101/102/97/99")
     assert booked(replay) == [(100, 98, "TP")]
-    assert replay.book.trades[0].open_bar == replay.book.trades[0].close_bar == 2
+    assert (
+        replay.portfolio.trades[0].open_time
+        == replay.portfolio.trades[0].close_time
+        == MONDAY + 120
+    )
 
 
 def test_a_buy_limit_does_not_take_a_tp_that_may_have_come_before_it():
@@ -73,7 +79,7 @@ def test_a_shorts_tp_watches_the_ask():
 
 @pytest.mark.parametrize("lots", [0.29, 0.57, 0.58, 1.13])
 def test_lots_survive_binary_rounding(lots):
-    (trade,) = holding(buy(lots=lots), 100, 100).book.trades
+    (trade,) = holding(buy(lots=lots), 100, 100).portfolio.trades
     assert PLAIN.lots(trade.steps) == lots
 
 
@@ -81,5 +87,5 @@ def test_usdjpy_profit_on_a_usd_account_converts_at_the_exit_price():
     yen = FOREX.model_dump() | {"digits": 3, "tick_size": 0.001, "tick_value": 0.67, "spread": 0}
     spec = SymbolSpec(**yen | {"currency_base": "USD", "currency_profit": "JPY"})
     bars = candles(150, 150, 151, spec=spec)
-    (trade,) = play(scenario(bars, spec, risk=LOOSE), reply(buy(), afterMinutes=9)).book.trades
+    (trade,) = play(scenario(bars, spec, risk=LOOSE), reply(buy(), afterMinutes=9)).portfolio.trades
     assert trade.gross == 66225

@@ -35,7 +35,7 @@ PER_SHARE = {"profile": "per-share"}
 )
 def test_commission_is_paid_on_each_side(costs, price, shares, cents):
     paying = scenario(candles(price, price), SHARES, risk=LOOSE, costs=costs)
-    (trade,) = play(paying, reply(buy(lots=shares))).book.trades
+    (trade,) = play(paying, reply(buy(lots=shares))).portfolio.trades
     assert (trade.gross, trade.commission, trade.net) == (0, cents, cents)
 
 
@@ -55,7 +55,7 @@ def test_swap_is_charged_at_17_new_york_and_tripled_on_its_day(opened, closed, n
     spec = FOREX.replace(swap_long=-7, spread=0)
     times = [from_iso(opened) - 60, from_iso(opened), from_iso(closed)]
     bars = candles(1.1, 1.1, 1.1, spec=spec, times=times)
-    (trade,) = play(scenario(bars, spec, risk=LOOSE), reply(buy())).book.trades
+    (trade,) = play(scenario(bars, spec, risk=LOOSE), reply(buy())).portfolio.trades
     assert trade.swap == -700 * nights
 
 
@@ -65,7 +65,7 @@ def test_a_cross_converts_by_the_other_pair_and_else_by_the_stored_tick_value():
 
     def gross(rates):
         cross = scenario(bars, spec, risk=LOOSE, options={"rates": rates})
-        return play(cross, reply(buy())).book.trades[0].gross
+        return play(cross, reply(buy())).portfolio.trades[0].gross
 
     assert gross(np.array([1.1, 1.1, 1.3])) == 130_000
     assert gross(None) == 120_000
@@ -74,7 +74,7 @@ def test_a_cross_converts_by_the_other_pair_and_else_by_the_stored_tick_value():
 def test_an_entry_needs_free_margin():
     bars = candles(1.1, 1.1, spec=FOREX)
     replay = play(scenario(bars, FOREX, risk=LOOSE), reply(buy(lots=9), buy(lots=0.2)))
-    assert [v.dropped for v in replay.cycles[0].verdicts] == [
+    assert [v.dropped for v in replay.cycles[0].results] == [
         None,
         "[Risk] There is not enough free margin.",
     ]
@@ -84,13 +84,13 @@ def test_a_pending_order_needs_free_margin_when_it_triggers():
     bars = candles(1.1, 1.1, "1.1/1.102/1.1/1.1", spec=FOREX)
     orders = reply(buy(lots=6, entry="STOP", price=1.101), buy(lots=6))
     replay = play(scenario(bars, FOREX, risk=LOOSE), orders)
-    assert len(replay.book.trades) == 1
+    assert len(replay.portfolio.trades) == 1
     assert "order_rejected" in [warning.code for warning in results(replay).warnings]
 
 
 def test_a_cash_account_has_no_leverage_and_no_shorts():
     cash = scenario(candles(100, 100), SHARES, risk=LOOSE, account={"kind": "cash"})
-    verdicts = play(cash, reply(sell(), buy(lots=101), buy(lots=100))).cycles[0].verdicts
+    verdicts = play(cash, reply(sell(), buy(lots=101), buy(lots=100))).cycles[0].results
     assert [bool(verdict.dropped) for verdict in verdicts] == [True, True, False]
 
 
@@ -100,7 +100,7 @@ def test_stop_out_closes_the_worst_position_first_at_the_bars_worst_price():
     orders = reply(buy(lots=1), buy(lots=7), afterMinutes=60)
     replay = play(scenario(bars, spec, risk=LOOSE), orders)
     assert booked(replay) == [(1, 0.99, "STOP_OUT"), (1, 0.995, "END")]
-    assert replay.book.trades[0].steps == 700
+    assert replay.portfolio.trades[0].steps == 700
 
 
 def losing_every_hour(hours, **limits):
@@ -128,7 +128,12 @@ def test_a_weekly_halt_lasts_to_the_next_week():
 
 def test_the_days_trades_are_limited():
     replay = losing_every_hour(24, max_daily_trades=2)
-    assert [trade.open_bar for trade in replay.book.trades] == [1, 2, 22, 23]
+    assert [(trade.open_time - MONDAY) // HOUR for trade in replay.portfolio.trades] == [
+        1,
+        2,
+        22,
+        23,
+    ]
 
 
 def test_a_profit_target_cancels_pending_orders_and_leaves_positions_to_be_managed():
@@ -143,5 +148,5 @@ def test_a_profit_target_cancels_pending_orders_and_leaves_positions_to_be_manag
     )
     assert replay.cycles[1].drop_reason.startswith("[Risk halt]")
     assert booked(replay) == [(100, 110, "TP"), (100, 110, "CLOSE")]
-    assert "cancelled" in [event.kind for event in replay.book.events]
+    assert "cancelled" in [event.kind for event in replay.portfolio.events]
     assert len(replay.cycles) == 2

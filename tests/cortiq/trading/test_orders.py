@@ -34,18 +34,18 @@ def test_an_entry_that_a_broker_would_refuse_is_dropped_with_its_reason(order, r
     replay = play(scenario(bars, PLAIN.replace(stops_level=5)), step(order))
     assert reason in replay.cycles[0].drop_reason
     assert replay.cycles[0].outcome == "IntendedNotOpened"
-    assert not replay.book.trades
+    assert not replay.portfolio.trades
 
 
 def test_the_size_risks_the_share_of_the_balance_between_fill_and_slipped_sl():
     bars = candles(100, 100, spread=50)
     replay = play(scenario(bars, costs={"slippage_points": 50}), step(buy(sl=98, lots=None)))
-    assert PLAIN.lots(replay.book.trades[0].steps) == 28.57
+    assert PLAIN.lots(replay.portfolio.trades[0].steps) == 28.57
 
 
 def test_an_entry_without_an_sl_falls_back_to_the_minimum_lot_where_allowed():
     allowed = scenario(candles(100, 100), risk={"allow_no_stop_loss": True})
-    assert play(allowed, step(buy(lots=None))).book.trades[0].steps == 1
+    assert play(allowed, step(buy(lots=None))).portfolio.trades[0].steps == 1
 
 
 def test_the_spread_is_at_least_the_symbols_typical_one():
@@ -78,7 +78,7 @@ def test_prices_snap_to_the_nearest_tick():
 def test_an_order_expires_before_the_bar_that_would_fill_it():
     order = buy(entry="LIMIT", price=99, sl=90, expiresInMinutes=2)
     replay = play(scenario(candles(100, 100, 100, "100/100/98/98")), step(order))
-    assert [event.kind for event in replay.book.events] == ["placed", "expired"]
+    assert [event.kind for event in replay.portfolio.events] == ["placed", "expired"]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_an_order_expires_before_the_bar_that_would_fill_it():
 def test_a_partial_close_rounds_down_and_leaves_no_part_under_the_minimum(lots, fraction, parts):
     close = {"type": "CLOSE", "fraction": fraction}
     replay = play(scenario(candles(100, 100, 102, 104)), step(buy(sl=90, lots=lots)), step(close))
-    assert [trade.steps for trade in replay.book.trades] == parts
+    assert [trade.steps for trade in replay.portfolio.trades] == parts
 
 
 def test_a_moved_stop_acts_on_the_bar_it_was_moved_on():
@@ -143,7 +143,7 @@ def test_pending_orders_count_toward_the_open_positions():
 def test_close_with_lots_closes_that_many(close, parts):
     closing = step({"type": "CLOSE"} | close)
     replay = play(scenario(candles(100, 100, 102, 104)), step(buy(sl=90)), closing)
-    assert [trade.steps for trade in replay.book.trades] == (parts or [100])
+    assert [trade.steps for trade in replay.portfolio.trades] == (parts or [100])
     assert bool(dropped(replay)) == (parts is None)
 
 
@@ -151,7 +151,9 @@ def test_close_with_lots_closes_that_many(close, parts):
 def test_a_move_with_both_levels_moves_both_or_neither(kind):
     def levels(**move):
         moving = step({"type": kind} | move)
-        (trade,) = play(scenario(candles(*[100] * 3)), step(buy(sl=90, tp=110)), moving).book.trades
+        (trade,) = play(
+            scenario(candles(*[100] * 3)), step(buy(sl=90, tp=110)), moving
+        ).portfolio.trades
         return trade.sl, trade.tp
 
     assert levels(sl=95, tp=105) == (9500, 10_500)

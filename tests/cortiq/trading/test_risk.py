@@ -25,7 +25,7 @@ def step(*actions):
 )
 def test_a_sized_entry_loses_its_share_at_the_sl_with_all_costs(costs, lots):
     bars = candles(100, "100/100/98/98")
-    (trade,) = play(scenario(bars, BIG, costs=costs), step(buy(sl=99, lots=None))).book.trades
+    (trade,) = play(scenario(bars, BIG, costs=costs), step(buy(sl=99, lots=None))).portfolio.trades
     assert BIG.lots(trade.steps) == lots
     assert -10_000 <= trade.net <= -9_990
 
@@ -33,7 +33,7 @@ def test_a_sized_entry_loses_its_share_at_the_sl_with_all_costs(costs, lots):
 @pytest.mark.parametrize(("lots", "accepted"), [(50, True), (50.01, False)])
 def test_given_lots_may_risk_the_share_with_commission_and_no_more(lots, accepted):
     paying = scenario(candles(100, 100), BIG, costs={"commission_per_lot": 0.5})
-    assert bool(play(paying, step(buy(sl=99, lots=lots))).book.trades) == accepted
+    assert bool(play(paying, step(buy(sl=99, lots=lots))).portfolio.trades) == accepted
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_move_may_not_widen_the_loss_beyond_the_share(entry, move, accepted):
 def test_an_entry_needs_a_playbook_that_allows_its_side(directions, accepted):
     playbooks = [{"name": side, "direction": side} for side in directions]
     replay = play(scenario(candles(100, 100), playbooks=playbooks), step(buy(sl=95), sell(sl=105)))
-    reasons = [verdict.dropped for verdict in replay.cycles[0].verdicts]
+    reasons = [verdict.dropped for verdict in replay.cycles[0].results]
     assert [reason is None for reason in reasons] == accepted
     assert all(reason.startswith("[Risk]") for reason in filter(None, reasons))
 

@@ -20,7 +20,7 @@ HOLDING = Case.parse({"name": "Long", "positions": [{"side": "BUY", "sl": -3}]})
 )
 def test_a_case_is_sized_in_the_accounts_currency(home, account, balance, dollar):
     trial = session(account=account)
-    book = stage(HOLDING, trial, instrument(home, trial)).open()[0].book
+    book = stage(HOLDING, trial, instrument(home, trial)).open()[0].portfolio
     (position,) = book.positions
     dollars_at_risk = (position.price - position.sl) * position.steps / 100
     assert book.balance == balance * 100

@@ -42,6 +42,6 @@ def test_a_cut_case_shows_what_its_cycle_did_and_a_repair_no_more(calendar, offs
     played = scenario(walk(2), FOREX, options=options, data_package=SHOWN)
     (replay := Replay(played)).advance()
     case = cut_case(replay, Decision(), "Cut")
-    asked = PromptBuilder(played.session, FOREX, offset).build(replay.view())
+    asked = PromptBuilder(played.session, FOREX, offset).build(replay.views()[0])
     assert stage(case, played.session, MARKET).request == asked
     assert ("198K" in _toml(case)) == (calendar == RELEASES and not offset)

@@ -10,7 +10,8 @@ from cortiq.checks.judge import judge
 from cortiq.checks.proofs import prove
 from cortiq.checks.stage import stage
 from cortiq.market.clock import DAY, HOUR
-from cortiq.prompt.decision import Action, Decision
+from cortiq.prompt.decision import Decision
+from cortiq.trading.orders import Action
 from services.backtests.ahead import why_not_parallel
 from services.checks.gate import gate
 from services.checks.instrument import instrument
@@ -42,7 +43,7 @@ def entry(view, side, sl, reward=None, tp=None):
 
 
 def break_even(view):
-    orders = [holding.order for holding in view.positions]
+    orders = [held.position for held in view.positions]
     return [
         Action("MOVE_SL", sl=o.price) for o in orders if o.side * (view.bid - o.price) >= o.risk
     ]
@@ -86,7 +87,7 @@ def quiet_range_fade(view):
         return Reading({"history": False}, None, [])
     closes = candles.close
     outside = (closes > band["upper"][-4:]).astype(int) - (closes < band["lower"][-4:])
-    closing = [Action("CLOSE") for held in view.positions if outside[-1] == -held.order.side]
+    closing = [Action("CLOSE") for held in view.positions if outside[-1] == -held.position.side]
     side = 0 if outside[-1] else -outside[-2]
     extreme = candles.low[-2:].min() if side > 0 else candles.high[-2:].max()
     sl, tp = extreme - side * 0.5 * band["ATR(14)"][-1], band["middle"][-1]
@@ -140,7 +141,7 @@ DECIDING = {
 
 
 def read(playbook, staged):
-    reading = playbook(view := staged.open()[0].view())
+    reading = playbook(view := staged.open()[0].views()[0])
     return reading._replace(rules=reading.rules | {"flat": not view.positions})
 
 

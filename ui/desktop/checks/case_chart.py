@@ -50,7 +50,9 @@ class CaseChart(CandleChart):
             f"Unseen from the marked candle on. One unit is {drawn.stage.unit} points.",
             "",
         )
-        self.set_bars(scenario.bars, scenario.spec, scenario.session.broker, drawn.stage.timeframe)
+        self.set_bars(
+            drawn.stage.bars, scenario.spec, scenario.session.broker, drawn.stage.timeframe
+        )
         self.set_marks(drawn.marks)
         self.show_latest(CANDLES_IN_VIEW)
         orders = drawn.marks.levels["order"]

@@ -9,8 +9,8 @@ from cortiq.checks.case import Case, Drawn, News, Position
 from cortiq.checks.categories import TITLES
 from cortiq.checks.expect import ACTS, BOUNDED, Expect
 from cortiq.checks.shapes import SHAPES
-from cortiq.prompt.decision import EntryType
 from cortiq.session.session import Session
+from cortiq.trading.orders import EntryType
 from cortiq.trading.positions import ExitReason
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

@@ -1,0 +1,101 @@
+"""Gathers what a cycle knows. Nothing of its own bar, or later, gets into a view."""
+
+from copy import copy
+from functools import lru_cache
+from itertools import islice
+
+from cortiq.engine.triggers import TriggerScheduler
+from cortiq.market.calendar import events_as_of
+from cortiq.market.clock import HOUR
+from cortiq.market.history import Frame, History
+from cortiq.market.timeframes import SECONDS
+from cortiq.prompt.decision import Cycle
+from cortiq.prompt.view import OpenPosition, View
+from cortiq.session.context import DEFAULT_VALID_HOURS, in_force
+from cortiq.session.scenario import Scenario
+from cortiq.trading.holdings import Holdings
+from cortiq.trading.portfolio import Portfolio
+
+SPAN_BARS = 100_000
+
+
+class MarketHistory:
+    """One symbol's timeframes and indicators, worked out for a span of bars at a time. Each span
+    has its own warm-up, so no value depends on where a span begins. Threads may share one."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        package = scenario.session.package
+        self._scenario, self._warm_up = scenario, package.warm_up_bars
+        self._shown = sorted(package.timeframes, key=lambda data: -SECONDS[data.timeframe])
+        self._first = scenario.bars.index(scenario.start)
+        self._span_bars = max(SPAN_BARS, self._warm_up)
+        self._span = lru_cache(maxsize=2)(self._work_out)
+
+    def frames(self, bar: int) -> list[Frame]:
+        """As the bar opens, the largest timeframe first."""
+        first, histories = self._span((bar - self._first) // self._span_bars)
+        return [
+            history.as_of(bar - first, max(data.candles, data.indicator_values))
+            for history, data in zip(histories, self._shown, strict=True)
+        ]
+
+    def _work_out(self, number: int) -> tuple[int, list[History]]:
+        scenario, begins = self._scenario, self._first + number * self._span_bars
+        first = max(begins - self._warm_up, 0) if number else 0
+        bars, broker = scenario.bars[first : begins + self._span_bars], scenario.session.broker
+        return first, [
+            History(bars, data.timeframe, broker, data.indicators, scenario.longer_history)
+            for data in self._shown
+        ]
+
+
+class Viewer:
+    """Makes one symbol's views, and remembers what its trader has been shown."""
+
+    def __init__(
+        self, scenario: Scenario, history: MarketHistory, portfolio: Portfolio, held: Holdings
+    ) -> None:
+        self.history = history
+        self.last_cycle: Cycle | None = None
+        # How many of the portfolio's events came before that cycle.
+        self.events_seen = 0
+        self._scenario, self._portfolio, self._held = scenario, portfolio, held
+        slowest_first = sorted(scenario.session.context, key=lambda p: -DEFAULT_VALID_HOURS[p.kind])
+        self._artifacts = [
+            (package, [a for a in scenario.artifacts if a.package == package.name])
+            for package in slowest_first
+        ]
+
+    def forget(self) -> None:
+        self.last_cycle, self.events_seen = None, len(self._portfolio.events)
+
+    def view(self, due: TriggerScheduler) -> View:
+        session, portfolio, held = self._scenario.session, self._portfolio, self._held
+        package, limits, now = session.package, portfolio.limits, due.time
+        calendar = []
+        if shown := package.calendar:
+            back, ahead = shown.hours_back * HOUR, shown.hours_ahead * HOUR
+            calendar = events_as_of(self._scenario.calendar, now, back, ahead)
+        latest_trades = (t for t in reversed(portfolio.trades) if t.symbol == held.symbol)
+        equity = portfolio.equity_before(now)
+        held.feed.seek(due.bar - 1)
+        bid = held.feed.close
+        return View(
+            symbol=held.symbol,
+            time=now,
+            woken=due.woken,
+            closes=due.day.closes if session.hours and due.day else None,
+            bid=bid,
+            spread=held.feed.spread,
+            frames=self.history.frames(due.bar),
+            context=[(p, a) for p, dated in self._artifacts if (a := in_force(dated, now))],
+            calendar=calendar,
+            positions=[OpenPosition(copy(p), held.profit(p, bid)) for p in held.positions],
+            pending=[*map(copy, held.pending)],
+            last_cycle=self.last_cycle,
+            events=[e for e in portfolio.events[self.events_seen :] if e.symbol == held.symbol],
+            halt=limits.halts[-1].reason if now < limits.halted_until else None,
+            balance=portfolio.balance / 100,
+            equity=equity,
+            history=[*islice(latest_trades, package.trade_history)][::-1],
+        )

@@ -1,0 +1,48 @@
+"""Candles that are read as they are needed."""
+
+from collections.abc import Callable, Iterator
+
+from cortiq.market.candles import Candles, Ints
+
+_PIECE_BARS = 100_000
+
+
+class CandleStream:
+    """M1 bars of which only the times are held in memory. Slicing reads the prices."""
+
+    def __init__(self, time: Ints, read: Callable[[int, int], Candles]) -> None:
+        """`read(first, stop)` gives the bars at `time[first:stop]`."""
+        self.time, self._read = time, read
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice) -> Candles:
+        first, stop, _ = rows.indices(len(self))
+        return self._read(first, stop) if first < stop else Candles.of()
+
+    def index(self, time: int) -> int:
+        """The first bar at or after `time`."""
+        return int(self.time.searchsorted(time))
+
+    def between(self, start: int, end: int, warm_up_bars: int = 0) -> "CandleStream":
+        skipped = max(self.index(start) - warm_up_bars, 0)
+        return CandleStream(
+            self.time[skipped : self.index(end)],
+            lambda first, stop: self._read(skipped + first, skipped + stop),
+        )
+
+
+# One symbol's M1 bars, all in memory or streamed.
+Bars = Candles | CandleStream
+
+
+def pieces(bars: Bars) -> Iterator[Candles]:
+    """All of the bars, a few months at a time."""
+    return (bars[first : first + _PIECE_BARS] for first in range(0, len(bars), _PIECE_BARS))
+
+
+def price_range(bars: Bars) -> tuple[int, int]:
+    """The lowest and the highest bid, in points."""
+    lows, highs = zip(*((p.low.min(), p.high.max()) for p in pieces(bars)), strict=True)
+    return int(min(lows)), int(max(highs))

@@ -1,0 +1,168 @@
+"""The fill rules for one symbol's bar, and the scan for the next bar on which they matter."""
+
+from bisect import bisect_left
+
+from cortiq.market.candles import first_true
+from cortiq.market.clock import NEVER
+from cortiq.session.scenario import Scenario
+from cortiq.trading.broker import Broker
+from cortiq.trading.costs import rollovers
+from cortiq.trading.equity import EquityLog
+from cortiq.trading.holdings import Holdings
+from cortiq.trading.orders import LONG
+from cortiq.trading.portfolio import NO_MARGIN, Portfolio
+from cortiq.trading.positions import ExitReason, Position
+
+# Most positions end within this many bars, so a longer scan would mostly be wasted.
+SCAN_BARS = 768
+
+
+class MatchingEngine:
+    """Fills one symbol's orders on the bar at which its feed stands. The simulator takes it
+    through the steps of a minute."""
+
+    def __init__(
+        self, scenario: Scenario, portfolio: Portfolio, held: Holdings, equity: EquityLog
+    ) -> None:
+        self.held, self.feed, self.equity = held, held.feed, equity
+        self.broker = Broker(scenario.session, portfolio, held)
+        # The first bar on which something may happen, and its time.
+        self.next_bar = self.next_time = NEVER
+        # When an order last filled or expired, or the market closed a position entirely.
+        self.trade_event_time = -1
+        self.ambiguous_fills = 0
+        self._portfolio, self._optimistic = portfolio, scenario.optimistic
+        self._slippage = scenario.session.costs.slippage_points
+        self._nights: dict[int, int] = {}
+        if scenario.session.costs.swap:
+            for time, nights in rollovers(scenario.start, scenario.end, scenario.spec):
+                bar = self.feed.index(time)
+                self._nights[bar] = self._nights.get(bar, 0) + nights
+        self._swap_bars = [*self._nights, NEVER]
+
+    def begin_bar(self) -> None:
+        """Go to `next_bar`, charge the swap since the last, and let pending orders expire."""
+        held, feed = self.held, self.feed
+        feed.seek(self.next_bar)
+        if feed.bar in self._nights:
+            for position in held.positions:
+                swap = held.pricing.swap(position, feed.bar, feed.open)
+                position.swap += self._nights[feed.bar] * swap
+        for order in held.pending.copy():
+            if order.expires is not None and order.expires <= feed.time:
+                self._portfolio.withdraw(held, order, "expired")
+                self.trade_event_time = feed.time
+
+    def match_open(self) -> None:
+        """Whatever the open has already reached fills at the open."""
+        bid, spread = self.feed.open, self.feed.spread
+        if self.held.pending:
+            self._fill_pending(bid, bid, at_open=True)
+        for position in self.held.positions.copy():
+            if position.stop_loss and position.stop_loss.reached(bid, bid, spread):
+                self.exit_at_market(position, bid, "SL")
+                continue
+            for watch in position.take_profits:
+                if watch.reached(bid, bid, spread):
+                    self._exit(position, bid + spread if watch.at_ask else bid, "TP")
+
+    def match_range(self) -> None:
+        """Pending entries fill at their price. Then each position: its SL first, else its TP."""
+        low, high, spread = self.feed.low, self.feed.high, self.feed.spread
+        if self.held.pending:
+            self._fill_pending(low, high, at_open=False)
+        for position in self.held.positions.copy():
+            stop_loss = position.stop_loss
+            stopped = stop_loss is not None and stop_loss.reached(low, high, spread)
+            won = []
+            for watch in position.take_profits:
+                if watch.reached(low, high, spread):
+                    won.append(watch)
+            if not (stopped or won):
+                continue
+            surely_won, surely_stopped = won, stopped
+            if position.fill.time == self.feed.time and not position.fill.at_open:
+                # A level on the side that the price came from may have been touched before the
+                # entry, unless the bar also closed beyond it.
+                close = self.feed.close
+                if position.fill.entry == "LIMIT":
+                    surely_won = [watch for watch in won if watch.reached(close, close, spread)]
+                elif stop_loss and stopped:
+                    surely_stopped = stop_loss.reached(close, close, spread)
+            if (stopped and won) or len(surely_won) < len(won) or surely_stopped != stopped:
+                position.ambiguous = True
+                self.ambiguous_fills += 1
+                if self._optimistic:
+                    stopped, surely_won = False, won
+            if stop_loss and stopped:
+                self._exit(position, stop_loss.level - position.side * self._slippage, "SL")
+            else:
+                for watch in surely_won:
+                    self._exit(position, watch.level, "TP")
+
+    def end_bar(self) -> None:
+        self.equity.record(self.feed.bar)
+        self.scan_from(self.feed.bar + 1)
+
+    def close_all(self, reason: ExitReason) -> None:
+        """Cancel every order, and close every position at this bar's close."""
+        held, feed = self.held, self.feed
+        note = "The day ended." if reason == "SESSION_END" else "The run ended."
+        for order in held.pending.copy():
+            self._portfolio.withdraw(held, order, "cancelled", note)
+        if held.positions:
+            for position in held.positions.copy():
+                self.exit_at_market(position, feed.close, reason)
+            self.equity.record_closed_at_close(feed.bar)
+        self.next_bar = self.next_time = NEVER
+
+    def exit_at_market(self, position: Position, bid: int, reason: ExitReason) -> None:
+        quote = bid if position.side == LONG else bid + self.feed.spread
+        self._exit(position, quote - position.side * self._slippage, reason)
+
+    def scan_from(self, start: int) -> None:
+        """Find `next_bar`. It may turn out to be a quiet one, as a scan only looks so far."""
+        held, feed = self.held, self.feed
+        if start >= feed.end or not (held.positions or held.pending):
+            self.next_bar = self.next_time = NEVER
+            return
+        batch = feed.batch(start)
+        stop, watches = start + SCAN_BARS, []
+        if stop > batch.stop:
+            stop = batch.stop
+        for order in held.pending:
+            watches.append(order.watch)
+            if order.expires is not None:
+                stop = bisect_left(feed.times, order.expires, start, stop)
+        for position in held.positions:
+            if position.stop_loss:
+                watches.append(position.stop_loss)
+            watches += position.take_profits
+        if held.positions and self._nights:
+            stop = min(stop, self._swap_bars[bisect_left(self._swap_bars, start)])
+        rows = slice(start - batch.first, stop - batch.first)
+        low, high = batch.low[rows], batch.high[rows]
+        for watch in watches:
+            reached = watch.reached(low, high, batch.spread[rows] if watch.at_ask else 0)
+            if 0 <= (hit := first_true(reached)) < stop - start:
+                stop = start + hit
+        self.next_bar, self.next_time = stop, feed.times[stop] if stop < feed.end else NEVER
+
+    def _fill_pending(self, low: int, high: int, *, at_open: bool) -> None:
+        held, feed, portfolio = self.held, self.feed, self._portfolio
+        for order in held.pending.copy():
+            if not order.watch.reached(low, high, feed.spread):
+                continue
+            above_bid = feed.spread if order.side == LONG else 0
+            quote = low + above_bid if at_open else order.price
+            price = quote + order.side * self._slippage if order.entry == "STOP" else quote
+            margin = held.pricing.margin(order.steps, feed.bar, price)
+            if portfolio.has_margin(margin, held, quote - above_bid):
+                portfolio.open(held, order, price, margin, at_open)
+                self.trade_event_time = feed.time
+            else:
+                portfolio.withdraw(held, order, "rejected", NO_MARGIN)
+
+    def _exit(self, position: Position, price: int, reason: ExitReason) -> None:
+        self._portfolio.close(self.held, position, position.steps, price, reason)
+        self.trade_event_time = self.feed.time

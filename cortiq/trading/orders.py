@@ -1,0 +1,71 @@
+"""What a trader asks for. Prices are real ones in points, and sizes are lot steps."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from cortiq.trading.watches import Watch
+
+LONG, SHORT = 1, -1
+SIDE_NAMES = {LONG: "BUY", SHORT: "SELL"}
+
+ActionType = Literal["BUY", "SELL", "CLOSE", "MOVE_SL", "MOVE_TP", "CANCEL"]
+EntryType = Literal["MARKET", "LIMIT", "STOP"]
+ENTRIES = ("BUY", "SELL")
+
+
+class Action(NamedTuple):
+    """One instruction to the broker."""
+
+    type: ActionType
+    entry: EntryType = "MARKET"
+    price: int | None = None
+    sl: int | None = None
+    tp: int | None = None
+    lots: float | None = None
+    fraction: float | None = None
+    # On an entry, never set by a model: a decision that is held fixed keeps the ticket it got.
+    ticket: int | None = None
+    expires_in_minutes: float | None = None
+    # It was accepted under earlier rules, so today's risk limits do not apply to it.
+    as_booked: bool = False
+
+
+@dataclass(slots=True)
+class ActionResult:
+    """An action, with either the reason it was dropped or the order that it applied to."""
+
+    action: Action
+    dropped: str | None = None
+    order: int | None = None
+    ticket: int | None = None
+    price: int | None = None
+    steps: int | None = None
+
+
+class DroppedError(Exception):
+    """An action cannot be applied. The model reads the reason, so it holds no price or money."""
+
+
+@dataclass(slots=True, eq=False)
+class Order:
+    """An entry that has been accepted. A market order fills at once; a pending one waits."""
+
+    # Unique in the run, whereas tickets belong to a symbol and may start again each day.
+    id: int
+    ticket: int
+    # The number of the cycle that placed it.
+    cycle: int
+    side: int
+    entry: EntryType
+    price: int
+    sl: int | None
+    tp: int | None
+    placed_at: int
+    steps: int = 0
+    expires: int | None = None
+
+    @property
+    def watch(self) -> Watch:
+        """What fills a pending order. Buys enter at the ask."""
+        buys = self.side == LONG
+        return Watch(self.price, falls=buys == (self.entry == "LIMIT"), at_ask=buys)
