@@ -10,10 +10,10 @@ from mcp import Client
 from benchmarks import workload
 from benchmarks.harness import Figure, command, scratch_home
 from cortiq.market.clock import WEEK, iso
-from services.backtests.service import Backtests
-from services.feeds.exporting import export_candles
-from services.library import SESSIONS
-from services.sample import sample_session
+from services.data.exporting import export_candles
+from services.library.documents import SESSIONS
+from services.library.sample import sample_session
+from services.runs.jobs import Backtests
 from services.store.home import Home
 from ui.mcp.server import build_server
 

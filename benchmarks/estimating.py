@@ -5,8 +5,8 @@ from functools import partial
 from benchmarks import workload
 from benchmarks.harness import Figure, best_of, scratch_home
 from services.context.generation import Generation
-from services.preflight.estimate import estimate
-from services.preflight.request import RunRequest
+from services.runs.preflight.estimate import estimate
+from services.runs.preflight.request import RunRequest
 
 
 def measure() -> list[Figure]:

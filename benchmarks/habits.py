@@ -25,11 +25,11 @@ from cortiq.analysis.verdict import FEWEST_TRADES, RunFacts, judge
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import BROKER_CLOCK, DAY, WEEK
 from cortiq.session.scenario import Scenario
-from services.feeds.answers import Answers
-from services.feeds.candle_file import read_candle_files
-from services.feeds.importing import import_candles
-from services.preflight.plan import plan
-from services.preflight.request import RunRequest
+from services.data.answers import Answers
+from services.data.files.candle_file import read_candle_files
+from services.data.importing import import_candles
+from services.runs.preflight.plan import plan
+from services.runs.preflight.request import RunRequest
 from tests import builders, traders
 
 # So much that no habit meets the risk share or runs out of margin.

@@ -11,10 +11,10 @@ from benchmarks import peers, workload
 from benchmarks.harness import Figure, best_of, scratch_home
 from cortiq.market.candles import Candles
 from cortiq.market.clock import HOUR
-from services.backtests.service import Backtests
-from services.ci.pinning import pin
-from services.ci.running import run_suite
-from services.preflight.request import RunRequest
+from services.regression.pinning import pin
+from services.regression.running import run_suite
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 
 EVERY = 8 * HOUR
@@ -23,7 +23,7 @@ EVERY = 8 * HOUR
 def _pin_copies(home: Home, bars: Candles, count: int, folder: Path) -> None:
     workload.store(home, bars)
     backtests = Backtests(home)
-    with patch("services.providers.baseline.answer", workload.trader(EVERY)):
+    with patch("services.llm.providers.baseline.answer", workload.trader(EVERY)):
         request = RunRequest(workload.session(), workload.START, bars.time.item(-1) + 60)
         backtests.job(run_id := backtests.start(request)).result()
     backtests.close()

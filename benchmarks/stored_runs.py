@@ -12,10 +12,10 @@ from unittest.mock import patch
 from benchmarks import peers, workload
 from benchmarks.harness import Figure, best_of, command, peak_megabytes, scratch_home
 from cortiq.market.clock import DAY, iso
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.store.home import Home
 from services.store.runs import Run, list_runs
-from services.toml_files import write_toml
+from services.store.toml_files import write_toml
 from ui.cli.main import main
 
 
@@ -23,7 +23,7 @@ def _play(years: int) -> None:
     """`cortiq run`, with its report and verdict, in a process whose memory can be measured."""
     window = ("--from", iso(workload.START), "--to", iso(workload.end(years)))
     began = time.perf_counter()
-    with patch("services.providers.baseline.answer", workload.trader()), suppress(SystemExit):
+    with patch("services.llm.providers.baseline.answer", workload.trader()), suppress(SystemExit):
         main(["run", "Benchmark", *window, "--max-cycles", "1000000", "--yes", "--json"])
     print(json.dumps([time.perf_counter() - began, peak_megabytes()]))
 

@@ -18,7 +18,7 @@ from cortiq.prompt.parser import parse_reply
 from cortiq.prompt.request import Request
 from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
-from services.providers import baseline
+from services.llm.providers import baseline
 
 TOKENIZER = "openai-community/gpt2"
 

@@ -13,9 +13,9 @@ from unittest.mock import patch
 from benchmarks import workload
 from benchmarks.harness import Figure, scratch_home, side_by_side
 from cortiq.market.clock import MINUTE
-from services.feeds.exporting import export_candles
-from services.preflight.request import RunRequest
-from services.sample import install_starters
+from services.data.exporting import export_candles
+from services.library.sample import install_starters
+from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 
 _SHOWN = "app.processEvents(); window.grab(); import os; os._exit(0)"
@@ -76,7 +76,7 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
         frames.append(time.perf_counter() - began)
 
     request = RunRequest(workload.session(), workload.START, workload.end(), max_cycles=10**6)
-    with patch("services.providers.baseline.answer", workload.trader()):
+    with patch("services.llm.providers.baseline.answer", workload.trader()):
         ctx.open_run(ctx.backtests.start(request))
         result.show_tab("AI cycles")
         replaying = _longest_stall(lambda: result.story and result.story.run.ended_at)

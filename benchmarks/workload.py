@@ -13,9 +13,9 @@ from cortiq.market.clock import DAY, HOUR, MINUTE, WEEK, from_iso
 from cortiq.market.generated import random_walk
 from cortiq.prompt.request import Request
 from cortiq.session.session import Session
-from services.backtests.service import Backtests
-from services.preflight.request import RunRequest
-from services.sample import SAMPLE_SPEC, sample_session
+from services.library.sample import SAMPLE_SPEC, sample_session
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
 from services.store.candle_files import by_month, write_month
 from services.store.home import Home
 from services.store.market import put_symbol
@@ -79,7 +79,7 @@ def stored_run(home: Home, years: int = 1, every: int = HOUR) -> str:
     """Play the workload through the whole service, on candles that `store` has put there."""
     backtests = Backtests(home)
     request = RunRequest(session(), START, end(years), max_cycles=10**6)
-    with patch("services.providers.baseline.answer", trader(every)):
+    with patch("services.llm.providers.baseline.answer", trader(every)):
         run_id = backtests.start(request)
         backtests.job(run_id).result()
     backtests.close()

@@ -7,7 +7,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from services.ci.schemas import schema
+from services.regression.schemas import schema
 from ui.cli.main import app
 
 DOCS = Path(__file__).parent

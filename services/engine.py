@@ -1,7 +1,7 @@
 """All that works in the background of one process."""
 
-from services.backtests.service import Backtests
 from services.checks.jobs import CheckJobs
+from services.runs.jobs import Backtests
 from services.store.home import Home
 from services.studies.service import Studies
 

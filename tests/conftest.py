@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from keyring.backends.fail import Keyring as NoKeyring
 
-from services.backtests.service import Backtests
+from services.runs.jobs import Backtests
 from services.store.home import Home
 from tests.model_server import ModelServer
 from ui.cli.main import main
@@ -37,7 +37,7 @@ def home():
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("services.providers.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
     started = ModelServer()
     yield started
     started.close()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from cortiq.prompt.request import Request
-from services.providers import baseline
+from services.llm.providers import baseline
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100
 PRICE = {"input": 3.0, "output": 15.0, "cache_read": 0.0}

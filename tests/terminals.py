@@ -31,6 +31,6 @@ def install_terminal(monkeypatch, folder, bars, max_bars=10**6, **changes):
         **{name: _rates(aggregate(bars, name, clock("NY+7"))[0]) for name in ("H1", "D1")},
     )
     monkeypatch.setenv("STAND_IN_TERMINAL", str(folder / "terminal.npz"))
-    monkeypatch.syspath_prepend(Path(__file__).parent / "services" / "feeds" / "stand_in")
-    monkeypatch.setattr("services.feeds.terminal.SETTLE_SECONDS", 0)
+    monkeypatch.syspath_prepend(Path(__file__).parent / "services" / "data" / "stand_in")
+    monkeypatch.setattr("services.data.terminal.connection.SETTLE_SECONDS", 0)
     importlib.invalidate_caches()

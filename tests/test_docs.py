@@ -7,7 +7,7 @@ from cortiq import __version__
 from cortiq.checks.case import Suite
 from cortiq.session.session import Session
 from docs.generate import DOCS, pages
-from services.toml_files import from_toml
+from services.store.toml_files import from_toml
 
 PROJECT = DOCS.parent
 

@@ -6,8 +6,8 @@ from cortiq.market.conversion import is_cross
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.money import Account
 from cortiq.session.session import Session
-from services.exchange_rates import all_reference_rates, no_rate, usual_capital
-from services.presets import find_preset
+from services.data.exchange_rates import all_reference_rates, no_rate, usual_capital
+from services.data.presets import find_preset
 from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, list_symbols

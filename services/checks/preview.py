@@ -19,8 +19,8 @@ from services.llm.budget import Budget
 from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
 from services.llm.quotes import Quote, quote_for
-from services.preflight.plan import plan
-from services.preflight.request import RunRequest
+from services.runs.preflight.plan import plan
+from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 from services.store.market import get_symbol, load_candles
 

@@ -10,12 +10,12 @@ from cortiq.checks.categories import Category
 from cortiq.prompt.reply_schema import Ending
 from cortiq.records import Record
 from cortiq.session.session import Session
-from services.store.documents import Shelf
+from services.store.documents import DocumentStore
 from services.store.home import Home
 from services.store.schema import check_runs
 
 # By the name of their session.
-SUITES = Shelf("check suite", Suite)
+SUITES = DocumentStore("check suite", Suite)
 
 # `error` means that the provider gave no reply, so nothing is known about the case.
 Outcome = Literal["passed", "failed", "unwritten", "error", "disabled"]

@@ -17,9 +17,9 @@ from services.checks.repairs import Attempt, Ending, Goal, Repair, Version, stor
 from services.checks.running import run_suite
 from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway
-from services.providers.client import StoppedError
-from services.providers.keys import key_for
-from services.providers.prices import price_of, with_user_price
+from services.llm.keys import key_for
+from services.llm.prices import price_of, with_user_price
+from services.llm.providers.client import StoppedError
 from services.store.home import Home
 
 MAX_ATTEMPTS = 4

@@ -24,15 +24,15 @@ from services.checks.records import (
     checked_digest,
     latest_run,
 )
+from services.llm import prices
 from services.llm.budget import Budget
 from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
+from services.llm.keys import key_for
+from services.llm.providers.answer import HaltedError
+from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
 from services.llm.reuse import StoredReplies
-from services.providers import prices
-from services.providers.answer import HaltedError
-from services.providers.client import StoppedError
-from services.providers.keys import key_for
 from services.store.home import Home
 
 CONCURRENCY = 4

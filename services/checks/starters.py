@@ -6,7 +6,7 @@ from resources import RESOURCES
 from services.checks.records import SUITES, latest_run
 from services.checks.running import run_suite
 from services.store.home import Home
-from services.toml_files import read_toml
+from services.store.toml_files import read_toml
 
 
 def starter_suite(file_name: str) -> Suite:

@@ -12,11 +12,11 @@ from cortiq.errors import refusal
 from cortiq.records import UserConfig
 from cortiq.session.session import Session
 from services.checks.records import SUITES, repair_key
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.store.home import Home
 from services.store.schema import check_runs, documents, settings
-from services.toml_files import read_toml
-from services.writing import write_text
+from services.store.toml_files import read_toml
+from services.store.writing import write_text
 
 _TABLES = ("candles", "expect", "cut", "context")
 

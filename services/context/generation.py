@@ -21,17 +21,17 @@ from cortiq.session.context import Artifact, ContextPackage
 from cortiq.session.fields import MAX_TEXT
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
-from services import memory
 from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.context.sources import SourceData
 from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway
+from services.llm.keys import key_for
+from services.llm.providers import baseline
+from services.llm.providers.answer import HaltedError
+from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
-from services.providers import baseline
-from services.providers.answer import HaltedError
-from services.providers.client import StoppedError
-from services.providers.keys import key_for
+from services.runs import masking
 from services.store.candle_files import read_months
 from services.store.charges import Spending
 from services.store.home import Home
@@ -254,7 +254,7 @@ class Generation:
     def _mask_offset(self, package: ContextPackage) -> int:
         """Masked if either the writer or the trader could remember the days."""
         first = min(due.effective for due in self.due if due.package == package)
-        session, spec, cutoffs = self._session, self._symbol.spec, memory.cutoffs(self._home)
+        session, spec, cutoffs = self._session, self._symbol.spec, masking.cutoffs(self._home)
         if not any(
             Contamination(session.replace(provider=who), first, cutoffs).needs_mask
             for who in (self._writer(package), session.provider)
@@ -266,7 +266,7 @@ class Generation:
             if refusals := [*giveaways_in(texts, near, spec)]:
                 raise RefusedError(*refusals)
         price = self._bars.close.item(max(self._bars.index(first) - 1, 0))
-        return memory.symbol_mask(self._home, session.symbol, spec, price).offset
+        return masking.symbol_mask(self._home, session.symbol, spec, price).offset
 
 
 def _note_in(reply: Reply) -> str:

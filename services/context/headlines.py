@@ -12,7 +12,7 @@ from cortiq.errors import refusal
 from cortiq.market.clock import DAY, HOUR, MINUTE
 from cortiq.prompt.context_prompt import Headline
 from services.context.sources import load_headlines, record_missing_sources
-from services.feeds.answers import Answers
+from services.data.answers import Answers
 from services.local_time import parse_time
 from services.store.home import Home
 from services.store.market import END_OF_TIME
@@ -36,7 +36,7 @@ class HeadlineImport(NamedTuple):
 
 def import_headlines(home: Home, paths: Iterable[Path], answers: Answers) -> HeadlineImport:
     """All or nothing."""
-    from services.feeds.timed_texts import read_timed_texts
+    from services.data.files.timed_texts import read_timed_texts
 
     # One with a date alone may have come out at any hour of that day.
     given = {

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cortiq.session.context import Artifact, ContextPackage
 from services.context.artifacts import add_own
-from services.feeds.answers import Answers
-from services.feeds.timed_texts import read_timed_texts
+from services.data.answers import Answers
+from services.data.files.timed_texts import read_timed_texts
 from services.store.home import Home
 
 

@@ -13,7 +13,7 @@ from cortiq.market.clock import MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.context_prompt import MOST_HEADLINES, NEWS_AHEAD, NEWS_BACK, Headline
 from cortiq.session.context import ContextKind
-from services.news import calendar_for
+from services.data.news import calendar_for
 from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.market import StoredSymbol, list_symbols, load_longer

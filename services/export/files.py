@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from cortiq.errors import refusal
-from services.backtests.report import Report, StoredRun
-from services.belief.assessment import assess
 from services.export.tables import cycles_csv, trades_csv
-from services.review.words import Words
+from services.runs.report import Report, StoredRun
+from services.runs.story.words import Words
+from services.runs.verdict.assessment import assess
 from services.store.home import Home
-from services.writing import write_files
+from services.store.writing import write_files
 
 Kind = Literal["html", "trades", "cycles", "report"]
 

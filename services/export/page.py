@@ -4,17 +4,17 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cortiq.market.clock import clock
 from resources import RESOURCES
-from services.backtests import figures
-from services.backtests.report import StoredRun
-from services.backtests.settings import frozen_bars
-from services.belief import wording
-from services.belief.assessment import Assessment
 from services.export import plots
 from services.local_time import format_time, local_zone
-from services.review import words
-from services.review.breakdown import breakdown
-from services.review.frozen import frozen_settings
-from services.review.positions import list_rows
+from services.runs import figures
+from services.runs.report import StoredRun
+from services.runs.settings import frozen_bars
+from services.runs.story import words
+from services.runs.story.breakdown import breakdown
+from services.runs.story.frozen import frozen_settings
+from services.runs.story.positions import list_rows
+from services.runs.verdict import wording
+from services.runs.verdict.assessment import Assessment
 from services.store.home import Home
 from services.wording import number
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from cortiq.analysis.report import TradeRow
-from services.backtests.report import Report, ReportCycle
-from services.review.positions import POSITION_COLUMNS, trade_facts
-from services.review.words import Words
+from services.runs.report import Report, ReportCycle
+from services.runs.story.positions import POSITION_COLUMNS, trade_facts
+from services.runs.story.words import Words
 
 # Excel spills a cell of over 32,767 characters into further rows.
 LONGEST_CELL = 32_000

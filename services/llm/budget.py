@@ -5,8 +5,8 @@ import threading
 
 from cortiq.errors import Notice, refusal
 from cortiq.session.provider import Provider
-from services.providers.answer import HaltedError
-from services.providers.prices import price_of
+from services.llm.prices import price_of
+from services.llm.providers.answer import HaltedError
 from services.store.charges import Charge, Spending
 from services.wording import counted, dollars
 

@@ -11,13 +11,14 @@ from typing import Self
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
+from services.llm import prices
 from services.llm.budget import Budget
+from services.llm.providers import baseline
+from services.llm.providers.answer import Answer, HaltedError, TransientError
+from services.llm.providers.client import Client, StoppedError, usage_of
+from services.llm.providers.loaded_model import only_model_at
 from services.llm.reuse import StoredReplies, prompt_was_cut
 from services.llm.track_record import note_answer, note_listed_model, track_record
-from services.providers import baseline, prices
-from services.providers.answer import Answer, HaltedError, PassingError
-from services.providers.client import Client, StoppedError, usage_of
-from services.providers.loaded_model import only_model_at
 from services.store import charges
 from services.store.charges import Charge
 from services.store.home import Home
@@ -98,7 +99,7 @@ class ModelGateway:
             billed, began = None, time.monotonic()
             try:
                 answer = client.send(request)
-            except (PassingError, HaltedError) as fault:
+            except (TransientError, HaltedError) as fault:
                 if not fault.maybe_billed:
                     billed = nothing
                     with self._home.write() as db:

@@ -7,8 +7,8 @@ from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import most_tokens
 from cortiq.records import Record
 from cortiq.session.provider import Provider
-from services.providers import prices
-from services.providers.answer import Answer, Usage
+from services.llm import prices
+from services.llm.providers.answer import Answer, Usage
 from services.store.charges import Charge
 from services.store.home import Home
 

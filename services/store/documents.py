@@ -24,7 +24,7 @@ class Version(Generic[M]):
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[M]):
+class DocumentStore(Generic[M]):
     """All documents of one kind, by name."""
 
     kind: str

@@ -9,12 +9,12 @@ from cortiq.analysis.report import CycleRow, EquityPoints, Time
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record
-from services.backtests.report import Report, StoredRun
-from services.belief.tries import version_of
-from services.belief.wording import MEMORY_LABELS
 from services.local_time import format_time
-from services.review.frozen import frozen_settings
-from services.review.words import Words
+from services.runs.report import Report, StoredRun
+from services.runs.story.frozen import frozen_settings
+from services.runs.story.words import Words
+from services.runs.verdict.tries import version_of
+from services.runs.verdict.wording import MEMORY_LABELS
 from services.store.home import Home
 from services.store.runs import list_runs
 from services.studies.records import Study
@@ -58,7 +58,7 @@ class Spread(Record):
     deviation: float
 
 
-class Parting(Record):
+class Divergence(Record):
     """The first cycle at which a run decides otherwise than the first on the same period."""
 
     runs: tuple[str, str]
@@ -70,7 +70,7 @@ class Parting(Record):
 class Comparison(NamedTuple):
     entrants: list[Entrant]
     spreads: list[Spread]
-    partings: list[Parting]
+    partings: list[Divergence]
     # Each setting that is not the same in all, with every run's value.
     settings: dict[str, list[str]]
 
@@ -162,7 +162,7 @@ def _spread(reports: list[Report]) -> Spread:
     )
 
 
-def _parting(first: Report, other: Report, words: Words) -> Parting | None:
+def _parting(first: Report, other: Report, words: Words) -> Divergence | None:
     def decided(cycle: CycleRow | None) -> str:
         if cycle is None:
             return "No cycle"
@@ -173,7 +173,7 @@ def _parting(first: Report, other: Report, words: Words) -> Parting | None:
         cycle = min(filter(None, (one, two)), key=lambda each: each.time)
         said = [decided(each if each and each.time == cycle.time else None) for each in (one, two)]
         if said[0] != said[1]:
-            return Parting(
+            return Divergence(
                 runs=(first.id, other.id),
                 cycle=cycle.number,
                 time=cycle.time,

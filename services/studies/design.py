@@ -16,11 +16,11 @@ from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
 from cortiq.session.session import Session
-from services.backtests.ahead import DEFAULT_CONCURRENCY
 from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
-from services.preflight.estimate import Estimate, estimate
-from services.preflight.forecast import Forecast, Range
-from services.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
+from services.runs.days_ahead import DEFAULT_CONCURRENCY
+from services.runs.preflight.estimate import Estimate, estimate
+from services.runs.preflight.forecast import Forecast, Range
+from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
 from services.store.home import Home
 from services.wording import dollars
 

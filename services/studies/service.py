@@ -13,11 +13,11 @@ from sqlalchemy import insert, select
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
-from services.backtests.service import Backtests
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.llm.budget import DEFAULT_MAX_COST, check_cap, unpriced_under_cap
-from services.preflight.request import RunRequest
-from services.providers.prices import price_of, with_user_price
+from services.llm.prices import price_of, with_user_price
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
 from services.store import schema
 from services.store.runs import FINISHED, RESUMABLE, WORKING, Run, Status, list_runs, slot_taken
 from services.studies.design import Design, estimate_study

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from services.backtests.report import read_report
+from services.runs.report import read_report
 from services.store import schema
 from services.store.home import Home
 from services.store.market import find_symbol, load_candles

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from services.toml_files import write_toml
+from services.store.toml_files import write_toml
 from tests.builders import session
 
 PROJECT = Path(__file__).parents[2]

@@ -12,14 +12,14 @@ from contextlib import closing, suppress
 import pytest
 
 from cortiq.checks.changes import Content
-from services.backtests.report import read_report
-from services.backtests.service import Backtests
 from services.checks.repairing import Repairer
 from services.checks.running import run_suite
 from services.context.generation import Generation
 from services.llm.budget import Budget
-from services.preflight.request import RunRequest
-from services.providers.client import StoppedError
+from services.llm.providers.client import StoppedError
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
+from services.runs.report import read_report
 from services.store.charges import spent_by
 from services.store.home import Home
 from services.store.runs import list_runs
@@ -181,7 +181,7 @@ def a_repair(trial):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("services.providers.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
     with closing(BillingServer()) as started:
         yield started
 

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
-from services.backtests.report import read_report
-from services.preflight.request import RunRequest
+from services.runs.preflight.request import RunRequest
+from services.runs.report import read_report
 from services.store import home as home_module
 from services.store.home import Home
 from services.store.runs import list_runs

@@ -6,10 +6,10 @@ from contextlib import suppress
 from mcp import Client
 
 from cortiq.errors import RefusedError
-from services.backtests.report import replayed
-from services.backtests.service import Backtests
-from services.library import SESSIONS
-from services.preflight.request import RunRequest
+from services.library.documents import SESSIONS
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
+from services.runs.report import replayed
 from services.store.home import Home
 from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk

@@ -20,19 +20,19 @@ import tomlkit
 
 from cortiq.analysis.report import CycleRow, Results
 from cortiq.market.generated import forex_minutes, random_walk
-from services.backtests.service import Backtests
-from services.backtests.settings import RunSettings
-from services.belief.evidence import Measured
 from services.checks.records import CheckRun
 from services.checks.repairs import Repair
 from services.checks.starters import starter_suite
 from services.checks.suites import write_suite
-from services.library import SESSIONS
-from services.preflight.request import RunRequest
-from services.sample import sample_session
+from services.library.documents import SESSIONS
+from services.library.sample import sample_session
+from services.runs.jobs import Backtests
+from services.runs.preflight.request import RunRequest
+from services.runs.settings import RunSettings
+from services.runs.verdict.evidence import Measured
 from services.store.home import Home
+from services.store.toml_files import write_toml
 from services.studies.design import Design
-from services.toml_files import write_toml
 from tests.builders import DAY, MONDAY, reply
 from tests.model_server import ModelServer, like_the_baseline
 from ui.cli.main import main

@@ -11,7 +11,7 @@ import pytest
 
 from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
-from services import agents
+from services.llm import agent_ceiling
 from services.llm.reuse import StoredReplies
 from services.store.home import Home
 
@@ -41,4 +41,4 @@ def test_what_agents_spent_still_counts_toward_their_ceiling(unconverted):
     unconverted.execute("INSERT OR REPLACE INTO settings VALUES ('agent runs', ?)", [counted])
     later = sum(cost for buyer, _, cost in rows[1:] if buyer == run_id)
     with closing(Home()) as home:
-        assert agents.allowance(home).spent == pytest.approx(later) != 0
+        assert agent_ceiling.allowance(home).spent == pytest.approx(later) != 0

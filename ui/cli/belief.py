@@ -10,7 +10,7 @@ from ui.cli.output import AsJson, out, print_json
 
 if TYPE_CHECKING:
     from cortiq.analysis.luck import Luck
-    from services.belief.assessment import Assessment
+    from services.runs.verdict.assessment import Assessment
     from services.studies.comparison import Comparison
 
 app = typer.Typer()
@@ -42,7 +42,7 @@ def what_if(
 ) -> None:
     """Book a run's decisions again under other costs. It calls no model."""
     from cortiq.analysis.what_if import Change
-    from services.belief import evidence, wording
+    from services.runs.verdict import evidence, wording
     from services.store.home import Home
 
     asked = options.given(spread=spread, slippage=slippage, commission=commission, delay=delay)
@@ -93,8 +93,8 @@ def print_comparison(found: "Comparison") -> None:
 
 def _assessed(run_id: str) -> "Assessment":
     from cortiq.errors import CortiqError
-    from services.belief.assessment import read_assessment
-    from services.belief.evidence import check_finished
+    from services.runs.verdict.assessment import read_assessment
+    from services.runs.verdict.evidence import check_finished
     from services.store.home import Home
 
     check_finished(home := Home(), run_id)
@@ -104,7 +104,7 @@ def _assessed(run_id: str) -> "Assessment":
 
 
 def _print_sections(assessed: "Assessment", *topics: str) -> None:
-    from services.belief.wording import sections
+    from services.runs.verdict.wording import sections
 
     for section, finding in zip(sections(assessed), assessed.verdict.findings, strict=True):
         if section.topic in topics:

@@ -42,10 +42,10 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the checks. Unchanged cases cost nothing. Exits with 1 unless they are green."""
-    from services.background import Background
     from services.checks.jobs import CheckJobs
     from services.checks.running import quote
     from services.checks.suites import get_suite
+    from services.jobs.background import Background
 
     home, found = options.opened(session)
     suite = get_suite(home, found.name)
@@ -116,7 +116,7 @@ def preview(
     """Play a few cycles on the latest candles."""
     from services.checks.preview import Preview
     from services.local_time import format_time
-    from services.review.words import Words
+    from services.runs.story.words import Words
 
     trial = Preview(*options.opened(session), cycles, **options.given(max_cost=max_cost))
     options.agree_to_pay(trial.quote(), yes)
@@ -139,10 +139,10 @@ def fix(
     as_json: AsJson = False,
 ) -> None:
     """Have the model propose a repair, in four attempts at most. Nothing is applied."""
-    from services.background import Background
     from services.checks.jobs import CheckJobs
+    from services.jobs.background import Background
     from services.llm.budget import cap_in_words
-    from services.providers.prices import with_user_price
+    from services.llm.prices import with_user_price
 
     home, found = options.opened(session)
     cap = cap_in_words(with_user_price(home, found.provider), max_cost)
@@ -171,7 +171,7 @@ def accept(
     """Apply one group of the latest repair's changes."""
     from services.checks.gate import gate
     from services.checks.review import accept
-    from services.library import SESSIONS
+    from services.library.documents import SESSIONS
 
     home, found = options.opened(session)
     accept(home, found.name, [group])

@@ -12,9 +12,9 @@ from ui.cli import options
 from ui.cli.output import DONE, FAILED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
-    from services.ci.playing import Live
-    from services.ci.running import SuiteResult
     from services.llm.quotes import Quote
+    from services.regression.playing import Live
+    from services.regression.running import SuiteResult
 
 app = typer.Typer(help="Regression tests for sessions.", no_args_is_help=True)
 
@@ -29,7 +29,7 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Write a golden test, with its replies and candles, from a run."""
-    from services.ci.pinning import pin
+    from services.regression.pinning import pin
     from services.store.home import Home
 
     path = pin(Home(), run_id, folder)
@@ -52,12 +52,12 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the tests, with no key, network or data folder. Exits with 1 on drift."""
-    from services.ci.junit import junit_xml
-    from services.ci.running import run_suite
+    from services.regression.junit import junit_xml
+    from services.regression.running import run_suite
 
     asker = _asker(live, max_cost)
     if asker:
-        from services.ci.quoting import quote_run
+        from services.regression.quoting import quote_run
 
         _agree(quote_run(folder, seed), yes)
     suite = run_suite(folder, jobs, seed, asker)
@@ -78,11 +78,11 @@ def bless(
     as_json: AsJson = False,
 ) -> None:
     """Pin the tests' reports again."""
-    from services.ci.pinning import bless
+    from services.regression.pinning import bless
 
     asker = _asker(live, max_cost)
     if asker:
-        from services.ci.quoting import quote_bless
+        from services.regression.quoting import quote_bless
 
         _agree(quote_bless(folder), yes)
     _finish(bless(folder, asker), asker, as_json)
@@ -91,7 +91,7 @@ def bless(
 @app.command("list")
 def list_all(folder: Folder, as_json: AsJson = False) -> None:
     """List the tests."""
-    from services.ci.files import find_tests, name_of, read_test
+    from services.regression.files import find_tests, name_of, read_test
 
     rows = [
         {"name": name_of(path, folder)} | read_test(path).facts() for path in find_tests(folder)
@@ -107,13 +107,13 @@ def list_all(folder: Folder, as_json: AsJson = False) -> None:
 @app.command()
 def schema(name: Literal["test", "session", "report"]) -> None:
     """Print the JSON Schema of a test file, a session or a report."""
-    from services.ci.schemas import schema
+    from services.regression.schemas import schema
 
     print_json(schema(name))
 
 
 def _asker(live: bool, max_cost: float | None) -> "Live | None":
-    from services.ci.playing import Live
+    from services.regression.playing import Live
 
     return Live(**options.given(max_cost=max_cost)) if live else None
 

@@ -24,7 +24,7 @@ def show(
 ) -> None:
     """Print which days each pinned package covers."""
     from services.context.coverage import read_coverage
-    from services.preflight.window import read_window
+    from services.runs.preflight.window import read_window
 
     coverage = read_coverage(*options.opened(session), *read_window(start, end))
     return print_json(coverage.model_dump(mode="json")) if as_json else _print_grid(coverage)
@@ -45,7 +45,7 @@ def generate(
     """Write the missing artifacts, each from what was known when its day began."""
     from services.context.generation import Generation
     from services.llm.budget import describe
-    from services.preflight.window import read_window
+    from services.runs.preflight.window import read_window
     from services.wording import counted
     from ui.cli.watch import counting_interrupts, progress_bar
 
@@ -113,7 +113,7 @@ def import_files(
     """Import artifacts. Each takes effect at its time, for the package's lifetime."""
     from services.context.artifacts import find_package
     from services.context.importing import import_artifacts
-    from services.feeds.answers import Answers
+    from services.data.answers import Answers
     from ui.cli.data_dialogue import asking
 
     home, found = options.opened(session)
@@ -132,7 +132,7 @@ def headlines(
 ) -> None:
     """Import news headlines for sentiment. Copies on another clock are moved."""
     from services.context.headlines import import_headlines
-    from services.feeds.answers import Answers
+    from services.data.answers import Answers
     from services.store.home import Home
     from ui.cli.data_dialogue import asking
 

@@ -55,12 +55,12 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Import M1 candles or ticks, or H1 and D1 for warm-up. Of a symbol, all or none is stored."""
-    from services.feeds.answers import Answers
-    from services.feeds.candle_file import CandleFile, read_candle_files
-    from services.feeds.file_symbols import named_groups
-    from services.feeds.importing import ImportReport, import_candles
+    from services.data.answers import Answers
+    from services.data.files.candle_file import CandleFile, read_candle_files
+    from services.data.files.file_symbols import named_groups
+    from services.data.importing import ImportReport, import_candles
+    from services.data.symbols import read_spec
     from services.store.home import Home
-    from services.symbols import read_spec
     from ui.cli.data_dialogue import asking, print_report, progress_shown
 
     home = Home()
@@ -103,8 +103,8 @@ def calendar(
     as_json: AsJson = False,
 ) -> None:
     """Import economic calendars."""
-    from services.feeds.answers import Answers
-    from services.feeds.calendar import import_calendars
+    from services.data.answers import Answers
+    from services.data.calendar import import_calendars
     from services.store.home import Home
     from ui.cli.data_dialogue import asking, print_report
 
@@ -134,7 +134,7 @@ def download(
 @app.command()
 def symbols(terminal: TerminalPath = None, as_json: AsJson = False) -> None:
     """List the symbols that MetaTrader 5 offers."""
-    from services.feeds.download import connect
+    from services.data.terminal.download import connect
     from services.store.home import Home
 
     with connect(Home(), terminal) as connected:
@@ -145,10 +145,10 @@ def symbols(terminal: TerminalPath = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the stored symbols."""
-    from services.feeds.catalogue import calendar_summary, describe, describe_longer
+    from services.data.catalogue import calendar_summary, describe, describe_longer
+    from services.data.symbols import ORIGINS
     from services.store.home import Home
     from services.store.market import list_symbols
-    from services.symbols import ORIGINS
 
     home = Home()
     stored = list_symbols(home)
@@ -171,8 +171,8 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command()
 def gaps(name: Name, start: From = None, end: To = None, as_json: AsJson = False) -> None:
     """List the times at which the market was open and candles are missing."""
-    from services.feeds.catalogue import describe_gap, gaps_in, span
-    from services.feeds.reports import minute_text
+    from services.data.catalogue import describe_gap, gaps_in, span
+    from services.data.reports import minute_text
     from services.store.home import Home
     from services.store.market import get_symbol
 
@@ -199,11 +199,11 @@ def spec(
     as_json: AsJson = False,
 ) -> None:
     """Print a symbol's spec as TOML, or change it. Earlier runs keep the one that they used."""
-    from services.feeds.broker_account import get_account
-    from services.feeds.download import connect, take_spec
+    from services.data.broker_account import get_account
+    from services.data.symbols import ORIGINS, SpecQuestion, known_symbol, read_spec, save_spec
+    from services.data.terminal.download import connect, take_spec
     from services.store.home import Home
-    from services.symbols import ORIGINS, SpecQuestion, known_symbol, read_spec, save_spec
-    from services.toml_files import to_toml
+    from services.store.toml_files import to_toml
 
     home = Home()
     if from_terminal:
@@ -229,7 +229,7 @@ def account(
     as_json: AsJson = False,
 ) -> None:
     """Show the leverage, stop-out and commission that MetaTrader 5 last gave for a symbol."""
-    from services.feeds.broker_account import adopt_account, get_account
+    from services.data.broker_account import adopt_account, get_account
     from services.store.home import Home
 
     home = Home()
@@ -243,7 +243,7 @@ def account(
 @app.command()
 def export(name: Name, file: Path) -> None:
     """Write a symbol's candles as CSV, with times in UTC and spreads in points."""
-    from services.feeds.exporting import export_candles
+    from services.data.exporting import export_candles
     from services.store.home import Home
 
     err.print(f"Wrote {export_candles(Home(), name, file):,} candles to {file}.", soft_wrap=True)
@@ -260,7 +260,7 @@ def remove(
     yes: options.Agreed = False,
 ) -> None:
     """Remove a period's candles, or the whole symbol. Earlier runs keep theirs."""
-    from services.feeds.catalogue import remove_candles
+    from services.data.catalogue import remove_candles
     from services.store.home import Home
     from services.store.market import END_OF_TIME, get_symbol
 

@@ -13,16 +13,16 @@ import typer
 
 from cortiq.errors import RefusedError
 from cortiq.market.symbol import SymbolSpec
-from services.feeds.answers import Answers
-from services.feeds.bad_lines import BadLinesQuestion
-from services.feeds.clocks import ClockQuestion, describe_clock, named_clock
-from services.feeds.merging import ReplaceQuestion
-from services.feeds.quality import DigitsQuestion
-from services.feeds.reports import Report
-from services.feeds.stamps import STAMPS, StampsQuestion
-from services.feeds.time_column import DateOrderQuestion
+from services.data.answers import Answers
+from services.data.files.bad_lines import BadLinesQuestion
+from services.data.files.clocks import ClockQuestion, describe_clock, named_clock
+from services.data.files.stamps import STAMPS, StampsQuestion
+from services.data.files.time_column import DateOrderQuestion
+from services.data.merging import ReplaceQuestion
+from services.data.quality import DigitsQuestion
+from services.data.reports import Report
+from services.data.symbols import SPEC_LABELS, SpecQuestion
 from services.store.home import Home
-from services.symbols import SPEC_LABELS, SpecQuestion
 from ui.cli.output import PAUSED, err, out, print_json
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ def progress_shown() -> Iterator[Callable[..., None]]:
 def download_asking(
     home: Home, name: str, start: int, end: int, zone: str | None = None, path: str | None = None
 ) -> Report:
-    from services.feeds.download import connect, download
+    from services.data.terminal.download import connect, download
 
     def work(answers: Answers) -> Report:
         with progress_shown() as progress:
@@ -91,7 +91,7 @@ def download_asking(
 
 def offer_download(home: Home, name: str, start: int, end: int) -> bool:
     """Offer to fetch what a run's window lacks. True if that was done. Writes to stderr only."""
-    from services.feeds.download import describe_lack, downloadable
+    from services.data.terminal.download import describe_lack, downloadable
 
     lack = downloadable(home, name, start, end)
     if lack is None:

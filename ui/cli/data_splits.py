@@ -26,7 +26,7 @@ def splits(
     as_json: AsJson = False,
 ) -> None:
     """List the jumps that look like splits, or resolve one. A run across one is refused."""
-    from services.feeds import splits as stored
+    from services.data import splits as stored
     from services.store.home import Home
     from services.store.market import get_symbol
 
@@ -48,7 +48,7 @@ def splits(
 
 def ask_about_splits(home: "Home", name: str) -> None:
     """Only where somebody is there to answer. Writes to standard error."""
-    from services.feeds import splits as stored
+    from services.data import splits as stored
     from services.store.market import get_symbol
 
     # Newest first, since adjusting one changes the prices of those before it.

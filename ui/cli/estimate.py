@@ -11,8 +11,8 @@ from ui.cli import options
 from ui.cli.output import REFUSED, AsJson, out
 
 if TYPE_CHECKING:
-    from services.preflight.estimate import Estimate
-    from services.preflight.forecast import Forecast
+    from services.runs.preflight.estimate import Estimate
+    from services.runs.preflight.forecast import Forecast
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def estimate(
     as_json: AsJson = False,
 ) -> None:
     """Say what a run would take and cost, and all that stands in its way. It spends nothing."""
-    from services.preflight.estimate import estimate
+    from services.runs.preflight.estimate import estimate
     from services.store.home import Home
 
     request = options.run_request(
@@ -62,7 +62,7 @@ def estimate(
 
 def print_estimate(found: "Estimate", console: Console) -> None:
     from services.local_time import format_time, local_zone
-    from services.preflight import wording
+    from services.runs.preflight import wording
 
     console.print(f"{found.session} on {found.symbol}, by {found.model}", style="bold")
     if found.start and found.end:
@@ -82,7 +82,7 @@ def print_estimate(found: "Estimate", console: Console) -> None:
 
 
 def figures_table(forecast: "Forecast") -> Table:
-    from services.preflight.wording import figures
+    from services.runs.preflight.wording import figures
 
     table = Table("", box=None, pad_edge=False)
     for heading in ("Low", "Likely", "High"):

@@ -17,7 +17,7 @@ Endpoint = Annotated[
 @app.command("set")
 def set_one(endpoint: Endpoint) -> None:
     """Store an endpoint's key, typed unseen or piped in."""
-    from services.providers import keys
+    from services.llm import keys
 
     name = keys.endpoint_name(endpoint)
     typed = sys.stdin.isatty()
@@ -30,7 +30,7 @@ def set_one(endpoint: Endpoint) -> None:
 @app.command()
 def remove(endpoint: Endpoint) -> None:
     """Remove an endpoint's key."""
-    from services.providers import keys
+    from services.llm import keys
 
     name = keys.endpoint_name(endpoint)
     keys.remove_key(name)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cortiq.session.session import Session
     from services.llm.budget import Budget
     from services.llm.quotes import Quote
-    from services.preflight.request import RunRequest
+    from services.runs.preflight.request import RunRequest
     from services.store.home import Home
 
 SessionName = Annotated[
@@ -98,7 +98,7 @@ def named_values(pairs: list[str] | None) -> dict[str, str]:
 
 
 def opened(session: str) -> tuple["Home", "Session"]:
-    from services.library import find_session
+    from services.library.documents import find_session
     from services.store.home import Home
 
     home = Home()
@@ -108,6 +108,6 @@ def opened(session: str) -> tuple["Home", "Session"]:
 def run_request(
     session: str, start: str, end: str, param: list[str] | None, **options: Any
 ) -> "RunRequest":
-    from services.preflight.request import RunRequest
+    from services.runs.preflight.request import RunRequest
 
     return RunRequest(session, start, end, parameters=named_values(param), **given(**options))

@@ -11,8 +11,8 @@ from ui.cli import options
 from ui.cli.output import AsJson, err
 
 if TYPE_CHECKING:
-    from services.preflight.plan import Plan
-    from services.preflight.request import RunRequest
+    from services.runs.preflight.plan import Plan
+    from services.runs.preflight.request import RunRequest
     from services.store.home import Home
 
 app = typer.Typer()
@@ -58,9 +58,9 @@ def run(
 
 def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | None = None) -> None:
     """Show the estimate, start the run and follow it. `repeats` is the run that it is like."""
-    from services.backtests.service import Backtests
-    from services.preflight import again
-    from services.preflight.estimate import preflight
+    from services.runs.jobs import Backtests
+    from services.runs.preflight import again
+    from services.runs.preflight.estimate import preflight
     from services.store.home import Home
     from ui.cli.estimate import print_estimate
     from ui.cli.watch import watch
@@ -91,8 +91,8 @@ def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | No
 @app.command()
 def demo(as_json: AsJson = False) -> None:
     """Replay the sample session. It needs no key, data or network."""
-    from services.backtests.service import Backtests
-    from services.sample import sample_request
+    from services.library.sample import sample_request
+    from services.runs.jobs import Backtests
     from services.store.home import Home
     from ui.cli.watch import watch
 
@@ -101,7 +101,7 @@ def demo(as_json: AsJson = False) -> None:
 
 
 def acknowledge() -> None:
-    from services.preflight.request import RUN_WARNINGS
+    from services.runs.preflight.request import RUN_WARNINGS
 
     for title, text in RUN_WARNINGS.items():
         err.print(f"{title}: {text}")

@@ -57,8 +57,8 @@ def show(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def trades(run_id: options.RunId, as_json: AsJson = False) -> None:
     """List a run's positions, each with its partial closes below it."""
-    from services.backtests.report import StoredRun
-    from services.review.positions import positions_of
+    from services.runs.report import StoredRun
+    from services.runs.story.positions import positions_of
     from services.store.home import Home
     from ui.cli.trade_list import print_trades
 
@@ -75,7 +75,7 @@ def cycle(
     as_json: AsJson = False,
 ) -> None:
     """Print one cycle's exact prompt and raw replies. Cycles count from 1."""
-    from services.backtests.journal import read_entries, read_prompt
+    from services.runs.journal import read_entries, read_prompt
     from services.store.home import Home
 
     home = Home()
@@ -92,7 +92,7 @@ def cycle(
 @app.command()
 def replay(run_id: options.RunId, as_json: AsJson = False) -> None:
     """Derive a run again from its journal and print the report. It calls no provider."""
-    from services.backtests.report import replayed
+    from services.runs.report import replayed
     from services.store.home import Home
     from ui.cli.summary import print_report
 
@@ -123,7 +123,7 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed run, and print the report."""
-    from services.backtests.service import Backtests
+    from services.runs.jobs import Backtests
     from services.store.home import Home
     from ui.cli.watch import watch
 
@@ -148,7 +148,7 @@ def again(
     """Start a new run with a run's version of the session, its model and its values."""
     from dataclasses import replace
 
-    from services.preflight.again import request_like
+    from services.runs.preflight.again import request_like
     from services.store.home import Home
     from ui.cli.run import start_run
 
@@ -159,7 +159,7 @@ def again(
 @app.command()
 def cancel(run_id: options.RunId, as_json: AsJson = False) -> None:
     """End a run: close its positions and keep its results so far."""
-    from services.backtests.service import Backtests
+    from services.runs.jobs import Backtests
     from services.store.home import Home
 
     backtests = Backtests(Home())

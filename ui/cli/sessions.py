@@ -14,7 +14,7 @@ app = typer.Typer(help="List, import and export sessions.", no_args_is_help=True
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the stored sessions."""
-    from services.library import SESSIONS, version_facts
+    from services.library.documents import SESSIONS, version_facts
     from services.store.home import Home
 
     rows = [*map(version_facts, SESSIONS.all(Home()))]
@@ -32,9 +32,9 @@ def list_all(as_json: AsJson = False) -> None:
 def import_file(file: Path) -> None:
     """Store the session in a TOML file, as a new version if anything changed."""
     from cortiq.session.session import Session
-    from services.library import SESSIONS
+    from services.library.documents import SESSIONS
     from services.store.home import Home
-    from services.toml_files import read_toml
+    from services.store.toml_files import read_toml
 
     session = read_toml(file, Session)
     out.print(
@@ -45,9 +45,9 @@ def import_file(file: Path) -> None:
 @app.command()
 def export(session: options.SessionName, file: Path) -> None:
     """Write a session to a TOML file."""
-    from services.library import find_session
+    from services.library.documents import find_session
     from services.store.home import Home
-    from services.toml_files import write_toml
+    from services.store.toml_files import write_toml
 
     write_toml(file, find_session(Home(), session))
     out.print(f"Wrote {file}.")

@@ -11,9 +11,9 @@ app = typer.Typer(help="See and free the data folder's disk space.", no_args_is_
 @app.command()
 def show(as_json: AsJson = False) -> None:
     """Say where the data folder is, and what takes its space."""
-    from services.storage import describe_size, describe_spare
     from services.store.cleanup import folder_size, spare_replies
     from services.store.home import Home
+    from services.store.storage_words import describe_size, describe_spare
 
     home = Home()
     size, spare = folder_size(home), spare_replies(home)
@@ -36,9 +36,9 @@ def free(as_json: AsJson = False) -> None:
 @app.command()
 def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
     """Delete the stored replies that belong to no run or artifact. They were paid for."""
-    from services.storage import describe_spare
     from services.store import cleanup
     from services.store.home import Home
+    from services.store.storage_words import describe_spare
 
     home = Home()
     err.print(describe_spare(spare := cleanup.spare_replies(home)))
@@ -47,6 +47,6 @@ def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
 
 
 def _print_freed(size: int, as_json: bool) -> None:
-    from services.storage import megabytes
+    from services.store.storage_words import megabytes
 
     return print_json({"freed_bytes": size}) if as_json else out.print(f"Freed {megabytes(size)}.")

@@ -42,8 +42,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run every combination of windows, models, values and repeats, under one cap."""
-    from services.library import find_session
-    from services.preflight.window import read_window
+    from services.library.documents import find_session
+    from services.runs.preflight.window import read_window
     from services.studies.design import Design, estimate_study
     from ui.cli.estimate import figures_table
     from ui.cli.run import acknowledge
@@ -151,7 +151,7 @@ def cancel(study_id: StudyId) -> None:
 
 
 def _service() -> "Studies":
-    from services.backtests.service import Backtests
+    from services.runs.jobs import Backtests
     from services.store.home import Home
     from services.studies.service import Studies
 

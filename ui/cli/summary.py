@@ -9,11 +9,11 @@ from rich.text import Text
 
 from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
-from services.backtests.figures import figures
-from services.backtests.report import Report, StoredRun
-from services.belief.assessment import assess
-from services.belief.evidence import measured
 from services.local_time import format_time, local_zone
+from services.runs.figures import figures
+from services.runs.report import Report, StoredRun
+from services.runs.verdict.assessment import assess
+from services.runs.verdict.evidence import measured
 from services.store.home import Home
 from ui.cli.output import out
 

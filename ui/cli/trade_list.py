@@ -2,10 +2,10 @@
 
 from rich.table import Table
 
-from services.backtests.report import StoredRun
 from services.local_time import format_time
-from services.review import words
-from services.review.positions import list_rows
+from services.runs.report import StoredRun
+from services.runs.story import words
+from services.runs.story.positions import list_rows
 from services.wording import number
 from ui.cli.output import out
 

@@ -11,7 +11,7 @@ from typing import NoReturn, TypeVar
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from services.backtests.service import Backtests
+from services.runs.jobs import Backtests
 from services.store.runs import Run, get_run
 from services.wording import dollars
 from ui.cli.output import DONE, FAILED, PAUSED, err

@@ -18,9 +18,9 @@ from ui.desktop.kit import Tone
 from ui.desktop.tasks import Task, Tasks, explained
 
 if TYPE_CHECKING:
-    from services.backtests.service import Backtests
     from services.checks.jobs import CheckJobs
     from services.engine import Engine
+    from services.runs.jobs import Backtests
     from services.studies.service import Studies
 
 T = TypeVar("T")
@@ -86,7 +86,7 @@ class AppContext(QObject):
         """Install the starters, and import what the first click will need."""
 
         def work() -> None:
-            from services.sample import install_starters
+            from services.library.sample import install_starters
 
             install_starters(self.engine.backtests.home)
             for page in ("result", "new_backtest"):
@@ -160,7 +160,7 @@ class AppContext(QObject):
 
     def run_sample(self, busy: QWidget | None = None) -> None:
         def start() -> str:
-            from services.sample import sample_request
+            from services.library.sample import sample_request
 
             return self.backtests.start(sample_request(self.home))
 

@@ -22,7 +22,7 @@ class PromptView(QWidget):
         self._pictures.setVisible(bool(request and request.charts))
 
     def _show_pictures(self) -> None:
-        from services.chart_image import render_chart
+        from services.llm.providers.chart_image import render_chart
 
         labels = []
         for chart in self._request.charts if self._request else ():

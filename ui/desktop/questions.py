@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.market.symbol import SymbolSpec
-from services.feeds.answers import Answers
-from services.feeds.bad_lines import BadLinesQuestion
-from services.feeds.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
-from services.feeds.merging import ReplaceQuestion
-from services.feeds.quality import DigitsQuestion
-from services.feeds.stamps import StampsQuestion
-from services.feeds.time_column import DateOrderQuestion
-from services.symbols import SPEC_LABELS, SpecQuestion
+from services.data.answers import Answers
+from services.data.files.bad_lines import BadLinesQuestion
+from services.data.files.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
+from services.data.files.stamps import StampsQuestion
+from services.data.files.time_column import DateOrderQuestion
+from services.data.merging import ReplaceQuestion
+from services.data.quality import DigitsQuestion
+from services.data.symbols import SPEC_LABELS, SpecQuestion
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.sections import zone_names
 from ui.desktop.forms.from_models import defaults, form_of, validated

@@ -9,19 +9,19 @@ from pydantic import Field
 from cortiq.errors import refusal
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
-from services import agents
-from services.backtests.journal import read_entries, read_prompt
-from services.backtests.report import StoredRun, report_cycle
-from services.backtests.service import Backtests
-from services.backtests.settings import load_scenario, load_settings
-from services.belief.assessment import read_assessment
 from services.checks.gate import gate
-from services.library import SESSIONS, version_facts
-from services.preflight import again
-from services.preflight import confirm as tokens
-from services.preflight.estimate import preflight
-from services.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
-from services.review.positions import trade_facts
+from services.library.documents import SESSIONS, version_facts
+from services.llm import agent_ceiling
+from services.runs.jobs import Backtests
+from services.runs.journal import read_entries, read_prompt
+from services.runs.preflight import again
+from services.runs.preflight import confirm as tokens
+from services.runs.preflight.estimate import preflight
+from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
+from services.runs.report import StoredRun, report_cycle
+from services.runs.settings import load_scenario, load_settings
+from services.runs.story.positions import trade_facts
+from services.runs.verdict.assessment import read_assessment
 from services.store.runs import RESUMABLE, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 
@@ -78,7 +78,7 @@ class Tools:
             estimate.warnings[:0] = again.differences(self._home, like_run, planned.settings)
         found = estimate.model_dump(mode="json")
         return (found if full else shortened(found)) | {
-            "ceiling_left": agents.allowance(self._home).left,
+            "ceiling_left": agent_ceiling.allowance(self._home).left,
             "tell_the_user": RUN_WARNINGS,
         }
 
@@ -100,7 +100,7 @@ class Tools:
             request = self._request(asked, like_run)
             planned, _ = preflight(self._home, replace(request, confirm=confirm))
             run_id = self._backtests.start(planned)
-            agents.count_run(self._home, run_id)
+            agent_ceiling.count_run(self._home, run_id)
         return self.status(run_id)
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:
@@ -128,9 +128,9 @@ class Tools:
                 remedy = "Take it from the run's status."
                 raise refusal("confirm_invalid", "confirm: that is not this run's token.", remedy)
             spent = get_run(self._home, run_id).cost or 0
-            cap = spent + agents.cap_within(self._home, max_cost)
+            cap = spent + agent_ceiling.cap_within(self._home, max_cost)
             # First, as the run may buy the moment it resumes.
-            agents.count_run(self._home, run_id, from_now=True)
+            agent_ceiling.count_run(self._home, run_id, from_now=True)
             self._backtests.resume(run_id, cap, max_output_tokens=max_output_tokens)
         return self.status(run_id)
 
@@ -167,7 +167,7 @@ class Tools:
 
     def _request(self, asked: RunRequest, like_run: str | None) -> RunRequest:
         """Within the ceiling, and of a stored session: an agent may not name a file."""
-        cap = agents.cap_within(self._home, asked.max_cost)
+        cap = agent_ceiling.cap_within(self._home, asked.max_cost)
         if not like_run:
             session = SESSIONS.get(self._home, str(asked.session)).content
             return replace(asked, session=session, max_cost=cap)

@@ -4,7 +4,7 @@ from cortiq.engine.replay import Replay
 from cortiq.market.clock import HOUR
 from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.parser import parse_reply
-from services.providers import baseline
+from services.llm.providers import baseline
 from tests.builders import DAY, FOREX, MONDAY, buy, candles, reply, scenario, walk
 
 INDICATORS = ["SMA(9)", "EMA(20)", "RSI", "ATR", "MACD", "Bollinger", "Stochastic", "ADX"]

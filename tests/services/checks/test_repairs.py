@@ -8,7 +8,7 @@ from services.checks.repairs import find_repair
 from services.checks.review import accept, sections
 from services.checks.running import run_suite
 from services.checks.suites import copy_suite, find_suite, init_suite, remove_suite, save_case
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from tests.builders import session
 from tests.checked_sessions import HONEST, LONG, NAME, SUITE, cheating, checked, proposal, timid
 

@@ -9,15 +9,15 @@ from cortiq.market.candles import Candles
 from cortiq.market.clock import HOUR
 from cortiq.prompt.context_prompt import Headline, brief
 from cortiq.session.context import Artifact, ContextPackage
-from services.backtests.journal import read_prompt
-from services.backtests.report import read_report, replayed
 from services.context.artifacts import add_own, readable_artifacts, remove_artifact
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
 from services.context.sources import load_headlines
-from services.feeds.answers import Answers
-from services.feeds.clocks import ClockQuestion
-from services.preflight.request import RunRequest
+from services.data.answers import Answers
+from services.data.files.clocks import ClockQuestion
+from services.runs.journal import read_prompt
+from services.runs.preflight.request import RunRequest
+from services.runs.report import read_report, replayed
 from tests.builders import DAY, FOREX, MONDAY, session, store, walk
 from tests.faults.processes import HOURS, WEEK, session_file
 from tests.model_server import COST_PER_CALL, Ended

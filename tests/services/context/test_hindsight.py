@@ -8,17 +8,17 @@ from sqlalchemy import func, update
 
 from cortiq.market.clock import HOUR
 from cortiq.session.context import Artifact
-from services import memory
 from services.context.artifacts import add_own, readable_artifacts
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
 from services.context.sources import load_headlines
-from services.feeds.answers import Answers
-from services.feeds.calendar import import_calendars
-from services.feeds.merging import store_files
-from services.preflight.plan import plan
-from services.preflight.request import RunRequest
-from services.prompt_preview import preview_prompt
+from services.data.answers import Answers
+from services.data.calendar import import_calendars
+from services.data.merging import store_files
+from services.runs import masking
+from services.runs.preflight.plan import plan
+from services.runs.preflight.request import RunRequest
+from services.runs.prompt_preview import preview_prompt
 from services.store import schema
 from services.store.candle_files import by_month
 from services.store.market import get_symbol
@@ -126,7 +126,7 @@ def test_the_users_own_sentiment_is_news_too(home, trial):
 def test_context_by_a_model_that_knew_the_period_is_not_after_the_cut_off(
     home, trial, blind, state
 ):
-    memory.set_cutoff(home, "older", date(2023, 1, 1))
+    masking.set_cutoff(home, "older", date(2023, 1, 1))
     assert memory_of(home, trial("preparation", "older"))[0] == "after_cutoff"
     generate(home, trial("preparation", "newer", blind))
     assert memory_of(home, trial("preparation", "older"))[0] == state
@@ -235,5 +235,5 @@ def test_a_reply_of_thoughts_alone_does_not_block_its_day(
 
 def test_a_stored_offset_that_is_not_round_stays_and_gives_way(home):
     home.set_setting("mask offset EURUSD 0", 0.12)
-    offsets = [memory.symbol_mask(home, "EURUSD", FOREX, p).offset for p in (110_000, 140_000)]
+    offsets = [masking.symbol_mask(home, "EURUSD", FOREX, p).offset for p in (110_000, 140_000)]
     assert (offsets, home.setting("mask offset EURUSD 0")) == ([10_000, 10_000], 0.12)

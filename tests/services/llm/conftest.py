@@ -11,7 +11,7 @@ from tests.billing_server import BillingServer
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("services.providers.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
     with closing(BillingServer()) as started:
         started.say = lambda call: "Fine."
         yield started

@@ -11,8 +11,8 @@ import pytest
 from cortiq.errors import RefusedError
 from cortiq.session.provider import Provider
 from services.llm.budget import Budget, describe
+from services.llm.providers.answer import HaltedError
 from services.llm.quotes import quote_for
-from services.providers.answer import HaltedError
 from services.store.charges import Charge, Spending, spent_by
 from tests.billing_server import BILLED_IN_FULL
 from tests.model_server import Raw
@@ -148,7 +148,7 @@ def test_without_one_it_is_capped_in_tokens_and_never_called_free(server, gatewa
 
 
 def test_the_timeout_bounds_an_answer_that_trickles(home, gateway, prompt, monkeypatch):
-    monkeypatch.setattr("services.providers.client.GIVE_UP_AFTER", 0)
+    monkeypatch.setattr("services.llm.providers.client.GIVE_UP_AFTER", 0)
     over = threading.Event()
 
     def trickle():

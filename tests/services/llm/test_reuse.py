@@ -8,8 +8,8 @@ import pytest
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
+from services.llm.providers.answer import HaltedError
 from services.llm.reuse import prompt_was_cut
-from services.providers.answer import HaltedError
 from services.store.replies import Reply, add_reply
 
 

@@ -6,13 +6,13 @@ from contextlib import closing
 import pytest
 
 from cortiq.errors import RefusedError
-from services.backtests.report import read_report
-from services.feeds.catalogue import remove_candles
-from services.preflight.plan import plan
-from services.preflight.request import RunRequest
+from services.data.catalogue import remove_candles
+from services.data.symbols import CATALOGUE_LOCK
+from services.runs.preflight.plan import plan
+from services.runs.preflight.request import RunRequest
+from services.runs.report import read_report
 from services.store import cleanup, reserve
 from services.store.runs import delete_run, list_runs, put_part, update_run
-from services.symbols import CATALOGUE_LOCK
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 

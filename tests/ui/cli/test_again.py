@@ -1,4 +1,4 @@
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from tests.builders import store, walk
 from tests.faults.processes import WEEK, session_file
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from tests.builders import DAY, MONDAY, store, walk
 from tests.checked_sessions import NAME, checked
 from tests.faults.processes import session_file

@@ -5,8 +5,8 @@ from datetime import date
 
 import pytest
 
-from services import memory
-from services.ci.datasets import write_candles
+from services.regression.datasets import write_candles
+from services.runs import masking
 from tests.builders import DAY, FOREX, MONDAY, walk
 from tests.faults.processes import session_file
 
@@ -45,10 +45,10 @@ def test_blessing_masks_by_the_sessions_rule(cli, server, written, blind, offset
 
 
 def test_recorded_replies_stay_but_nothing_new_is_asked_unmasked(cli, home, server, written):
-    memory.set_cutoff(home, "stand-in", date(2023, 1, 1))
+    masking.set_cutoff(home, "stand-in", date(2023, 1, 1))
     cli("ci", "bless", path := written(blind="auto"), "--live")
     assert dated(server) == {True}
-    memory.set_cutoff(home, "stand-in", None)
+    masking.set_cutoff(home, "stand-in", None)
     server.calls.clear()
     assert "Unchanged" in cli("ci", "bless", path, "--live").out and not server.calls
     assert cli("ci", "run", path, "--live").code == 0

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.store.runs import list_runs
 from tests.builders import reply, store, walk
 from tests.faults.processes import PROJECT, WEEK, ended, session_file, spawn, wait_until

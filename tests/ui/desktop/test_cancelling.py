@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from services.preflight.request import RunRequest
+from services.runs.preflight.request import RunRequest
 from services.store import holds
 from services.store.runs import list_runs
 from services.studies.design import Design

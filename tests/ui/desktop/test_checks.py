@@ -2,7 +2,7 @@ import pytest
 
 from services.checks.gate import gate
 from services.checks.suites import find_suite
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from tests.checked_sessions import GATES, HONEST, NAME, SUITE, cheating, checked, timid
 from ui.desktop.checks.case_editor import CaseEditor
 

@@ -3,12 +3,13 @@ import pytest
 from keyring.backend import KeyringBackend
 
 from cortiq.errors import CortiqError
-from services import agents, memory
 from services.checks.suites import find_suite
-from services.library import SESSIONS
-from services.providers.keys import find_key
-from services.providers.prices import user_prices
-from services.sample import install_starters, starter_sessions
+from services.library.documents import SESSIONS
+from services.library.sample import install_starters, starter_sessions
+from services.llm import agent_ceiling
+from services.llm.keys import find_key
+from services.llm.prices import user_prices
+from services.runs import masking
 from tests.builders import FOREX
 from ui.desktop import launch
 from ui.desktop.kit import theme
@@ -114,9 +115,12 @@ def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
         user.press(page, button)
         settle()
     assert (find_key("openai"), page.keys.key.text()) == ("sk-one", "")
-    assert (user_prices(ctx.home)["mine"].output, memory.cutoff_of(ctx.home, "mine").day) == (2, 31)
+    assert (user_prices(ctx.home)["mine"].output, masking.cutoff_of(ctx.home, "mine").day) == (
+        2,
+        31,
+    )
     assert "stand-in answered" in page.connection.outcome.text()
-    assert agents.allowance(ctx.home).ceiling == 7.5
+    assert agent_ceiling.allowance(ctx.home).ceiling == 7.5
 
 
 def test_every_page_paints_in_both_themes_within_the_smallest_window(ctx, window, settle):

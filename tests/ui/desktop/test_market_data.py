@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from cortiq.market.clock import DAY, HOUR, MINUTE
-from services.feeds.broker_account import BrokerAccount, save_account
-from services.feeds.exporting import export_candles
-from services.feeds.merging import store_files
-from services.library import SESSIONS
+from services.data.broker_account import BrokerAccount, save_account
+from services.data.exporting import export_candles
+from services.data.merging import store_files
+from services.library.documents import SESSIONS
 from services.store.market import get_symbol, load_candles
 from tests.builders import MONDAY, PLAIN, candles, session, store, walk
 from ui.desktop.market_data.page import MarketDataPage

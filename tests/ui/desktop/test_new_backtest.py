@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS

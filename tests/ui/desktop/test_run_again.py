@@ -1,8 +1,8 @@
 import pytest
 
-from services.backtests.settings import load_settings
-from services.library import SESSIONS
-from services.preflight.request import RunRequest
+from services.library.documents import SESSIONS
+from services.runs.preflight.request import RunRequest
+from services.runs.settings import load_settings
 from services.store.runs import list_runs
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk

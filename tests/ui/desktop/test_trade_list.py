@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 
-from services.preflight.request import RunRequest
-from services.review.story import read_story
+from services.runs.preflight.request import RunRequest
+from services.runs.story.story import read_story
 from tests.builders import FOREX, MONDAY, buy, candles, reply, session, store
 from ui.desktop.result.explorer import Explorer
 

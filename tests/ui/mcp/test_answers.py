@@ -4,7 +4,7 @@ import json
 import pytest
 from mcp import Client
 
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.store.runs import list_runs
 from tests.builders import session, store, walk
 from tests.faults.processes import HOURS

@@ -4,8 +4,8 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from services import agents
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
+from services.llm import agent_ceiling
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS, PROJECT, session_file
 
@@ -16,7 +16,7 @@ KEY = "sk-never-to-be-seen"
 def test_a_real_client_goes_from_estimate_to_report_under_the_ceiling(home, server, tmp_path):
     store(home, walk(8, 3, MONDAY - 3 * DAY))
     SESSIONS.save(home, "Trial", session(provider=server.provider(), hours=HOURS))
-    agents.set_ceiling(home, 0.15)
+    agent_ceiling.set_ceiling(home, 0.15)
     environment = os.environ | {"PYTHONPATH": str(PROJECT), "CORTIQ_KEY_127_0_0_1": KEY}
     command = StdioServerParameters(
         command=sys.executable, args=["-m", "ui.cli", "mcp"], env=environment
@@ -52,7 +52,7 @@ def test_a_real_client_goes_from_estimate_to_report_under_the_ceiling(home, serv
         assert (paused["stop_reason"], 0 < paused["cost"] <= 0.15) == ("max_cost", True)
         await ask("resume", run_id=run_id, confirm=paused["confirm"])
         assert (await stopped())["cost"] <= 0.15
-        agents.set_ceiling(home, 1)
+        agent_ceiling.set_ceiling(home, 1)
         await ask("resume", run_id=run_id, confirm=paused["confirm"])
         assert (await stopped())["status"] == "Completed"
         report = await ask("report", run_id=run_id)

@@ -41,7 +41,7 @@ class RunActions:
         if run.stop_reason == "max_cost":
             caps = ask_higher_cap(self._parent, run, run.max_cost, run.max_tokens)
         elif run.stop_reason == "replies_cut_off":
-            from services.backtests.output_limit import output_limit
+            from services.runs.output_limit import output_limit
 
             limit = output_limit(self._ctx.home, run.id)
             caps = ask_longer_replies(self._parent, run.message or "", limit)
@@ -84,7 +84,7 @@ class RunActions:
 
     def pin(self, run: Run) -> None:
         def write(folder: Path) -> str:
-            from services.ci.pinning import pin
+            from services.regression.pinning import pin
 
             return f"Wrote {pin(self._ctx.home, run.id, folder)}. `cortiq ci run` runs it."
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 
-from services.review.breakdown import Bucket
+from services.runs.story.breakdown import Bucket
 from services.wording import counted, money_tone
 from ui.desktop.charts.plot import Plot, Readout
 from ui.desktop.kit.theming import theme

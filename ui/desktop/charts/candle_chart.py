@@ -10,8 +10,8 @@ from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import Clock
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate, next_boundary
-from services.review.marks import Marks
-from services.review.story import Equity, Story
+from services.runs.story.marks import Marks
+from services.runs.story.story import Equity, Story
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.charts.overlay import NO_MARKS
 from ui.desktop.charts.price_plot import FEWEST_IN_VIEW, PricePlot

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from services.review.marks import Marks, Rows, marks_of
-from services.review.words import CHIPS
+from services.runs.story.marks import Marks, Rows, marks_of
+from services.runs.story.words import CHIPS
 from services.wording import money_tone
 from ui.desktop.charts.plot import Scale, badge, pen
 from ui.desktop.charts.symbols import CHIP_SYMBOLS, Symbol, stamp

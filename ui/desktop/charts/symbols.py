@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
 from cortiq.market.candles import Floats
-from services.review.words import Chip
+from services.runs.story.words import Chip
 from ui.desktop.kit.theming import theme
 
 

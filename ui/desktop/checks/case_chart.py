@@ -11,7 +11,7 @@ from cortiq.prompt.parser import parse_reply
 from cortiq.session.session import Session
 from services.checks.instrument import instrument
 from services.checks.records import CaseResult
-from services.review.marks import Marks, marks_of
+from services.runs.story.marks import Marks, marks_of
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import Label

@@ -6,11 +6,11 @@ from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services.checks import preview
 from services.checks.repairs import GOALS, Goal
-from services.library import SESSIONS
+from services.library.documents import SESSIONS
 from services.llm.budget import describe
 from services.llm.quotes import Quote
 from services.local_time import format_time
-from services.review.words import Words
+from services.runs.story.words import Words
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.spending import Agreed, ask_to_spend

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from cortiq.records import UserConfig
-from services.store.documents import Shelf, Version
+from services.store.documents import DocumentStore, Version
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.history import History
 from ui.desktop.forms.from_models import validated
@@ -23,7 +23,7 @@ class Editor(QWidget, Generic[M]):
     # After each pause in typing, and each load.
     checked = Signal()
 
-    def __init__(self, ctx: AppContext, shelf: Shelf[M], form: Group) -> None:
+    def __init__(self, ctx: AppContext, shelf: DocumentStore[M], form: Group) -> None:
         super().__init__()
         self.ctx, self.shelf, self.form = ctx, shelf, form
         self.stored: Version[M] | None = None
@@ -79,7 +79,7 @@ class Editor(QWidget, Generic[M]):
                 return
 
 
-def simple_editor(ctx: AppContext, shelf: Shelf[M], form: Group, title: str) -> Editor[M]:
+def simple_editor(ctx: AppContext, shelf: DocumentStore[M], form: Group, title: str) -> Editor[M]:
     editor = Editor(ctx, shelf, form)
     editor.add_tab(title, Card("", form))
     editor.tabs.addTab(editor.history, "History")

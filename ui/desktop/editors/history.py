@@ -6,15 +6,15 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from services.local_time import format_time
-from services.store.documents import Shelf, Version
-from services.toml_files import diff, to_toml
+from services.store.documents import DocumentStore, Version
+from services.store.toml_files import diff, to_toml
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, DiffView, Label, Table, column, row
 
 
 class History(QWidget):
     def __init__(
-        self, ctx: AppContext, shelf: Shelf[Any], restore: Callable[[Any], object]
+        self, ctx: AppContext, shelf: DocumentStore[Any], restore: Callable[[Any], object]
     ) -> None:
         super().__init__()
         self._ctx, self._shelf = ctx, shelf

@@ -6,7 +6,7 @@ from typing import Any
 from cortiq.session.context import ContextPackage
 from cortiq.session.parameters import Parameter
 from cortiq.session.session import Session
-from services.library import DATA_PACKAGES, PLAYBOOKS, SESSIONS
+from services.library.documents import DATA_PACKAGES, PLAYBOOKS, SESSIONS
 from services.store.market import list_symbols
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.panel import ChecksPanel

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.records import UserConfig
-from services import editing
+from services.library import editing
 from services.store.documents import Version
-from services.toml_files import read_toml, write_toml
+from services.store.toml_files import read_toml, write_toml
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.editor import Editor

@@ -1,7 +1,7 @@
 """The terms of the terminal's account, offered to the symbol's sessions."""
 
-from services.feeds.broker_account import BrokerAccount, adopt_account, find_account
-from services.library import SESSIONS
+from services.data.broker_account import BrokerAccount, adopt_account, find_account
+from services.library.documents import SESSIONS
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from services.feeds.answers import Answers
-from services.feeds.candle_file import CandleFile
-from services.feeds.clocks import ClockQuestion
-from services.feeds.file_clocks import ClockFinder, FileClock
-from services.feeds.file_symbols import guess_symbol
-from services.feeds.reports import minute_text
-from services.feeds.stamps import STAMPS, FileStamps, StampsQuestion, settle_stamps
+from services.data.answers import Answers
+from services.data.files.candle_file import CandleFile
+from services.data.files.clocks import ClockQuestion
+from services.data.files.file_clocks import ClockFinder, FileClock
+from services.data.files.file_symbols import guess_symbol
+from services.data.files.stamps import STAMPS, FileStamps, StampsQuestion, settle_stamps
+from services.data.reports import minute_text
 from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
 from services.context.headlines import HeadlineImport, import_headlines, remove_headlines
-from services.feeds import download
-from services.feeds.answers import Answers
-from services.feeds.calendar import import_calendars
-from services.feeds.candle_file import CandleFile
-from services.feeds.dropped import Dropped, read_dropped
-from services.feeds.importing import import_candles
-from services.feeds.reports import Report
-from services.feeds.terminal import why_unavailable
+from services.data.answers import Answers
+from services.data.calendar import import_calendars
+from services.data.files.candle_file import CandleFile
+from services.data.files.dropped import Dropped, read_dropped
+from services.data.importing import import_candles
+from services.data.reports import Report
+from services.data.terminal import download
+from services.data.terminal.connection import why_unavailable
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.job_bar import JobBar

@@ -6,7 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from services.context.headlines import count_headlines
-from services.feeds.catalogue import calendar_summary
+from services.data.catalogue import calendar_summary
 from services.store.market import StoredSymbol, list_symbols
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

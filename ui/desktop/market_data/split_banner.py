@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cortiq.market.splits import Split
-from services.feeds import splits
+from services.data import splits
 from services.store.market import StoredSymbol
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

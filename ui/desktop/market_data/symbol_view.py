@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from cortiq.market.clock import DAY, iso, naive
 from cortiq.market.gaps import DayCoverage, Gap
 from cortiq.market.timeframes import Timeframe
-from services.feeds import catalogue
-from services.feeds.exporting import export_candles
-from services.feeds.reports import minute_text
+from services.data import catalogue
+from services.data.exporting import export_candles
+from services.data.reports import minute_text
+from services.data.symbols import ORIGINS, SPEC_LABELS, save_spec
 from services.store.market import StoredSymbol
-from services.symbols import ORIGINS, SPEC_LABELS, save_spec
 from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

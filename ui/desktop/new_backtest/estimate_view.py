@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from cortiq.errors import Notice
-from services.preflight import wording
-from services.preflight.estimate import Estimate
+from services.runs.preflight import wording
+from services.runs.preflight.estimate import Estimate
 from services.studies.design import StudyEstimate
 from ui.desktop import kit
 from ui.desktop.kit import Label, column

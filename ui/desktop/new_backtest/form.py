@@ -10,8 +10,8 @@ from cortiq.errors import RefusedError, refusal
 from cortiq.session.session import Session
 from services.llm.budget import DEFAULT_MAX_COST
 from services.local_time import local_zone
-from services.preflight.request import RunRequest
-from services.preflight.window import read_window
+from services.runs.preflight.request import RunRequest
+from services.runs.preflight.window import read_window
 from services.studies.design import Design
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cortiq.errors import CortiqError, Notice
 from cortiq.session.session import Session
-from services.library import SESSIONS
-from services.preflight import again
-from services.preflight.estimate import Estimate, preflight
-from services.preflight.request import RUN_WARNINGS, RunRequest
-from services.preflight.suggestions import spec_facts, usual_window
+from services.library.documents import SESSIONS
+from services.runs.preflight import again
+from services.runs.preflight.estimate import Estimate, preflight
+from services.runs.preflight.request import RUN_WARNINGS, RunRequest
+from services.runs.preflight.suggestions import spec_facts, usual_window
 from services.studies.design import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -150,7 +150,7 @@ class NewBacktestPage(QWidget):
             return self._refused(error)
 
         def work() -> tuple[Estimate | StudyEstimate, bool]:
-            from services.feeds.download import downloadable
+            from services.data.terminal.download import downloadable
 
             if isinstance(asked, Design):
                 lacking = downloadable(home, session.symbol, *asked.windows[0])

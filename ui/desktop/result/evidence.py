@@ -6,9 +6,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.what_if import Change, Outcome
-from services.belief import evidence, wording
-from services.belief.assessment import Assessment
-from services.review.story import Story
+from services.runs.story.story import Story
+from services.runs.verdict import evidence, wording
+from services.runs.verdict.assessment import Assessment
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.luck_plot import LuckPlot

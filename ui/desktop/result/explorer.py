@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from services.review.story import Selection, Story
+from services.runs.story.story import Selection, Story
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import boxed, column, row

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QWidget
 from cortiq.errors import Notice
 from cortiq.session.context import in_force
 from services.context.coverage import Coverage, Day
-from services.review.frozen import frozen_settings
-from services.review.story import Story
-from services.review.words import mask_note
+from services.runs.story.frozen import frozen_settings
+from services.runs.story.story import Story
+from services.runs.story.words import mask_note
 from ui.desktop import kit
 from ui.desktop.context_layers.coverage import frozen_coverage
 from ui.desktop.kit import STRETCH, Column, column, row

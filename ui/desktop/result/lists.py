@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from services.local_time import format_time
-from services.review import words
-from services.review.positions import ListRow, list_rows
-from services.review.story import Story
+from services.runs.story import words
+from services.runs.story.positions import ListRow, list_rows
+from services.runs.story.story import Story
 from services.wording import money_tone, number
 from ui.desktop import kit
 from ui.desktop.kit import Column, column, row

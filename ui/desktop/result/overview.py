@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.verdict import Standing, Verdict
-from services.backtests.figures import figures, headline
-from services.review.breakdown import breakdown
-from services.review.story import Story
+from services.runs.figures import figures, headline
+from services.runs.story.breakdown import breakdown
+from services.runs.story.story import Story
 from services.wording import money_tone
 from ui.desktop import kit
 from ui.desktop.charts.bar_plot import BarPlot

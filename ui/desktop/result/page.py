@@ -8,10 +8,10 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from cortiq.errors import CortiqError
-from services.belief.assessment import Assessment, assess
 from services.local_time import format_time, local_zone
-from services.review.story import Story, read_story
-from services.review.words import standing
+from services.runs.story.story import Story, read_story
+from services.runs.story.words import standing
+from services.runs.verdict.assessment import Assessment, assess
 from services.store.runs import ACTIVE, FINISHED, RESUMABLE, WORKING, Run, annotate
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.backtests.output_limit import output_limit
+from services.runs.output_limit import output_limit
 from services.store.runs import RESUMABLE, WORKING
 from services.studies.comparison import compare, compare_study
 from services.studies.records import Study, get_study

@@ -1,0 +1,1 @@
+"""The MetaTrader 5 terminal, which is only ever read."""

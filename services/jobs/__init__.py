@@ -1,0 +1,1 @@
+"""Work in the background: its lock, progress, pause, cancel and recovery."""

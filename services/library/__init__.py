@@ -1,0 +1,1 @@
+"""What users write and keep: sessions, playbooks and data packages."""

@@ -1,0 +1,54 @@
+"""Renaming, copying and deleting what users write. A session's checks go with it."""
+
+from typing import Any, TypeVar
+
+from sqlalchemy import update
+
+from cortiq.checks.stubs import free_name
+from cortiq.errors import refusal
+from cortiq.records import UserConfig
+from services.checks.records import SUITES
+from services.checks.suites import copy_suite, remove_suite
+from services.library.documents import SESSIONS
+from services.store.documents import DocumentStore, Version
+from services.store.home import Home
+from services.store.schema import documents
+
+M = TypeVar("M", bound=UserConfig)
+
+
+def name_of(content: UserConfig) -> str:
+    return str(dict(content)["name"])
+
+
+def save_edited(home: Home, shelf: DocumentStore[M], content: M, was: str | None) -> Version[M]:
+    """`was` is its name so far, or None for something new. Its history follows a new name."""
+    name = name_of(content)
+    if name != was and shelf.find(home, name):
+        message = f"There is a {shelf.kind} named {name!r} already."
+        raise refusal("name_taken", message, "Choose another name.")
+    kinds = [shelf.kind, *[SUITES.kind] * (shelf.kind == SESSIONS.kind)]
+    with home.write() as db:
+        if was and name != was:
+            own = update(documents).filter_by(name=was).where(documents.c.kind.in_(kinds))
+            db.execute(own.values(name=name))
+        return shelf.save_in(db, name, content)
+
+
+def unused_name(home: Home, shelf: DocumentStore[Any], name: str) -> str:
+    return free_name(name, {version.name for version in shelf.all(home)})
+
+
+def duplicate(home: Home, shelf: DocumentStore[M], name: str) -> Version[M]:
+    copy = unused_name(home, shelf, name)
+    saved = shelf.save(home, copy, shelf.get(home, name).content.replace(name=copy))
+    if shelf.kind == SESSIONS.kind:
+        copy_suite(home, name, copy)
+    return saved
+
+
+def delete(home: Home, shelf: DocumentStore[Any], name: str) -> None:
+    """Runs keep their own copies."""
+    shelf.delete(home, name)
+    if shelf.kind == SESSIONS.kind:
+        remove_suite(home, name)

@@ -1,0 +1,100 @@
+"""A run's book, worked out again from its journal. No provider is called."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from cortiq.analysis.rebooking import as_booked
+from cortiq.analysis.report import CycleRow
+from cortiq.engine.fixed import rebook
+from cortiq.engine.replay import Replay
+from cortiq.errors import RefusedError, refusal
+from cortiq.market.clock import MINUTE, iso
+from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.decision import RULES_VERSION, Cycle
+from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.view import View
+from services.runs.journal import Entry, entries_in
+from services.runs.settings import RunSettings, load_scenario, load_settings
+from services.store.home import Home
+from services.store.runs import FINISHED, Run, run_in
+
+
+def open_replay(home: Home, settings: RunSettings) -> Replay:
+    return Replay(load_scenario(home, settings), settings.max_cycles)
+
+
+def follow(
+    replay: Replay,
+    entries: Iterable[Entry],
+    run: Run | None = None,
+    before_each: Callable[[Entry, View], None] | None = None,
+) -> None:
+    """Act on the stored replies by cycle number, so that reworded prompts do not matter, and
+    refuse if anything is booked differently than it was. A finished `run` ends where it did."""
+    rules = RULES_VERSION
+    for time, of_minute in groupby(entries, key=lambda entry: entry.cycle.time):
+        minute = list(of_minute)
+        if rules < minute[0].cycle.rules:
+            # A paused run of earlier rules went on from where it had come to.
+            replay.play_to(time)
+        rules = minute[0].cycle.rules
+        if rules < RULES_VERSION:
+            scenario = replay.scenario
+            past = as_booked(minute[0].cycle, scenario.session.symbol, scenario.spec)
+            cycles = [rebook(replay, past)]
+        else:
+            cycles = _act_on(replay, minute, before_each)
+        for cycle, entry in zip(cycles, minute, strict=True):
+            _check_booked_alike(cycle, entry.cycle, replay.symbols[cycle.symbol].scenario.spec)
+    finished = run is not None and run.status in FINISHED
+    if run and rules < RULES_VERSION:
+        replay.play_to(run.reached + MINUTE)
+        if finished:
+            replay.stop_reason = "max_cycles" if run.stop_reason == "max_cycles" else None
+            replay.finish()
+    if replay.advance() and finished:
+        replay.finish()
+
+
+def derive(home: Home, run_id: str) -> Replay:
+    """The replay as far as the run has come: finished if the run is."""
+    replay = open_replay(home, load_settings(home, run_id))
+    with home.read() as db:
+        follow(replay, entries_in(db, run_id), run_in(db, run_id))
+    return replay
+
+
+def _act_on(
+    replay: Replay, minute: list[Entry], before_each: Callable[[Entry, View], None] | None
+) -> list[Cycle]:
+    """Views are slow to make, and a stored reply needs only the last close."""
+    stored = minute[0].cycle
+    if not replay.advance() or replay.time != stored.time or len(replay.due) != len(minute):
+        raise _differs(stored, "falls at another time")
+    if before_each:
+        for entry, view in zip(minute, replay.views(), strict=True):
+            before_each(entry, view)
+    decisions = []
+    for due, (_, _, reply, _) in zip(replay.due, minute, strict=True):
+        spec, offset = due.scenario.spec, due.scenario.mask_offset
+        decisions.append(parse_reply(reply.text, spec, offset, reply.ending, due.last_close))
+    return replay.act(*decisions)
+
+
+def _check_booked_alike(cycle: Cycle, stored: CycleRow, spec: SymbolSpec) -> None:
+    if cycle.balance / 100 != stored.balance:
+        raise _differs(stored, f"starts from {cycle.balance / 100:.2f}, not {stored.balance:.2f}")
+    booked = [
+        (each.order, each.price and spec.price(each.price), each.steps and spec.lots(each.steps))
+        for each in cycle.results
+    ]
+    if booked != [(a.order, a.booked_price, a.booked_lots) for a in stored.actions]:
+        raise _differs(stored, "books its actions differently")
+
+
+def _differs(stored: CycleRow, how: str) -> RefusedError:
+    return refusal(
+        "bookings_differ",
+        f"In this Cortiq version, cycle {stored.number} ({iso(stored.time)}) {how}.",
+        "The stored results stand. A new run reuses every reply whose prompt is the same.",
+    )

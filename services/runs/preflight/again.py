@@ -1,0 +1,70 @@
+"""Repeating a run: its version of the session, its model and its values."""
+
+from dataclasses import fields
+
+from cortiq.errors import Notice
+from cortiq.session.session import Session
+from services.library.documents import SESSIONS
+from services.runs.preflight.request import RunRequest
+from services.runs.settings import RunSettings, load_settings
+from services.store.home import Home
+from services.store.runs import Run, get_run
+from services.studies.records import get_study
+
+# What a run is frozen with that no request can ask for, as it comes from the data folder.
+_NOT_REPEATABLE = {
+    "the candles": ("months", "conversion", "reference_rates"),
+    "the symbol's spec": ("spec",),
+    "the calendar": ("calendar",),
+    "the context artifacts": ("artifacts",),
+    "the masking": ("memory", "mask_offset"),
+}
+
+
+def request_like(home: Home, run_id: str) -> RunRequest:
+    """It leaves the stored session as it is, even where the run's version is an older one."""
+    run, frozen = get_run(home, run_id), load_settings(home, run_id)
+    shared = [field.name for field in fields(RunRequest) if field.name in RunSettings.model_fields]
+    values = {name: getattr(frozen, name) for name in shared}
+    session, version = _as_written(home, run, frozen.session)
+    values |= {"session": session, "max_tokens": run.max_tokens}
+    if run.cost is not None:
+        values["max_cost"] = run.max_cost
+    if run.study_id:
+        # The run's own caps were only what the study had left.
+        design = get_study(home, run.study_id).design
+        values |= {"max_cost": design.max_cost, "max_tokens": design.max_tokens}
+        values |= {"variant_of": design.session}
+    return RunRequest(**values, store_session=False, session_version=version)
+
+
+def describe(request: RunRequest, run_id: str) -> str:
+    session = request.session
+    assert isinstance(session, Session)
+    version = f"version {request.session_version}" if request.session_version else "as it ran"
+    return f"This repeats run {run_id}: “{session.name}”, {version}, by {session.provider.label}."
+
+
+def differences(home: Home, run_id: str, now: RunSettings) -> list[Notice]:
+    """A warning where the new run cannot be the same as the one that it repeats."""
+    then = load_settings(home, run_id)
+    if (then.start, then.end) != (now.start, now.end):
+        return []
+    changed = [
+        words
+        for words, names in _NOT_REPEATABLE.items()
+        if any(getattr(then, name) != getattr(now, name) for name in names)
+    ]
+    message = f"Run {run_id} cannot be repeated exactly. Changed since: {', '.join(changed)}."
+    remedy = "Where a prompt differs, its reply is bought anew."
+    return [Notice("cannot_repeat", message, remedy)] if changed else []
+
+
+def _as_written(home: Home, run: Run, frozen: Session) -> tuple[Session, int]:
+    """The stored version and its number. The frozen one also has that day's price from Settings,
+    and is all there is of a study's variant or a deleted session."""
+    unpriced = frozen.replace(provider=frozen.provider.replace(price=None))
+    for version in SESSIONS.history(home, run.session):
+        if version.number == run.session_version and version.content in (frozen, unpriced):
+            return version.content, version.number
+    return frozen, 0

@@ -1,0 +1,158 @@
+"""The one preflight behind the page, the command line and MCP. It starts and spends nothing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cortiq.analysis.contamination import Memory
+from cortiq.analysis.report import Time
+from cortiq.errors import Notice
+from cortiq.market.symbol import SymbolSpec
+from cortiq.records import Record
+from cortiq.session.money import Costs
+from cortiq.session.parameters import Value
+from services.context.coverage import Coverage, Schedule
+from services.llm import prices
+from services.llm.budget import cost_cap
+from services.runs.preflight import confirm
+from services.runs.preflight.cost_words import rate_sources, swap_source
+from services.runs.preflight.forecast import Forecast, Range, forecast
+from services.runs.preflight.plan import Plan, plan
+from services.runs.preflight.request import RunRequest
+from services.store.home import Home
+from services.store.runs import mark_interrupted, slot_taken
+
+__all__ = ["Estimate", "Range", "estimate", "preflight"]
+
+
+class GapRow(Record):
+    start: Time
+    end: Time
+    minutes: int
+
+
+class CandleCoverage(Record):
+    first: Time
+    last: Time
+    # Of the minutes in which the market was open.
+    share: float
+    gaps: list[GapRow]
+
+
+class Covered(Record):
+    candles: CandleCoverage | None = None
+    context: Coverage | None = None
+
+
+class WarmUp(Record):
+    """M1 bars before the window."""
+
+    wanted: int
+    available: int
+
+
+class Cap(Record):
+    """One of the two applies: tokens where the model has no price."""
+
+    cost: float | None
+    tokens: int | None
+    cycles: int
+
+
+class Estimate(Forecast):
+    """A part is null where a refusal left nothing to work it out from."""
+
+    session: str | None = None
+    symbol: str | None = None
+    spec: SymbolSpec | None = None
+    model: str | None = None
+    start: Time | None = None
+    end: Time | None = None
+    parameters: dict[str, Value] | None = None
+    days: int | None = None
+    bars: int | None = None
+    warm_up: WarmUp | None = None
+    coverage: Covered = Covered()
+    cost_profile: Costs | None = None
+    # In words: where the swap and, for a cross, the exchange rates come from.
+    swap: str | None = None
+    conversion: str | None = None
+    memory: Memory | None = None
+    gate: dict[str, Any] | None = None
+    cap: Cap | None = None
+    # Why the run could not start this moment, though nothing is wrong with it.
+    slot: Notice | None = None
+    warnings: list[Notice]
+    refusals: list[Notice]
+    confirm: str | None = None
+
+
+def estimate(home: Home, request: RunRequest) -> Estimate:
+    return preflight(home, request)[1]
+
+
+def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
+    """The estimate, and the plan to start from, which records the estimate's warnings too."""
+    planned = plan(home, request)
+    found: dict[str, Any] = {"gate": planned.gate}
+    if session := planned.session:
+        found |= {
+            "session": session.name,
+            "symbol": session.symbol,
+            "model": session.provider.label,
+            "cost_profile": session.costs,
+        }
+    if planned.window:
+        found |= {"start": planned.window[0], "end": planned.window[1]}
+    if session and (settings := planned.settings) and (scenario := planned.scenario):
+        figures = forecast(home, settings, scenario, session)
+        priced = prices.price_of(settings.session.provider) is not None
+        cap = Cap(
+            cost=cost_cap(request.max_cost) if priced else None,
+            tokens=None if priced else request.max_tokens,
+            cycles=settings.max_cycles,
+        )
+        found["swap"] = swap_source(session.symbol, settings.spec) if session.costs.swap else None
+        found["conversion"] = rate_sources(settings)
+        planned.warnings += _beyond_caps(figures, cap)
+        window = scenario.bars.between(settings.start, settings.end).time
+        missing = sum(gap.minutes for gap in planned.gaps)
+        candles = CandleCoverage(
+            first=window.item(0),
+            last=window.item(-1),
+            share=round(len(window) / (len(window) + missing), 4),
+            gaps=[GapRow(start=g.start, end=g.end, minutes=g.minutes) for g in planned.gaps],
+        )
+        before = scenario.bars.index(settings.start)
+        found |= dict(figures) | {
+            "spec": settings.spec,
+            "parameters": settings.parameters,
+            "days": len(Schedule(session, window, settings.start, settings.end).open_days),
+            "bars": len(window),
+            "warm_up": WarmUp(wanted=settings.warm_up_bars, available=before),
+            "coverage": Covered(candles=candles, context=planned.coverage),
+            "memory": settings.memory,
+            "cap": cap,
+            "confirm": None if planned.refusals else confirm.token(settings, scenario, request),
+        }
+    mark_interrupted(home)
+    with home.read() as db:
+        slot = slot_taken(db)
+    warnings = [*planned.warnings, *([slot] if slot else [])]
+    return planned, Estimate(**found, slot=slot, warnings=warnings, refusals=planned.refusals)
+
+
+def _beyond_caps(figures: Forecast, cap: Cap) -> Iterator[Notice]:
+    pauses = "The run will pause at the cap, and can be resumed with a higher one."
+    if figures.cost and cap.cost is not None and cap.cost < figures.cost.likely:
+        message = f"The cap of ${cap.cost:g} is below the likely cost, ${figures.cost.likely:,.2f}."
+        yield Notice("cap_below_estimate", message, pauses)
+    if figures.tokens and cap.tokens is not None and cap.tokens < figures.tokens.likely:
+        message = f"The cap of {cap.tokens:,} tokens is below the likely {figures.tokens.likely:,}."
+        yield Notice("cap_below_estimate", message, pauses)
+    if figures.share_reached is not None and figures.share_reached < 1:
+        yield Notice(
+            "cycle_cap_below_estimate",
+            f"The cap of {cap.cycles:,} cycles will likely end the run after "
+            f"{figures.share_reached:.0%} of the period.",
+            "Raise it to cover the whole period.",
+        )

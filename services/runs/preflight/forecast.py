@@ -1,0 +1,162 @@
+"""Low, likely and high figures for a run."""
+
+import math
+from collections.abc import Iterable
+from typing import Self
+
+from cortiq.engine.days import trading_days
+from cortiq.records import Record
+from cortiq.session.provider import Provider
+from cortiq.session.scenario import Scenario
+from cortiq.session.session import Session
+from services.llm import prices
+from services.llm.providers.answer import Usage
+from services.runs.days_ahead import why_not_parallel
+from services.runs.preflight.cadence import beats
+from services.runs.preflight.dry_run import DryRun
+from services.runs.preflight.usage_stats import UsageStats, usage_stats
+from services.runs.settings import RunSettings
+from services.store.home import Home
+
+# Low and high as multiples of likely: for cycles, input tokens, output tokens and seconds a call.
+UNKNOWN_MODEL = ((0.25, 2), (0.85, 1.35), (1 / 3, 5), (0.4, 4))
+KNOWN_MODEL = ((0.8, 1.25), (0.97, 1.03), (0.85, 1.2), (0.8, 1.3))
+EXACT = (1, 1)
+TOKENS_PER_CLOSED_TRADE = 32
+# Cortiq's own work, on an ordinary machine.
+SECONDS_PER_CYCLE, SECONDS_PER_CALL = 0.0005, 0.005
+
+
+class Range(Record):
+    low: int | float
+    likely: int | float
+    high: int | float
+
+    @classmethod
+    def of(cls, values: Iterable[float], digits: int | None = None) -> Self:
+        low, likely, high = (round(value, digits) for value in values)
+        return cls(low=min(low, likely), likely=likely, high=max(high, likely))
+
+    def __add__(self, other: "Range") -> "Range":
+        return Range(**{name: round(value + getattr(other, name), 6) for name, value in self})
+
+
+class Reuse(Record):
+    """Cycles whose reply is stored, and so costs nothing."""
+
+    cycles: int
+    share: float
+
+
+class Parallel(Record):
+    applies: bool
+    days_at_once: int
+    reason: str | None
+
+
+class Forecast(Record):
+    """Tokens, cost and seconds count only the replies that have to be bought."""
+
+    cycles: Range | None = None
+    input_tokens: Range | None = None
+    output_tokens: Range | None = None
+    tokens: Range | None = None
+    cost: Range | None = None
+    seconds: Range | None = None
+    prompt_tokens: int | None = None
+    reuse: Reuse | None = None
+    parallel: Parallel | None = None
+    # The earlier runs that the figures rest on.
+    based_on: tuple[str, ...] = ()
+    # The share of the window that the cycle cap likely allows.
+    share_reached: float | None = None
+
+
+def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Session) -> Forecast:
+    session, cap = settings.session, settings.max_cycles
+    provider, free = session.provider, session.provider.kind == "baseline"
+    known = UsageStats() if free else usage_stats(home, settings, written)
+    pace, inputs, outputs, waits = KNOWN_MODEL if known.runs else UNKNOWN_MODEL
+    rates = _around(known.cycles_per_beat, EXACT if free else pace)
+    due = beats(scenario, session.package.smallest)
+    days = trading_days(scenario)
+    if not len(due):
+        return Forecast()
+
+    rehearsal = DryRun(home, settings, scenario)
+    reached = due[: math.ceil(cap / rates[1])]
+    stored = rehearsal.reusable(reached)
+    room = min(cap, sum(day.stop - day.first for day in days)) - stored.cycles
+    unfound = len(due) - int(stored.found.sum())
+    rest = [min(_whole(rate * unfound), room) for rate in rates]
+    inferred = min(round(rates[1] * int(stored.inferred.sum())), rest[1])
+    unknown = unfound - int(stored.inferred.sum())
+    # Only the high figure doubts the replies that were inferred to be there.
+    calls = [min(_whole(rate * unknown), rest[1] - inferred) for rate in rates[:2]] + [rest[2]]
+    if free:
+        calls = [0, 0, 0]
+    cycles = [stored.cycles + count for count in rest]
+
+    prompt = rehearsal.prompt_tokens(reached, known.rationale)
+    prompt += _history_tokens(session.package.trade_history, known.trades_per_cycle * cycles[1])
+    read = _around(prompt * known.input_ratio, inputs)
+    longest = max(provider.max_output_tokens, known.output_tokens if known.runs else 0)
+    written_out = [min(each, longest) for each in _around(known.output_tokens, outputs)]
+    each_cost = [_cost(provider, *call, known) for call in zip(read, written_out, strict=True)]
+
+    days_played = sum(day.first <= reached[-1] for day in days)
+    parallel = _parallel(session, settings.concurrency, days_played)
+    # Days go in waves, and the last wave may not be full.
+    in_turn = math.ceil(days_played / parallel.days_at_once) / days_played
+    seconds = [
+        count * SECONDS_PER_CYCLE + bought * (wait + SECONDS_PER_CALL) * in_turn
+        for count, bought, wait in zip(cycles, calls, _around(known.seconds, waits), strict=True)
+    ]
+    input_tokens, output_tokens = _totals(calls, read), _totals(calls, written_out)
+    reused = stored.cycles + inferred
+    return Forecast(
+        cycles=Range.of(cycles),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        tokens=input_tokens + output_tokens,
+        cost=_totals(calls, each_cost, 6) if prices.price_of(provider) else None,
+        seconds=Range.of(seconds, 1),
+        prompt_tokens=round(read[1]),
+        reuse=Reuse(cycles=reused, share=round(reused / max(cycles[1], 1), 3)),
+        parallel=parallel,
+        based_on=known.runs,
+        share_reached=round(len(reached) / len(due), 4),
+    )
+
+
+def _around(likely: float, factors: tuple[float, float]) -> list[float]:
+    return [likely * factors[0], likely, likely * factors[1]]
+
+
+def _whole(cycles: float) -> int:
+    """Any time left to play takes a cycle."""
+    return max(round(cycles), cycles > 0)
+
+
+def _totals(calls: list[int], each: list[float], digits: int | None = None) -> Range:
+    return Range.of((count * amount for count, amount in zip(calls, each, strict=True)), digits)
+
+
+def _cost(provider: Provider, read: float, written: float, known: UsageStats) -> float:
+    usage = Usage(round(read), round(written), round(read * known.cached_share))
+    return prices.cost(provider, usage) or 0.0
+
+
+def _history_tokens(shown: int, trades: float) -> float:
+    """The list of closed trades grows until it is full; this is its mean size over the run."""
+    rows = trades / 2 if trades <= shown else shown - shown**2 / (2 * trades)
+    return rows * TOKENS_PER_CLOSED_TRADE
+
+
+def _parallel(session: Session, concurrency: int, days: int) -> Parallel:
+    reason = why_not_parallel(session, concurrency)
+    if not reason and days < 2:
+        reason = "The run covers only one trading day."
+    return Parallel(
+        applies=not reason, days_at_once=1 if reason else min(concurrency, days), reason=reason
+    )

@@ -1,0 +1,220 @@
+"""Checks a request and freezes what its run would use. It starts and spends nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cortiq.analysis.contamination import Contamination, unmaskable
+from cortiq.errors import Notice, RefusedError
+from cortiq.market.conversion import for_account
+from cortiq.market.gaps import Gap, find_gaps
+from cortiq.session.parameters import Value, resolve
+from cortiq.session.provider import Provider
+from cortiq.session.scenario import Scenario
+from cortiq.session.session import Session
+from services.checks.gate import gate
+from services.context import coverage
+from services.context.artifacts import pinned_artifacts
+from services.context.coverage import Coverage, Schedule
+from services.data.broker_account import with_broker_stop_out
+from services.data.catalogue import CONTEXT, gaps_in
+from services.data.exchange_rates import check_convertible, reference_rates
+from services.library.documents import find_session
+from services.llm.budget import unpriced_under_cap
+from services.llm.keys import key_for
+from services.llm.prices import price_of, with_user_price
+from services.runs import masking
+from services.runs.days_ahead import MAX_CONCURRENCY
+from services.runs.preflight import confirm, market
+from services.runs.preflight.request import RunRequest
+from services.runs.preflight.sources import check_sources
+from services.runs.preflight.window import read_window
+from services.runs.settings import RunSettings, load_scenario
+from services.store.home import Home
+from services.store.market import StoredSymbol, get_symbol
+
+MIN_CAPITAL = 100
+
+
+@dataclass
+class Plan:
+    """Each part is there as far as the refusals allowed it to be worked out."""
+
+    request: RunRequest
+    refusals: list[Notice] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    # As the user wrote it; the frozen one also has the price from Settings.
+    session: Session | None = None
+    settings: RunSettings | None = None
+    scenario: Scenario | None = None
+    window: tuple[int, int] | None = None
+    gaps: list[Gap] = field(default_factory=list)
+    coverage: Coverage | None = None
+    gate: dict[str, Any] | None = None
+
+    def ready(self) -> tuple[RunSettings, Scenario]:
+        if self.refusals or not (self.settings and self.scenario):
+            raise RefusedError(*self.refusals)
+        return self.settings.model_copy(update={"warnings": tuple(self.warnings)}), self.scenario
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Note a refusal and go on, so that the user gets them all at once."""
+        try:
+            yield
+        except RefusedError as error:
+            self.refusals += error.refusals
+
+
+def plan(home: Home, request: RunRequest) -> Plan:
+    wrong = dict(_out_of_range(request))
+    # The usual value stands in for a wrong one, so that all else can still be checked.
+    request = replace(request, **{name: getattr(RunRequest, name) for name in wrong})
+    made = Plan(request, [*wrong.values()])
+    with made.collecting():
+        made.window = read_window(request.start, request.end)
+    with made.collecting():
+        given = request.session
+        made.session = given if isinstance(given, Session) else find_session(home, given)
+    if not (session := made.session):
+        return made
+    made.refusals += _session_faults(session)
+    checked = gate(home, session, request.variant_of)
+    made.gate = checked.record()
+    made.refusals += checked.refusals
+    with made.collecting():
+        key_for(session.provider)
+    parameters = resolve(session.parameters, {})
+    with made.collecting():
+        parameters = resolve(session.parameters, request.parameters)
+    with made.collecting():
+        symbol = get_symbol(home, session.symbol)
+        if made.window:
+            settings = _settings(home, request, session, parameters, symbol, made.window)
+            _freeze(home, made, settings, symbol)
+    if request.confirm is not None and made.settings and made.scenario:
+        made.refusals += confirm.changes(request, made.settings, made.scenario)
+    return made
+
+
+def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol) -> None:
+    session, start, end = settings.session, settings.start, settings.end
+    scenario = load_scenario(home, settings)
+    market.check_covered(scenario, symbol)
+    with made.collecting():
+        check_convertible(scenario)
+    refusals, warnings = check_sources(home, scenario, symbol)
+    made.refusals += refusals
+    made.warnings += warnings
+    pinned = pinned_artifacts(home, session, start, end)
+    artifacts = [each.artifact for each in pinned]
+    if session.context:
+        made.coverage = Schedule(session, scenario.bars.time, start, end).coverage(artifacts)
+        made.refusals += coverage.refusals(made.coverage)
+        made.warnings += coverage.warnings(made.coverage)
+    if not session.data_package:
+        return
+    # A short window cannot show the trading hours by itself.
+    short = end - start < CONTEXT
+    made.gaps = (
+        gaps_in(home, symbol.name, start, end)
+        if short
+        else find_gaps(scenario.bars.time, start, end)
+    )
+    made.refusals += market.too_few_candles(scenario, made.gaps)
+    made.warnings += market.warnings(home, scenario, made.gaps)
+    made.warnings += market.missing_spreads(home, settings, scenario)
+    if uncapped := unpriced_under_cap(session.provider, made.request.max_cost):
+        made.refusals.append(uncapped)
+    else:
+        made.warnings += _unpriced(session.provider, made.request.max_tokens)
+    written = [each.provenance for each in pinned]
+    contamination = Contamination(session, start, masking.cutoffs(home), written)
+    made.warnings += contamination.exposures()
+    scenario = replace(scenario, artifacts=artifacts)
+    scenario = masking.with_mask(home, scenario, contamination.needs_mask)
+    frozen = {
+        "memory": contamination.memory,
+        "mask_offset": scenario.mask_offset,
+        "artifacts": scenario.artifacts,
+        "coverage": made.coverage and made.coverage.model_dump(mode="json"),
+        "gate": made.gate,
+    }
+    made.settings = settings.model_copy(update=frozen)
+    made.scenario = scenario
+    made.refusals += unmaskable(scenario)
+
+
+def _unpriced(provider: Provider, max_tokens: int) -> Iterator[Notice]:
+    if not price_of(provider):
+        yield Notice(
+            "unpriced_model",
+            f"No price is known for {provider.model}, so its cost is unknown "
+            f"and the cap is {max_tokens:,} tokens.",
+            "Give the provider a price to cap it in dollars.",
+        )
+
+
+def _settings(
+    home: Home,
+    request: RunRequest,
+    session: Session,
+    parameters: dict[str, Value],
+    symbol: StoredSymbol,
+    window: tuple[int, int],
+) -> RunSettings:
+    start, end = window
+    # Without a data package, one bar is enough to tell whether the period is covered.
+    warm_up = session.data_package.warm_up_bars if session.data_package else 1
+    session = with_broker_stop_out(home, session)
+    return RunSettings(
+        session=session.replace(provider=with_user_price(home, session.provider)),
+        parameters=parameters,
+        spec=for_account(symbol.spec, session.account.currency),
+        start=start,
+        end=end,
+        capital=round(request.capital, 2),
+        max_cycles=request.max_cycles,
+        batch_size=request.batch_size,
+        concurrency=request.concurrency,
+        fresh=request.fresh,
+        repeat=request.repeat,
+        months=symbol.months_for(start, end, warm_up),
+        warm_up_bars=warm_up,
+        longer_history=dict(symbol.longer),
+        conversion=market.conversion(home, symbol, session.account.currency, start, end),
+        reference_rates=reference_rates(symbol.spec, session.account.currency, start, end) or None,
+        fills_missing_spreads=session.costs.spread == "recorded",
+        calendar=market.calendar(home, session, symbol, start, end),
+    )
+
+
+def _out_of_range(request: RunRequest) -> Iterator[tuple[str, Notice]]:
+    for name, lowest, highest in (
+        ("capital", MIN_CAPITAL, 10**12),
+        ("max_cycles", 1, 10**7),
+        ("max_cost", 0, 10**12),
+        ("max_tokens", 0, 10**12),
+        ("batch_size", 1, 10**9),
+        ("concurrency", 1, MAX_CONCURRENCY),
+    ):
+        value = getattr(request, name)
+        if value is not None and not lowest <= value <= highest:
+            code = "capital_too_low" if name == "capital" and value < lowest else "invalid_field"
+            remedy = f"Give a number from {lowest:,} to {highest:,}."
+            yield name, Notice(code, f"{name}: {value:g} is out of range.", remedy)
+
+
+def _session_faults(session: Session) -> Iterator[Notice]:
+    if not session.data_package:
+        message = f"data_package: session {session.name!r} has none."
+        yield Notice("no_data_package", message, "Add one with at least one timeframe.")
+    yield from coverage.unpinned(session)
+    shorts = [playbook.name for playbook in session.playbooks if playbook.direction != "long"]
+    if session.account.kind == "cash" and shorts:
+        yield Notice(
+            "short_on_cash_account",
+            f"playbooks: {shorts[0]!r} may sell short, which a cash account cannot.",
+            'Set its direction to "long", or use a margin account.',
+        )

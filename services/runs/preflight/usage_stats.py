@@ -1,0 +1,132 @@
+"""How a session's model has behaved in earlier runs."""
+
+from dataclasses import dataclass
+from statistics import median_high
+
+import numpy as np
+from sqlalchemy import func, or_, select
+
+from cortiq.errors import CortiqError
+from cortiq.prompt.tokens import likely_tokens
+from cortiq.session.session import Session
+from services.library.documents import SESSIONS
+from services.runs.journal import read_entries, read_prompt
+from services.runs.preflight.cadence import beats
+from services.runs.settings import RunSettings, load_scenario, load_settings
+from services.store.home import Home
+from services.store.runs import Run
+from services.store.schema import cycles, replies, runs
+
+MIN_CYCLES = 3
+RUNS_CONSIDERED = 4
+# With this many cycles seen, a further run adds nothing.
+ENOUGH_CYCLES = 500
+PROMPTS_SAMPLED = 8
+
+
+@dataclass(frozen=True)
+class UsageStats:
+    """The defaults are assumptions, for a session that has not run yet."""
+
+    runs: tuple[str, ...] = ()
+    cycles_per_beat: float = 1
+    trades_per_cycle: float = 0.05
+    # As the provider counts them, retries included, for each token that Cortiq counts.
+    input_ratio: float = 1
+    cached_share: float = 0
+    output_tokens: float = 300
+    seconds: float = 5
+    # A typical one. Each prompt repeats the last.
+    rationale: str = ""
+
+
+def usage_stats(home: Home, settings: RunSettings, written: Session) -> UsageStats:
+    """From the runs most like this one: the same model and, if possible, version and parameters."""
+    seen: list[Run] = []
+    beat_count, sums = 0, np.zeros(5)
+    for run, earlier in _most_alike(home, settings, written):
+        if sum(each.cycles for each in seen) >= ENOUGH_CYCLES:
+            break
+        try:
+            beat_count += _beats_played(home, run, earlier, settings.session)
+        except CortiqError:
+            # Its candle files are gone, which must not stop a new run.
+            continue
+        seen.append(run)
+        sums += _usage(home, run)
+    if not beat_count:
+        return UsageStats()
+    count = sum(run.cycles for run in seen)
+    calls, inputs, cached, outputs, seconds = sums.tolist()
+    ratio, rationale = _sample(home, max(seen, key=lambda run: run.cycles))
+    return UsageStats(
+        runs=tuple(run.id for run in seen),
+        cycles_per_beat=count / beat_count,
+        trades_per_cycle=sum(run.trades for run in seen) / count,
+        input_ratio=ratio * calls / count,
+        cached_share=cached / max(inputs, 1),
+        output_tokens=outputs / count,
+        seconds=seconds / count,
+        rationale=rationale,
+    )
+
+
+def _most_alike(
+    home: Home, settings: RunSettings, written: Session
+) -> list[tuple[Run, RunSettings]]:
+    session = settings.session
+    stored = SESSIONS.find(home, session.name)
+    version = stored.number if stored and stored.content == written else 0
+    query = (
+        select(runs)
+        .filter_by(session=session.name, model=session.provider.label)
+        .where(runs.c.cycles >= MIN_CYCLES)
+        .order_by((runs.c.session_version == version).desc(), runs.c.created_at.desc())
+        .limit(RUNS_CONSIDERED)
+    )
+    with home.read() as db:
+        found = [Run(**row) for row in db.execute(query).mappings()]
+    pairs = [(run, load_settings(home, run.id)) for run in found]
+
+    def likeness(earlier: RunSettings) -> tuple[bool, bool]:
+        return earlier.session == session, earlier.parameters == settings.parameters
+
+    best = max((likeness(earlier) for _, earlier in pairs), default=None)
+    return [pair for pair in pairs if likeness(pair[1]) == best]
+
+
+def _beats_played(home: Home, run: Run, earlier: RunSettings, session: Session) -> int:
+    """A model that follows the smallest timeframe will follow the new one; any other keeps its
+    own pace, so its run is measured by the new timeframe's beats."""
+    timeframe = earlier.session.package.smallest
+    if timeframe != session.package.smallest:
+        by_candle = cycles.c.record.contains(f'"woken":"{timeframe} candle closed"')
+        with home.read() as db:
+            followed = db.scalar(select(func.count()).where(cycles.c.run_id == run.id, by_candle))
+        if 2 * (followed or 0) < run.cycles:
+            timeframe = session.package.smallest
+    scenario = load_scenario(home, earlier)
+    return int(scenario.bars.time[beats(scenario, timeframe)].searchsorted(run.reached, "right"))
+
+
+def _usage(home: Home, run: Run) -> list[float]:
+    used = or_(replies.c.id == cycles.c.reply_id, replies.c.id == cycles.c.rejected_reply_id)
+    counted = ("input_tokens", "cached_tokens", "output_tokens", "latency")
+    query = (
+        select(func.count(), *(func.total(replies.c[name]) for name in counted))
+        .select_from(cycles.join(replies, used))
+        .where(cycles.c.run_id == run.id)
+    )
+    with home.read() as db:
+        return list(db.execute(query).one())
+
+
+def _sample(home: Home, run: Run) -> tuple[float, str]:
+    billed = counted = 0
+    rationales = []
+    for number in sorted({*np.linspace(1, run.cycles, PROMPTS_SAMPLED, dtype=int).tolist()}):
+        (entry,) = read_entries(home, run.id, number - 1, 1)
+        billed += entry.replies[0].input_tokens
+        counted += likely_tokens(read_prompt(home, run.id, number))
+        rationales.append((len(entry.cycle.rationale), entry.cycle.rationale))
+    return billed / counted, median_high(rationales)[1]

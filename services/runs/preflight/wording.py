@@ -1,0 +1,89 @@
+"""An estimate in words, the same on every face."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from services.wording import counted, dollars, duration
+
+if TYPE_CHECKING:
+    from cortiq.session.money import Costs
+    from services.runs.preflight.estimate import Estimate
+    from services.runs.preflight.forecast import Forecast
+
+_MEMORY = {
+    "after_cutoff": "The period is after the model's training cut-off.",
+    "masked": "The model could remember the period, so dates and prices are masked.",
+    "exposed": "The model could remember the period, and can tell which it is.",
+}
+_SPREADS = {"typical": "typical spread", "recorded": "recorded spread", "none": "no spread"}
+
+
+def count(amount: float) -> str:
+    return f"{amount / 1e6:,.1f} M" if amount >= 1e6 else f"{amount:,.0f}"
+
+
+def figures(forecast: "Forecast") -> list[tuple[str, str, str, str]]:
+    """Rows of a label, and low, likely and high."""
+    shown: dict[str, tuple[str, Callable[[float], str]]] = {
+        "Cycles": ("cycles", count),
+        "Tokens": ("tokens", count),
+        "Cost": ("cost", dollars),
+        "Duration": ("seconds", duration),
+    }
+    rows = []
+    for label, (name, text) in shown.items() if forecast.cycles else ():
+        found = getattr(forecast, name)
+        low, likely, high = (text(value) for _, value in found) if found else ["unknown"] * 3
+        rows.append((label, low, likely, high))
+    return rows
+
+
+def facts(estimate: "Estimate") -> dict[str, str]:
+    """What the figures rest on and what the run will use, by topic."""
+    e, lines = estimate, {}
+    if (candles := e.coverage.candles) and e.warm_up and e.days is not None:
+        gaps = f"{counted(len(candles.gaps), 'gap')}, {min(candles.share, 0.999):.1%} there"
+        lines["Candles"] = (
+            f"{counted(e.days, 'trading day')}, {e.bars:,} bars, "
+            f"{gaps if candles.gaps else 'no gaps'}. "
+            f"Warm-up: {e.warm_up.available:,} of {e.warm_up.wanted:,} bars."
+        )
+    if e.cost_profile:
+        lines["Trading costs"] = _costs(e.cost_profile, e.swap or "swap")
+    if e.conversion:
+        lines["Conversion"] = e.conversion
+    if e.tokens and e.reuse and (e.tokens.high or e.reuse.cycles):
+        lines["Basis"] = f"Real prompts of about {e.prompt_tokens:,} tokens, and " + (
+            f"{counted(len(e.based_on), 'earlier run')} of this session."
+            if e.based_on
+            else "an assumed pace and reply length. One short run will narrow the range."
+        )
+        lines["Reuse"] = (
+            f"{counted(e.reuse.cycles, 'cycle')} ({e.reuse.share:.0%}) can reuse replies, free."
+            if e.reuse.cycles
+            else "No stored reply applies."
+        )
+        if parallel := e.parallel:
+            lines["Parallel days"] = (
+                f"No. {parallel.reason}" if parallel.reason else f"{parallel.days_at_once} at once."
+            )
+    if e.memory in _MEMORY:
+        lines["Memory"] = _MEMORY[e.memory]
+    if e.gate and e.gate["open"] and e.gate["state"] != "no_suite":
+        lines["Checks"] = e.gate["message"]
+    return lines
+
+
+def _costs(costs: "Costs", swap: str) -> str:
+    amounts = {
+        "{:g} points of extra spread": costs.extra_spread_points,
+        "{:g} points of slippage": costs.slippage_points,
+        "{:g} per lot and side": costs.commission_per_lot,
+        "{:g} per share": costs.commission_per_share,
+        "{:g} basis points": costs.commission_bps,
+        "at least {:g} an order": costs.commission_min,
+        "at most {:g}% of its value": costs.commission_max_pct,
+    }
+    parts = [_SPREADS[costs.spread], swap if costs.swap else "no swap"]
+    parts += [text.format(amount) for text, amount in amounts.items() if amount]
+    return f"{costs.profile.replace('-', ' ').capitalize()}: {', '.join(parts)}."

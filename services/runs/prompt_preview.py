@@ -1,0 +1,40 @@
+"""The prompt with which a run would begin at some time. It calls no model."""
+
+from typing import NamedTuple
+
+from cortiq.engine.replay import Replay
+from cortiq.engine.trader import Prompter
+from cortiq.errors import RefusedError
+from cortiq.market.clock import WEEK
+from cortiq.prompt.request import Request
+from cortiq.prompt.tokens import likely_tokens
+from cortiq.session.session import Session
+from services.checks.preview import latest_window
+from services.llm.quotes import Quote, quote_for
+from services.runs.preflight.plan import plan
+from services.runs.preflight.request import RunRequest
+from services.store.home import Home
+from services.wording import dollars
+
+
+class Previewed(NamedTuple):
+    time: int
+    request: Request
+    quote: Quote
+
+    @property
+    def size(self) -> str:
+        price = f"about {dollars(self.quote.likely)} a call" if self.quote.likely else "free"
+        known = "no known price" if self.quote.likely is None else price
+        return f"about {likely_tokens(self.request):,} tokens · {known}"
+
+
+def preview_prompt(home: Home, session: Session, time: int | None = None) -> Previewed:
+    """At the first cycle from `time` on; by default, on the last day that has candles."""
+    start = latest_window(home, session, 1)[0] if time is None else time
+    planned = plan(home, RunRequest(session, start, start + WEEK))
+    # A missing key or a closed gate stops a run, but not a look at its prompt.
+    if not (scenario := planned.scenario) or not (replay := Replay(scenario)).advance():
+        raise RefusedError(*planned.refusals)
+    request = Prompter([scenario]).request(replay.views()[0])
+    return Previewed(replay.time, request, quote_for(home, session.provider, [request]))

@@ -1,0 +1,247 @@
+"""A run's report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cortiq.analysis.contamination import Memory
+from cortiq.analysis.metrics import Metrics
+from cortiq.analysis.report import CycleRow, Results, Time, TradeRow, results
+from cortiq.engine.trader import Prompter
+from cortiq.errors import CortiqError, Notice
+from cortiq.prompt.view import View
+from cortiq.records import Record
+from cortiq.session.parameters import Value
+from cortiq.session.provider import Provider
+from services.data.presets import has_typical_swap
+from services.llm import prices
+from services.llm.budget import describe
+from services.llm.providers.answer import Usage
+from services.runs.derive import derive, follow, open_replay
+from services.runs.journal import Entry, entries_in, replies_used
+from services.runs.preflight.cost_words import swap_source
+from services.runs.settings import RunSettings, load_settings
+from services.store.charges import Spending, spent_by
+from services.store.home import Home
+from services.store.replies import Reply, bought_by, cost_of_used
+from services.store.runs import WORKING, Run, Status, begun_with, get_part, mark_interrupted, run_in
+
+
+class ReportCycle(CycleRow):
+    """`cost` is what this run paid: nothing for a reused reply, null for an unpriced model."""
+
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost: float | None
+    latency: float
+    reused: bool
+    retried: bool
+
+
+class Calls(Record):
+    bought: int
+    reused: int
+    # Bought for days played ahead, or for a cycle that a pause cut short, and not booked.
+    unused: int
+    unused_cost: float | None
+    tokens: int
+    # Tries that got no answer, or one with no usage. Each counts at the most it can have cost.
+    possibly_billed: int = 0
+    possibly_billed_cost: float | None = 0.0
+    # USD for the replies that it acted on, reused ones too: what trading this way would cost.
+    used_cost: float | None = None
+
+
+class Report(Record):
+    id: str
+    status: Status
+    stop_reason: str | None
+    message: str | None
+    session: str
+    session_version: int
+    symbol: str
+    model: str
+    start: Time
+    end: Time
+    # What it really played. The candles, the cycle cap or a cancel can make this shorter.
+    played_start: Time
+    played_end: Time
+    capital: float
+    currency: str
+    parameters: dict[str, Value]
+    memory: Memory
+    metrics: Metrics
+    calls: Calls
+    trades: list[TradeRow]
+    cycles: list[ReportCycle]
+    warnings: list[Notice]
+    coverage: dict[str, Any] | None
+    gate: dict[str, Any] | None
+    # The version that started the run, and so whose rules booked it.
+    cortiq_version: str
+
+
+class StoredRun:
+    """All that is kept about a run, read at one moment."""
+
+    def __init__(self, home: Home, run_id: str) -> None:
+        mark_interrupted(home)
+        self._home = home
+        self.settings: RunSettings = load_settings(home, run_id)
+        with home.read() as db:
+            self.run: Run = run_in(db, run_id)
+            self.results = Results.model_validate_json(get_part(db, run_id, "results") or "")
+            self._used = replies_used(db, run_id)
+            self._bought = bought_by(db, run_id)
+            self._used_cost = _used_cost(self.settings.session.provider, *cost_of_used(db, run_id))
+            self._begun_with = begun_with(db, run_id)
+            # The ledger of a working run also holds its calls in flight.
+            self._spent = (
+                Spending(self.run.cost or 0, self.run.tokens)
+                if self.run.status in WORKING
+                else spent_by(db, [run_id])
+            )
+        if self.run.status == "Failed":
+            # It had no chance to bring its results up to its journal.
+            try:
+                self.results = results(derive(home, run_id))
+            except CortiqError as error:
+                self.warn(
+                    Notice("results_behind", f"The last cycles are not in the figures. {error}")
+                )
+
+    def entries(self, after: int = 0) -> Iterator[Entry]:
+        """The journal only grows, so these are the cycles of that same moment."""
+        with self._home.read() as db:
+            yield from entries_in(db, self.run.id, after, self.run.cycles - after)
+
+    def cycles(self) -> Iterator[ReportCycle]:
+        return (report_cycle(entry, self.run.id) for entry in self.entries())
+
+    def warn(self, warning: Notice) -> None:
+        self.results = self.results.model_copy(
+            update={"warnings": [*self.results.warnings, warning]}
+        )
+
+    def report(self, *, with_cycles: bool = True) -> Report:
+        run, settings, calls = self.run, self.settings, self._calls()
+        currency, metrics = settings.session.account.currency, self.results.metrics
+        cost = None if run.cost is None else round(self._spent.cost, 8)
+        # A run of 0.1.0 keeps the figure that it showed, which went by what it paid.
+        counted = cost if self._begun_with == "0.1.0" else calls.used_cost
+        comparable = counted is not None and (currency == "USD" or not counted)
+        after = round(metrics.net_profit - (counted or 0), 2) if comparable else None
+        warnings = [*settings.warnings, *self.results.warnings]
+        if metrics.swap and has_typical_swap(run.symbol, settings.spec):
+            message = f"The run was charged a {swap_source(run.symbol, settings.spec)}."
+            remedy = "Enter your broker's under Market data, or take it from the terminal."
+            warnings.append(Notice("typical_swap", message, remedy))
+        if calls.unused and run.status not in WORKING:
+            message = f"Replies bought but not booked, which count toward the cost: {calls.unused}."
+            warnings.append(Notice("unused_replies", message, "Later runs can reuse them."))
+        if calls.possibly_billed:
+            message = (
+                f"Calls that got no answer, or one with no usage: {calls.possibly_billed}. Each "
+                f"counts at the most it can have cost, so the run took {describe(self._spent)}."
+            )
+            warnings.append(Notice("possibly_billed", message, "The provider's bill may be lower."))
+        return Report(
+            id=run.id,
+            status=run.status,
+            stop_reason=run.stop_reason,
+            message=run.message,
+            session=run.session,
+            session_version=run.session_version,
+            symbol=run.symbol,
+            model=run.model,
+            start=run.start,
+            end=run.end,
+            played_start=run.played[0],
+            played_end=run.played[1],
+            capital=settings.capital,
+            currency=currency,
+            parameters=settings.parameters,
+            memory=settings.memory,
+            metrics=metrics.model_copy(update={"model_cost": cost, "net_after_model_cost": after}),
+            calls=calls,
+            trades=self.results.trades,
+            cycles=[*self.cycles()] if with_cycles else [],
+            warnings=warnings,
+            coverage=settings.coverage,
+            gate=settings.gate,
+            cortiq_version=self._begun_with,
+        )
+
+    def _calls(self) -> Calls:
+        unused = [cost for reply_id, cost in self._bought.items() if reply_id not in self._used]
+        return Calls(
+            bought=len(self._bought),
+            reused=len(self._used - self._bought.keys()),
+            unused=len(unused),
+            unused_cost=None if self.run.cost is None else round(sum(filter(None, unused)), 8),
+            tokens=self.run.tokens,
+            used_cost=self._used_cost,
+            possibly_billed=self._spent.possibly_billed_calls,
+            possibly_billed_cost=(
+                None if self.run.cost is None else round(self._spent.possibly_billed_cost, 8)
+            ),
+        )
+
+
+def _used_cost(provider: Provider, known: float, unpriced: list[Reply]) -> float | None:
+    """Replies that were bought before their model had a price count at this run's."""
+    if unpriced and not prices.price_of(provider):
+        return None
+    usages = (Usage(each.input_tokens, each.output_tokens, each.cached_tokens) for each in unpriced)
+    return round(known + sum(prices.cost(provider, usage) or 0 for usage in usages), 8)
+
+
+def report_cycle(entry: Entry, run_id: str) -> ReportCycle:
+    inputs = cached = outputs = 0
+    cost: float | None = 0.0
+    latency = 0.0
+    for reply in entry.replies:
+        inputs += reply.input_tokens
+        cached += reply.cached_tokens
+        outputs += reply.output_tokens
+        latency += reply.latency
+        if reply.job_id == run_id:
+            cost = None if reply.cost is None else (cost or 0) + reply.cost
+    return ReportCycle(
+        **entry.cycle.__dict__,
+        input_tokens=inputs,
+        cached_tokens=cached,
+        output_tokens=outputs,
+        cost=cost,
+        latency=round(latency, 3),
+        reused=entry.reply.job_id != run_id,
+        retried=entry.rejected is not None,
+    )
+
+
+def read_report(home: Home, run_id: str) -> Report:
+    return StoredRun(home, run_id).report()
+
+
+def replayed(home: Home, run_id: str) -> StoredRun:
+    """With its results derived again from the journal, with every prompt built and checked."""
+    stored, changed = StoredRun(home, run_id), []
+    replay = open_replay(home, stored.settings)
+    prompter = Prompter(replay.scenarios)
+
+    def check_prompt(entry: Entry, view: View) -> None:
+        if prompter.request(view).digest() != entry.request:
+            changed.append(entry.cycle.number)
+
+    follow(replay, stored.entries(), stored.run, check_prompt)
+    booked, stored.results = stored.results.trades, results(replay)
+    if stored.run.status not in WORKING and stored.results.trades != booked:
+        stored.warn(
+            Notice("trades_differ", "This version of Cortiq books other trades than were stored.")
+        )
+    if changed:
+        message = (
+            f"Prompts that are now worded differently: {len(changed)}, from cycle {changed[0]}."
+        )
+        stored.warn(Notice("prompts_differ", message))
+    return stored

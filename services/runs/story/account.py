@@ -1,0 +1,81 @@
+"""One selection, told from the waking of the model to the last fill."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cortiq.prompt.masking import Mask
+from services.local_time import format_time
+from services.runs.report import report_cycle
+from services.runs.story import words
+from services.runs.story.story import Selection, Story
+from services.wording import dollars, money_tone, number
+
+MOST_CHARACTERS = 3000
+
+
+class Section(NamedTuple):
+    title: str
+    # Each with the name of its colour, or none.
+    lines: list[tuple[str, str]]
+    # Other cycles that acted on the same order.
+    cycles: tuple[int, ...] = ()
+
+
+def sections(story: Story, selection: Selection) -> Iterator[Section]:
+    if selection.cycle:
+        yield from _decision(story, selection.cycle)
+    if selection.order:
+        yield from _order(story, selection.order, selection.cycle)
+    if selection.cycle:
+        yield from _call(story, selection.cycle)
+
+
+def _decision(story: Story, number: int) -> Iterator[Section]:
+    cycle, real = story.cycle(number), story.words
+    yield Section("Why it was woken", [(words.woken(cycle), "")])
+    if cycle.error:
+        yield Section("Error", [(cycle.error, "danger")])
+    said = [(cycle.rationale[:MOST_CHARACTERS], "")] if cycle.rationale else []
+    if note := words.mask_note(story.settings):
+        spec, offset, bars = story.settings.spec, story.settings.mask_offset, story.bars
+        near = spec.price(bars.open.item(bars.index(cycle.time))) if len(bars) else 0
+        quoted = Mask(spec, offset).real_prices(cycle.rationale[:MOST_CHARACTERS], near).items()
+        said.append(
+            (" ".join([note, *(f"Its {seen} is {true}." for seen, true in quoted)]), "muted")
+        )
+    if said:
+        yield Section("Its reasoning", said)
+    lines = []
+    for action in cycle.actions:
+        lines += [
+            (real.action(action), ""),
+            (real.verdict(action), "warning" if action.dropped else "success"),
+        ]
+    yield Section(
+        "Decision and risk check", lines or [("Nothing was done" if cycle.error else "Wait", "")]
+    )
+
+
+def _order(story: Story, order: int, selected: int | None) -> Iterator[Section]:
+    events = story.history(order)
+    lines = [(f"{format_time(e.time)[5:]}  {story.words.event(e)}", "") for e in events]
+    acted = {e.cycle for e in events if any(a.order == order for a in story.cycle(e.cycle).actions)}
+    yield Section(f"Order #{events[0].ticket}", lines[-40:], tuple(sorted(acted - {selected}))[:6])
+    for trade in (story.trades[index] for index in story.trades_of(order)):
+        result = f"{trade.net:+z,.2f} {story.report.currency}, {number(trade.r, '+z.2f', ' R')}"
+        detail = (
+            f"Gross {trade.gross:+z,.2f}, commission {trade.commission:z,.2f}, swap "
+            f"{trade.swap:z,.2f}. Best {trade.mfe:+z,.2f}, worst {trade.mae:+z,.2f}."
+        )
+        lines = [(result, money_tone(trade.net)), (detail, "muted")]
+        doubt = "The order of events in its minute is unknown, so it was booked against the trade."
+        yield Section("Result", lines + [(doubt, "warning")] * trade.ambiguous)
+
+
+def _call(story: Story, number: int) -> Iterator[Section]:
+    c = report_cycle(story.entries[number - 1], story.run.id)
+    asked = [(story.words.trigger(c.trigger), ""), *((note, "warning") for note in c.ignored)]
+    yield Section("Next cycle", asked)
+    cost = "Free: a stored reply was reused" if c.reused else dollars(c.cost)
+    usage = f"{c.input_tokens:,} tokens in, {c.output_tokens:,} out, {c.latency:.1f} s"
+    yield Section("Cost", [(cost, ""), *[(usage, "muted")] * bool(c.input_tokens)])

@@ -1,0 +1,64 @@
+"""A run's frozen settings, for reading."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from services.runs.preflight.cost_words import rate_sources, swap_source
+from services.runs.settings import RunSettings
+
+
+def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
+    """Labels and values, by group. Playbooks read as the model got them."""
+    session = settings.session.with_parameters(settings.parameters)
+    run = {
+        "capital": f"{settings.capital:,.2f} {session.account.currency}",
+        "cycle cap": f"{settings.max_cycles:,}",
+        "batch size": f"{settings.batch_size:,}",
+        "days asked for at once": settings.concurrency,
+        "fresh replies": settings.fresh,
+        "masking": session.blind,
+        "price offset": settings.spec.text(settings.mask_offset) if settings.mask_offset else None,
+        "broker clock": session.broker_clock,
+        "checks": settings.gate and settings.gate["message"],
+    }
+    stored = session.model_dump(mode="json")
+    package = stored["data_package"] or {}
+    timeframes = {
+        each["timeframe"]: ", ".join([f"{each['candles']} candles", *each["indicators"]])
+        + (", with a chart image" if each.get("chart") else "")
+        for each in package.pop("timeframes", ())
+    }
+    swap = session.costs.swap and f"Yes: {swap_source(session.symbol, settings.spec)}"
+    groups = {
+        "Run": run,
+        "Provider": stored["provider"] if session.provider.model else {"kind": "baseline"},
+        "Hours": stored["hours"] or {"hours": "Whenever there are candles"},
+        "Account": stored["account"] | {"conversion": rate_sources(settings)},
+        "Risk": stored["risk"],
+        "Costs": stored["costs"] | {"swap": swap},
+        "Data package": timeframes | package,
+        f"Symbol {session.symbol}": settings.spec.model_dump(mode="json"),
+        "Instructions": {"instructions": session.instructions},
+        **{f"Playbook {n}": each for n, each in enumerate(stored["playbooks"], 1)},
+        **{f"Context package {n}": each for n, each in enumerate(stored["context"], 1)},
+    }
+    worded = {name: dict(_fields(fields)) for name, fields in groups.items()}
+    worded["Parameters"] = {name: _value(value) for name, value in settings.parameters.items()}
+    return {name: fields for name, fields in worded.items() if fields}
+
+
+def _fields(fields: dict[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        label = f"{within} {name}".strip().replace("_pct", " (%)").replace("_", " ")
+        if isinstance(value, dict):
+            yield from _fields(value, label)
+        elif value not in (None, "", []):
+            yield label[0].upper() + label[1:], _value(value)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    return f"{value:,.10f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)

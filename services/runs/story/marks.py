@@ -1,0 +1,92 @@
+"""What a chart draws over the candles, as arrays that are quick to cut and to scale."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cortiq.analysis.report import EventRow, TradeRow
+from services.runs.story.words import CHIPS, Chip
+
+Rows = NDArray[Any]
+STILL_OPEN = 2**62
+
+# `chip` is an index into CHIPS.
+_CYCLE = np.dtype([("time", "i8"), ("chip", "i1")])
+# A price that held from event `first` to event `last`. `entry` is NaN while the order is pending.
+_LEVEL = np.dtype(
+    [
+        *[(name, "i8") for name in ("order", "first", "start", "last", "end")],
+        ("kind", "U7"),
+        ("price", "f8"),
+        ("entry", "f8"),
+    ]
+)
+_ENTRY = np.dtype([("order", "i8"), ("event", "i8"), ("time", "i8"), ("price", "f8"), ("buy", "?")])
+_EXIT = np.dtype(
+    [
+        *[(name, "i8") for name in ("order", "open_time", "time")],
+        *[(name, "f8") for name in ("open_price", "price", "net")],
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Marks:
+    cycles: Rows
+    levels: Rows
+    entries: Rows
+    # One for each trade.
+    exits: Rows
+
+    def first(self, cycles: int, events: int, trades: int) -> "Marks":
+        """As they stood after so many of each."""
+        levels = self.levels[: self.levels["first"].searchsorted(events)].copy()
+        levels["end"][levels["last"] >= events] = STILL_OPEN
+        entries = self.entries[: self.entries["event"].searchsorted(events)]
+        return Marks(self.cycles[:cycles], levels, entries, self.exits[:trades])
+
+
+def marks_of(
+    cycles: Sequence[tuple[int, Chip]], events: Sequence[EventRow], trades: Sequence[TradeRow]
+) -> Marks:
+    entries = [
+        (event.order, index, event.time, event.price, event.side == "BUY")
+        for index, event in enumerate(events)
+        if event.kind == "filled"
+    ]
+    exits = [
+        (t.order, t.open_time, t.close_time, t.open_price, t.close_price, t.net) for t in trades
+    ]
+    return Marks(
+        np.array([(time, CHIPS.index(chip)) for time, chip in cycles], _CYCLE),
+        _levels(events),
+        np.array(entries, _ENTRY),
+        np.array(exits, _EXIT),
+    )
+
+
+def ends_order(event: EventRow) -> bool:
+    return event.kind not in ("placed", "filled", "moved") and event.note != "PARTIAL"
+
+
+def _levels(events: Sequence[EventRow]) -> Rows:
+    following: dict[int, tuple[int, int]] = {}
+    entries = {e.order: (i, e.price) for i, e in enumerate(events) if e.kind == "filled"}
+    rows = []
+    for index, event in reversed([*enumerate(events)]):
+        span = (event.order, index, event.time, *following.get(event.order, (STILL_OPEN,) * 2))
+        following[event.order] = index, event.time
+        if ends_order(event):
+            continue
+        filled_at, entry = entries.get(event.order, (STILL_OPEN, math.nan))
+        if pending := index < filled_at:
+            entry = math.nan
+        own = ("Pending", event.price) if pending else ("Entry", entry)
+        for kind, price in (own, ("SL", event.sl), ("TP", event.tp)):
+            if price is not None:
+                rows.append((*span, kind, price, entry))
+    return np.array(rows[::-1], _LEVEL)

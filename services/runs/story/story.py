@@ -1,0 +1,179 @@
+"""A run as the window tells it: its cycles, fills and trades, and how they belong together."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from cortiq.analysis.report import CycleRow, EventRow, TradeRow
+from cortiq.market.candles import Candles, Floats, Ints
+from cortiq.market.clock import MINUTE
+from services.runs.journal import Entry
+from services.runs.report import Report, StoredRun
+from services.runs.settings import RunSettings, frozen_bars
+from services.runs.story.marks import Marks, marks_of
+from services.runs.story.words import Chip, Words, chip
+from services.store.home import Home, StoreError
+from services.store.runs import Run
+
+
+class Equity(NamedTuple):
+    time: Ints
+    equity: Floats
+    drawdown: Floats
+    buy_and_hold: Floats
+
+    def before(self, time: int) -> "Equity":
+        stop = self.time.searchsorted(time)
+        return Equity(self.time[:stop], *(column[:stop] for column in self[1:]))
+
+
+class Selection(NamedTuple):
+    """One moment of a run, with the cycle, the order and the trade that belong to it."""
+
+    time: int
+    # Cycles count from 1; `trade` is an index.
+    cycle: int | None = None
+    order: int | None = None
+    trade: int | None = None
+
+
+@dataclass(frozen=True)
+class Story:
+    run: Run
+    settings: RunSettings
+    # Of the whole run, without its cycles.
+    report: Report
+    # Empty if the candle files are gone, which `trouble` then explains.
+    bars: Candles
+    trouble: str
+    entries: Sequence[Entry]
+    chips: Sequence[Chip]
+    events: Sequence[EventRow]
+    trades: Sequence[TradeRow]
+    equity: Equity
+    marks: Marks
+    # Nothing from this time on has been played, or may be shown.
+    horizon: int
+    # Each order's events, by their index.
+    histories: Mapping[int, Sequence[int]]
+    rewound: bool = False
+
+    @property
+    def words(self) -> Words:
+        return Words(self.settings.spec)
+
+    def cycle(self, number: int) -> CycleRow:
+        return self.entries[number - 1].cycle
+
+    def history(self, order: int) -> list[EventRow]:
+        return [self.events[i] for i in self.histories.get(order, ()) if i < len(self.events)]
+
+    def trades_of(self, order: int) -> list[int]:
+        """Several, where a position was closed in parts."""
+        indexes: list[int] = np.flatnonzero(self.marks.exits["order"] == order).tolist()
+        return indexes
+
+    def rewind(self, number: int) -> "Story":
+        """All that was known once a cycle's actions had been booked, and nothing later."""
+        time = self.cycle(number).time
+        events = earlier = bisect_left(self.events, time, key=attrgetter("time"))
+        for index in range(events, bisect_right(self.events, time, key=attrgetter("time"))):
+            if _is_ordered(self.events[index]):
+                events = index + 1
+        trades = bisect_left(self.trades, time, key=attrgetter("close_time"))
+        trades += sum(event.kind == "closed" for event in self.events[earlier:events])
+        return replace(
+            self,
+            entries=self.entries[:number],
+            chips=self.chips[:number],
+            events=self.events[:events],
+            trades=self.trades[:trades],
+            equity=self.equity.before(time),
+            marks=self.marks.first(number, events, trades),
+            horizon=time,
+            rewound=True,
+        )
+
+    def at_cycle(self, number: int) -> Selection:
+        """With the order that it acted on, or else the one that it was watching."""
+        cycle = self.cycle(number)
+        acted_on = next((a.order for a in cycle.actions if a.order), None)
+        order = acted_on or self._order_at(cycle.time, cycle.time + 1)
+        return Selection(cycle.time, number, order, self._trade_at(order, cycle.time))
+
+    def at_trade(self, index: int) -> Selection:
+        """With the cycle that opened it."""
+        trade = self.trades[index]
+        return Selection(trade.open_time, trade.open_cycle, trade.order, index)
+
+    def at_order(self, order: int) -> Selection:
+        first = self.history(order)[0]
+        return Selection(first.time, first.cycle, order, self._trade_at(order, first.time))
+
+    def at_candle(self, start: int, end: int, after: int | None = None) -> Selection:
+        """With the cycle in it that did most, or the next in it `after` a selected one. In a candle
+        with no cycle, the last decision before it still stood."""
+        first, stop = self.marks.cycles["time"].searchsorted((start, end)).tolist()
+        if within := range(first + 1, stop + 1):
+            ranked = sorted(within, key=lambda number: self.chips[number - 1] == "WAIT")
+            turn = ranked.index(after) + 1 if after is not None and after in within else 0
+            return self.at_cycle(ranked[turn % len(ranked)])
+        order = self._order_at(start, end)
+        return Selection(start, first or None, order, self._trade_at(order, start))
+
+    def _order_at(self, start: int, end: int) -> int | None:
+        levels = self.marks.levels
+        alive = levels["order"][(levels["start"] < end) & (levels["end"] >= start)]
+        return int(alive.max()) if len(alive) else None
+
+    def _trade_at(self, order: int | None, time: int) -> int | None:
+        parts = self.trades_of(order) if order else []
+        return next((i for i in parts if self.trades[i].close_time >= time), None)
+
+
+def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
+    """Given the story of the same run from `before`, it reads only the cycles that are new."""
+    stored = StoredRun(home, run_id)
+    results, earlier = stored.results, before.entries if before else ()
+    entries = [*earlier, *stored.entries(len(earlier))]
+    bars, trouble = (before.bars, before.trouble) if before else _bars(home, stored.settings)
+    known = before.chips if before else ()
+    chips = [*known, *(chip(entry.cycle) for entry in entries[len(known) :])]
+    times = [entry.cycle.time for entry in entries]
+    histories: dict[int, list[int]] = {}
+    for index, event in enumerate(results.events):
+        histories.setdefault(event.order, []).append(index)
+    points = results.equity
+    money = (points.equity, points.drawdown, points.buy_and_hold)
+    return Story(
+        run=stored.run,
+        settings=stored.settings,
+        report=stored.report(with_cycles=False),
+        bars=bars,
+        trouble=trouble,
+        entries=entries,
+        chips=chips,
+        events=results.events,
+        trades=results.trades,
+        equity=Equity(np.array(points.time, np.int64), *map(np.array, money)),
+        marks=marks_of([*zip(times, chips, strict=True)], results.events, results.trades),
+        horizon=max(stored.settings.start, *times[-1:], *[t + MINUTE for t in points.time[-1:]], 0),
+        histories=histories,
+    )
+
+
+def _bars(home: Home, settings: RunSettings) -> tuple[Candles, str]:
+    try:
+        return frozen_bars(home, settings)[:], ""
+    except StoreError as error:
+        return Candles.of(), str(error)
+
+
+def _is_ordered(event: EventRow) -> bool:
+    """Whether a cycle's action caused it, rather than the prices that followed."""
+    by_action = {"filled": ("MARKET",), "closed": ("CLOSE", "PARTIAL"), "cancelled": ("",)}
+    return event.kind in ("placed", "moved") or event.note in by_action.get(event.kind, ())

@@ -1,0 +1,54 @@
+"""A run's report with the verdict and its evidence."""
+
+from cortiq.analysis.evidence import Evidence, evidence_of
+from cortiq.analysis.verdict import RunFacts, Verdict, judge
+from cortiq.errors import CortiqError
+from services.checks.gate import was_checked
+from services.data.exchange_rates import from_dollars
+from services.runs.report import Report, StoredRun
+from services.runs.verdict.evidence import measured
+from services.runs.verdict.tries import other_tries
+from services.store.home import Home
+from services.store.runs import FINISHED
+
+
+class Assessment(Report):
+    """A report, and whether to believe it."""
+
+    verdict: Verdict
+    evidence: Evidence
+
+
+def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
+    """The first call for a finished run measures it, so a window makes it off its own thread."""
+    evidence, cost = _evidence(home, report, luck), report.calls.used_cost
+    facts = RunFacts(
+        metrics=report.metrics,
+        currency=report.currency,
+        memory=report.memory,
+        model_cost=cost and from_dollars(cost, report.currency, report.played_end),
+        cancelled=report.status == "Cancelled",
+        checked=was_checked(report.gate),
+    )
+    return Assessment.model_construct(
+        **dict(report), verdict=judge(facts, evidence), evidence=evidence
+    )
+
+
+def read_assessment(home: Home, run_id: str) -> Assessment:
+    """Without the cycles."""
+    return assess(home, StoredRun(home, run_id).report(with_cycles=False))
+
+
+def _evidence(home: Home, report: Report, luck: bool) -> Evidence:
+    if report.status not in FINISHED:
+        return Evidence(lacking="The run has not finished, so there is no verdict yet.")
+    if not luck:
+        return Evidence(
+            lacking=f"The verdict is left out here: see `cortiq runs show {report.id}`."
+        )
+    try:
+        found = measured(home, report.id)
+    except CortiqError as error:
+        return Evidence(lacking=f"This run cannot be tested. {error}")
+    return evidence_of(found, *other_tries(home, report.id))
