@@ -5,11 +5,11 @@ import json
 import numpy as np
 
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import decision_in
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso
 from cortiq.market.generated import forex_minutes, random_walk
 from cortiq.market.symbol import SymbolSpec
-from cortiq.prompt.parser import parse_reply
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.store.candle_files import by_month, write_month
@@ -66,11 +66,7 @@ def play(scenario, *replies, max_cycles=None):
     replay, texts = Replay(scenario, max_cycles), iter(replies)
     while replay.advance():
         text = next(texts, reply(afterMinutes=1440))
-        replay.act(
-            parse_reply(
-                text, scenario.spec, scenario.mask_offset, last_close=replay.due[0].last_close
-            )
-        )
+        replay.act(decision_in(text, "complete", scenario, replay.due[0].last_close))
     return replay
 
 

@@ -17,6 +17,7 @@ from cortiq.market.timeframes import Timeframe
 from cortiq.prompt.decision import RULES_VERSION, Cycle, Outcome
 from cortiq.records import Record
 from cortiq.trading.feed import PriceFeed
+from cortiq.trading.management import Management
 from cortiq.trading.orders import LONG, SIDE_NAMES, ActionResult, ActionType, EntryType
 from cortiq.trading.positions import EventKind, ExitReason, Trade
 
@@ -55,6 +56,15 @@ class TradeRow(Record):
     open_cycle: int
     # The last cycle before the exit, or the one that ordered it.
     close_cycle: int
+    # As the entry named it.
+    playbook: str | None = None
+
+
+class TargetRow(Record):
+    """A price at which a share of the position's original size is closed."""
+
+    price: float
+    fraction: float
 
 
 class ActionRow(Record):
@@ -71,6 +81,14 @@ class ActionRow(Record):
     order: int | None
     booked_price: float | None
     booked_lots: float | None
+    playbook: str | None = None
+    score: float | None = None
+    break_even_at_r: float | None = None
+    # A distance in price.
+    trail: float | None = None
+    targets: tuple[TargetRow, ...] = ()
+    exit_when: tuple[str, ...] = ()
+    oco: str | None = None
 
 
 class TriggerRow(Record):
@@ -79,6 +97,7 @@ class TriggerRow(Record):
     price_above: float | None
     price_below: float | None
     on_trade_event: bool
+    when: tuple[str, ...] = ()
 
 
 class CycleRow(Record):
@@ -95,6 +114,9 @@ class CycleRow(Record):
     balance: float
     # The version of the rules that it was booked under.
     rules: int = 1
+    # The one that woke the model, with real prices.
+    condition: str | None = None
+    notes: str = ""
 
 
 class EventRow(Record):
@@ -209,10 +231,13 @@ def cycle_row(number: int, cycle: Cycle, spec: SymbolSpec) -> CycleRow:
                 "price_above": _price(spec, trigger.price_above),
                 "price_below": _price(spec, trigger.price_below),
                 "on_trade_event": trigger.on_trade_event,
+                "when": [*map(str, trigger.when)],
             },
             "ignored": [*cycle.ignored, *unknown],
             "balance": cycle.balance / 100,
             "rules": RULES_VERSION,
+            "condition": cycle.condition and str(cycle.condition),
+            "notes": decision.notes,
         }
     )
 
@@ -222,12 +247,16 @@ def _price(spec: SymbolSpec, points: int | None) -> float | None:
 
 
 def _action(result: ActionResult, spec: SymbolSpec) -> dict[str, Any]:
-    action = result.action
+    action, rules = result.action, result.action.management or Management()
     return action._asdict() | {
         "price": _price(spec, action.price),
         "sl": _price(spec, action.sl),
         "tp": _price(spec, action.tp),
         "ticket": result.ticket or action.ticket,
+        "break_even_at_r": rules.break_even_at_r,
+        "trail": _price(spec, rules.trail),
+        "targets": [{"price": spec.price(at), "fraction": share} for at, share in rules.targets],
+        "exit_when": [*map(str, rules.exit_when)],
         "dropped": result.dropped,
         "order": result.order,
         "booked_price": _price(spec, result.price),
@@ -263,6 +292,7 @@ def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
         "order": trade.order,
         "open_cycle": trade.fill.cycle,
         "close_cycle": trade.close_cycle,
+        "playbook": trade.fill.playbook,
     }
 
 

@@ -8,6 +8,7 @@ It is deterministic, so the same decisions always give the same trades.
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self
 
+from cortiq.engine.entry_filter import first_allowed
 from cortiq.engine.trader import Trader
 from cortiq.engine.triggers import TriggerScheduler
 from cortiq.engine.viewer import MarketHistory, Viewer
@@ -15,6 +16,7 @@ from cortiq.market.clock import NEVER
 from cortiq.market.history import Frame
 from cortiq.prompt.decision import Cycle, Decision, WakeReason
 from cortiq.prompt.view import View
+from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
 from cortiq.trading.matching import MatchingEngine
 from cortiq.trading.simulator import Simulator
@@ -30,7 +32,7 @@ class SymbolReplay:
     def __init__(self, scenario: Scenario, engine: MatchingEngine, viewer: Viewer) -> None:
         self.scenario, self.symbol = scenario, scenario.session.symbol
         self.engine, self.held, self.viewer = engine, engine.held, viewer
-        self.scheduler = TriggerScheduler(scenario, engine.feed)
+        self.scheduler = TriggerScheduler(engine.held)
 
     @property
     def last_close(self) -> int:
@@ -60,6 +62,8 @@ class Replay:
         for scenario, engine in zip(self.scenarios, self.simulator.engines, strict=True):
             name = scenario.session.symbol
             history = beside.symbols[name].viewer.history if beside else MarketHistory(scenario)
+            if beside:
+                engine.held.readings = beside.symbols[name].held.readings
             viewer = Viewer(scenario, history, self.portfolio, engine.held)
             self.symbols[name] = SymbolReplay(scenario, engine, viewer)
         self.cycles: list[Cycle] = []
@@ -67,6 +71,7 @@ class Replay:
         self.due: list[SymbolReplay] = []
         self.finished = False
         self.stop_reason: StopReason | None = None
+        self._filtered = self.scenario.session.filter != Filter()
         self._each = [*self.symbols.values()]
         self._max_cycles = NEVER if max_cycles is None else max_cycles
 
@@ -121,6 +126,10 @@ class Replay:
         for each in self.due:
             decision, scheduler = decisions[len(cycles) - first], each.scheduler
             cycle = Cycle(time, each.symbol, scheduler.woken, decision, (), (), portfolio.balance)
+            if scheduler.woken is WakeReason.CONDITION:
+                cycle.condition = scheduler.condition
+            if decision.notes:
+                each.viewer.notes = decision.notes
             cycles.append(cycle)
             each.held.cycle, each.viewer.last_cycle = len(cycles), cycle
             each.viewer.events_seen = len(portfolio.events)
@@ -183,9 +192,19 @@ class Replay:
             elif limits.entries_resume > time and each.held.flat:
                 bar = each.engine.feed.index(limits.entries_resume)
                 each.scheduler.wake_at(bar, WakeReason.TRADING_STARTS)
-            else:
+            elif not (self._filtered and each.held.flat) or self._passes_filter(each):
                 due.append(each)
         return [] if day_ended else due
+
+    def _passes_filter(self, symbol: SymbolReplay) -> bool:
+        """If not, its cycle waits until the filter holds, or for the next day."""
+        scheduler = symbol.scheduler
+        stop = scheduler.day.stop if scheduler.day else scheduler.bar
+        allowed = first_allowed(symbol.held, scheduler.bar, stop)
+        if allowed == scheduler.bar:
+            return True
+        scheduler.wake_at(allowed, WakeReason.FILTER)
+        return False
 
     def _wake_on_trade_events(self, time: int) -> bool:
         """Of the minute that has just been played. True if any cycle comes sooner for it."""
@@ -205,6 +224,8 @@ class Replay:
             symbol.held.last_ticket = 0
             symbol.viewer.forget()
             symbol.scheduler.wake_at(day.stop, WakeReason.TRADING_STARTS)
+        if symbol.held.flat:
+            symbol.viewer.notes = ""
 
     def _stop(self, reason: StopReason) -> bool:
         self.stop_reason = reason

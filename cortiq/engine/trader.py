@@ -32,8 +32,7 @@ class Prompter:
         return self._builders[view.symbol].build(view)
 
     def decision(self, view: View, reply: str, ending: Ending = "complete") -> Decision:
-        scenario = self._scenarios[view.symbol]
-        return parse_reply(reply, scenario.spec, scenario.mask_offset, ending, view.bid)
+        return decision_in(reply, ending, self._scenarios[view.symbol], view.bid)
 
 
 class FunctionTrader:
@@ -44,3 +43,8 @@ class FunctionTrader:
 
     def decide(self, view: View) -> Decision:
         return self._prompter.decision(view, self._answer(self._prompter.request(view)))
+
+
+def decision_in(reply: str, ending: Ending, scenario: Scenario, last_close: int) -> Decision:
+    ranges = scenario.session.range_names
+    return parse_reply(reply, scenario.spec, scenario.mask_offset, ending, last_close, ranges)

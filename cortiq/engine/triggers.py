@@ -6,10 +6,10 @@ from bisect import bisect_left
 from cortiq.engine.days import TradingDay, trading_days
 from cortiq.market.candles import first_true
 from cortiq.market.clock import DAY, MINUTE, NEVER
+from cortiq.market.conditions import Condition
 from cortiq.market.timeframes import next_boundary
 from cortiq.prompt.decision import Cycle, WakeReason
-from cortiq.session.scenario import Scenario
-from cortiq.trading.feed import PriceFeed
+from cortiq.trading.holdings import Holdings
 from cortiq.trading.watches import Watch
 
 LONGEST_WAIT = DAY
@@ -25,10 +25,12 @@ class TriggerScheduler:
     woken: str
     on_trade_event: bool
 
-    def __init__(self, scenario: Scenario, feed: PriceFeed) -> None:
+    def __init__(self, held: Holdings) -> None:
+        scenario, feed, self._held = held.scenario, held.feed, held
         self._feed, self._times, self._bars = feed, feed.times, len(feed.times)
         self._smallest, self._broker = scenario.session.package.smallest, scenario.session.broker
         self._days_left = trading_days(scenario)[::-1]
+        self._condition: Condition | None = None
         # The very first bar has nothing before it to show.
         self.wake_at(max(feed.first, 1), WakeReason.TRADING_STARTS)
 
@@ -36,6 +38,11 @@ class TriggerScheduler:
     def day(self) -> TradingDay | None:
         """The trading day that is under way or comes next."""
         return self._days_left[-1] if self._days_left else None
+
+    @property
+    def condition(self) -> Condition | None:
+        """The one that makes the next cycle due, if any does."""
+        return self._condition if self.woken is WakeReason.CONDITION else None
 
     def wake_at(self, bar: int, why: str, on_trade_event: bool = False) -> None:
         """Outside the session's hours, the cycle waits for them to open."""
@@ -64,14 +71,14 @@ class TriggerScheduler:
 
     def follow(self, cycle: Cycle) -> None:
         """Set the next cycle after this one, and note in it what of its trigger was ignored."""
-        minutes, timeframe, above, below, on_trade_event = cycle.decision.trigger
+        minutes, timeframe, above, below, on_trade_event, when = cycle.decision.trigger
         now, bar, watches = cycle.time, self.bar, None
         if above is not None or below is not None:
             watches = self._price_watches(cycle)
         if minutes is not None and minutes < 0:
             minutes = None
             cycle.ignored += ("afterMinutes was ignored: it is negative.",)
-        if minutes is None and not (timeframe or watches or on_trade_event):
+        if minutes is None and not (timeframe or watches or on_trade_event or when):
             timeframe = self._smallest
 
         time, why = now + LONGEST_WAIT, _LONGEST_WAIT_PASSED
@@ -91,6 +98,11 @@ class TriggerScheduler:
         for watch, reason in watches or ():
             if (touched := self._first_touch(watch, bar, due)) is not None:
                 due, why = touched + 1, reason
+        for condition in when[::-1]:
+            if (
+                holds := self._held.readings.first_holding(condition, bar + 1, due + 1)
+            ) is not None:
+                due, why, self._condition = holds, WakeReason.CONDITION, condition
         self.wake_at(due, why, on_trade_event)
 
     def _price_watches(self, cycle: Cycle) -> list[tuple[Watch, str]]:

@@ -8,15 +8,18 @@ from cortiq.engine.triggers import TriggerScheduler
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import HOUR
 from cortiq.market.history import Frame, History
+from cortiq.market.levels import PIVOTS, Level
+from cortiq.market.readings import SPAN_BARS
 from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.view import OpenPosition, View
 from cortiq.session.context import DEFAULT_VALID_HOURS, in_force
+from cortiq.session.data_package import DataPackage
 from cortiq.session.scenario import Scenario
 from cortiq.trading.holdings import Holdings
 from cortiq.trading.portfolio import Portfolio
 
-SPAN_BARS = 100_000
+SWINGS_SHOWN = 3
 
 
 class MarketHistory:
@@ -59,6 +62,8 @@ class Viewer:
         self.last_cycle: Cycle | None = None
         # How many of the portfolio's events came before that cycle.
         self.events_seen = 0
+        self.notes = ""
+        self._levels = _shown_levels(scenario.session.package)
         self._scenario, self._portfolio, self._held = scenario, portfolio, held
         slowest_first = sorted(scenario.session.context, key=lambda p: -DEFAULT_VALID_HOURS[p.kind])
         self._artifacts = [
@@ -98,4 +103,28 @@ class Viewer:
             balance=portfolio.balance / 100,
             equity=equity,
             history=[*islice(latest_trades, package.trade_history)][::-1],
+            condition=due.condition,
+            notes=self.notes,
+            levels=[(level, self._values(level, due.bar)) for level in self._levels],
         )
+
+    def _values(self, level: Level, bar: int) -> list[int]:
+        count = SWINGS_SHOWN if level.kind == "swing" else 1
+        return [*map(round, self._held.readings.latest(level, bar, count))]
+
+
+def _shown_levels(package: DataPackage) -> list[Level]:
+    """Those that change least come first."""
+    levels = []
+    for period in ("last week", "yesterday"):
+        if period in package.levels:
+            levels += [Level(period, part) for part in ("high", "low", "close")]
+    if "pivots" in package.levels:
+        levels += [Level("pivot", part) for part in PIVOTS]
+    levels += [
+        Level("range", part, each.name) for each in package.ranges for part in ("high", "low")
+    ]
+    levels += [Level("swing", part, name) for name in package.swings for part in ("high", "low")]
+    if "today" in package.levels:
+        levels += [Level("today", part) for part in ("open", "high", "low")]
+    return levels

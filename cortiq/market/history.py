@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cortiq.market.candles import Candles, Floats
+from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import DAY, HOUR, Clock
 from cortiq.market.indicators import Unit, indicator
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
@@ -85,6 +85,10 @@ class History:
         closed = slice(max(current - depth, 0), current)
         lines = tuple(Line(label, unit, values[closed]) for label, unit, values in self._lines)
         return Frame(self._timeframe, self._candles[closed], self._unfinished(current, bar), lines)
+
+    def closed(self) -> tuple[Candles, Ints]:
+        """Every candle but the last, each with the first bar that sees it closed."""
+        return self._candles[:-1], np.asarray(self._firsts)[1:]
 
     def _unfinished(self, current: int, bar: int) -> Candle | None:
         opens = self._candles.time.item(current)

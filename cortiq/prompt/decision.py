@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from cortiq.market.conditions import Condition
 from cortiq.market.timeframes import Timeframe
 from cortiq.trading.orders import ENTRIES, Action, ActionResult
 
@@ -20,6 +21,8 @@ class WakeReason(StrEnum):
     CANDLE_CLOSED = "{} candle closed"
     PRICE_ABOVE = "priceAbove was touched"
     PRICE_BELOW = "priceBelow was touched"
+    CONDITION = "a condition held"
+    FILTER = "the filter allows entries"
     TRADE_EVENT = "trade event"
     LONGEST_WAIT = "24 hours passed"
     HELD_FIXED = "held fixed"
@@ -38,6 +41,7 @@ class Trigger(NamedTuple):
     price_above: int | None = None
     price_below: int | None = None
     on_trade_event: bool = False
+    when: tuple[Condition, ...] = ()
 
 
 class Decision(NamedTuple):
@@ -49,6 +53,8 @@ class Decision(NamedTuple):
     # Why the reply could not be used.
     error: str | None = None
     ignored_fields: tuple[str, ...] = ()
+    # Shown in later prompts, until others replace them.
+    notes: str = ""
 
 
 @dataclass(slots=True)
@@ -65,6 +71,8 @@ class Cycle:
     ignored: tuple[str, ...]
     # In cents, as the model was consulted.
     balance: int
+    # The one that woke the trader, if any did.
+    condition: Condition | None = None
 
     @property
     def outcome(self) -> Outcome:

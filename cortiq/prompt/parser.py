@@ -1,19 +1,24 @@
 """From a model's reply to a decision. An action is read as written, or the reply is unreadable."""
 
+import math
+from collections.abc import Collection
 from dataclasses import replace
 
 from pydantic import ValidationError
 
+from cortiq.market.conditions import Condition, read_condition
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import Decision, Trigger
-from cortiq.prompt.reply_schema import Ending, WireAction, WireReply
+from cortiq.prompt.reply_schema import MAX_NOTES_CHARACTERS, Ending, WireAction, WireReply
 from cortiq.prompt.reply_text import objects_in, without_thoughts
 from cortiq.prompt.request import Request
 from cortiq.prompt.stray_fields import may_carry_an_order
 from cortiq.records import field_errors
+from cortiq.trading.management import Management, Target
 from cortiq.trading.orders import ENTRIES, Action
 
 MAX_REPLY_CHARACTERS = 200_000
+_LONGEST_NAME = 120
 
 _ENDING_ERRORS = {
     "cut_off": "The reply was cut off at the output limit.",
@@ -28,12 +33,14 @@ def parse_reply(
     mask_offset: int = 0,
     ending: Ending = "complete",
     last_close: int | None = None,
+    ranges: Collection[str] = (),
 ) -> Decision:
-    """The decision in real prices, or one that only holds an `error`. `last_close` is real too."""
+    """The decision in real prices, or one that only holds an `error`. `last_close` is real too,
+    and `ranges` are the names of the session's."""
     if ending != "complete":
         return Decision(error=_ENDING_ERRORS.get(ending, "The reply did not end well."))
     try:
-        return _Reader(spec, mask_offset, last_close).decision(_reply_in(text))
+        return _Reader(spec, mask_offset, last_close, ranges).decision(_reply_in(text))
     except ValidationError as error:
         return Decision(error=first_faults(error))
     except ValueError as error:
@@ -77,7 +84,10 @@ def _reply_in(text: str) -> WireReply:
 
 
 class _Reader:
-    def __init__(self, spec: SymbolSpec, mask_offset: int, last_close: int | None) -> None:
+    def __init__(
+        self, spec: SymbolSpec, mask_offset: int, last_close: int | None, ranges: Collection[str]
+    ) -> None:
+        self._ranges = ranges
         self._spec, self._offset = spec, mask_offset
         self._seen_close = None if last_close is None else last_close + mask_offset
 
@@ -90,9 +100,11 @@ class _Reader:
             price_above=self._points("priceAbove", wake.priceAbove),
             price_below=self._points("priceBelow", wake.priceBelow),
             on_trade_event=bool(wake.onTradeEvent),
+            when=self._conditions("when", wake.when),
         )
         actions = tuple(map(self._action, reply.actions))
-        return Decision(actions, trigger, reply.rationale, ignored_fields=unknown)
+        notes = reply.notes.strip()[:MAX_NOTES_CHARACTERS]
+        return Decision(actions, trigger, reply.rationale, ignored_fields=unknown, notes=notes)
 
     def _action(self, wire: WireAction) -> Action:
         priced = bool(wire.price) and wire.entry is None
@@ -110,12 +122,50 @@ class _Reader:
             fraction=wire.fraction,
             ticket=None if wire.type in ENTRIES else wire.ticket,
             expires_in_minutes=wire.expiresInMinutes,
+            management=self._management(wire),
+            oco=wire.oco.strip().lower()[:_LONGEST_NAME] or None,
+            playbook=wire.playbook.strip()[:_LONGEST_NAME] or None,
+            score=wire.score,
         )
+
+    def _management(self, wire: WireAction) -> Management | None:
+        if not (wire.breakEvenAtR or wire.trail or wire.targets or wire.exitWhen):
+            return None
+        if wire.type not in ENTRIES:
+            raise ValueError(
+                "breakEvenAtR, trail, targets and exitWhen go with a BUY or SELL only."
+            )
+        if wire.breakEvenAtR < 0:
+            raise ValueError("breakEvenAtR must be above 0.")
+        trail = self._spec.points(wire.trail)
+        if wire.trail and not 0 < trail < (self._seen_close or math.inf) / 2:
+            example = self._spec.text(100 * self._spec.tick)
+            raise ValueError(
+                f"trail {wire.trail:.12g} is not a distance in price, such as {example}."
+            )
+        targets = (Target(self._price("target", t.price), t.fraction) for t in wire.targets)
+        return Management(
+            break_even_at_r=wire.breakEvenAtR or None,
+            trail=trail or None,
+            targets=tuple(targets),
+            exit_when=self._conditions("exitWhen", wire.exitWhen),
+        )
+
+    def _conditions(self, field: str, texts: list[str]) -> tuple[Condition, ...]:
+        def real(price: float) -> float:
+            return self._spec.price(self._price("the number", price))
+
+        try:
+            written = (read_condition(text, self._ranges) for text in texts if text.strip())
+            return tuple(condition.with_prices(real) for condition in written)
+        except ValueError as error:
+            raise ValueError(f"{field}: {error}") from None
 
     def _points(self, field: str, price: float | None) -> int | None:
         # MetaTrader writes 0 for "none".
-        if not price:
-            return None
+        return self._price(field, price) if price else None
+
+    def _price(self, field: str, price: float) -> int:
         points, close = self._spec.points(price), self._seen_close
         if close and not close <= 2 * points <= 4 * close:
             raise ValueError(
@@ -128,7 +178,8 @@ class _Reader:
 def _unknown_fields(reply: WireReply) -> tuple[str, ...]:
     """Those that are safe to ignore."""
     names = []
-    for part in (reply, reply.nextTrigger, *reply.actions):
+    targets = (target for action in reply.actions for target in action.targets)
+    for part in (reply, reply.nextTrigger, *reply.actions, *targets):
         for name, value in (part.model_extra or {}).items():
             if may_carry_an_order(name, value):
                 known = ", ".join(type(part).model_fields)

@@ -1,9 +1,12 @@
 """What a cycle knows. The prompt builder gets this and nothing else, so it cannot look ahead."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortiq.market.calendar import CalendarEvent
+from cortiq.market.conditions import Condition
 from cortiq.market.history import Frame
+from cortiq.market.levels import Level
 from cortiq.prompt.decision import Cycle
 from cortiq.session.context import Artifact, ContextPackage
 from cortiq.trading.orders import Order
@@ -42,3 +45,9 @@ class View(NamedTuple):
     equity: float
     # The latest closed trades.
     history: list[Trade]
+    # The one that woke the trader, if any did.
+    condition: Condition | None = None
+    # The trader's own, from its earlier replies.
+    notes: str = ""
+    # Those that the data package shows. Each has its latest value or, for swings, its last few.
+    levels: Sequence[tuple[Level, list[int]]] = ()

@@ -1,16 +1,29 @@
 """What the model sees."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
 from cortiq.market.clock import MINUTE
 from cortiq.market.indicators import indicator
+from cortiq.market.levels import read_level
 from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.records import UserConfig
-from cortiq.session.fields import AnyTimeframe, Name
+from cortiq.session.fields import AnyCase, AnyTimeframe, Name, Zone
+from cortiq.session.hours import TimeOfDay
 
 IndicatorText = Annotated[str, AfterValidator(lambda text: str(indicator(text)))]
+ShownLevels = Literal["today", "yesterday", "last week", "pivots"]
+
+
+def _range_name(name: str) -> str:
+    """One that a condition cannot take for anything else."""
+    name, plain = " ".join(name.split()), " ".join(name.lower().split())
+    taken = read_level(f"{plain} high", ()) or name.upper() in SECONDS or "and" in plain.split()
+    if taken or not re.fullmatch(r"[^\W\d][\w -]{0,39}", name):
+        raise ValueError("Name it in a word or two of its own, such as Asia or Opening range")
+    return name
 
 
 class TimeframeData(UserConfig):
@@ -34,9 +47,23 @@ class CalendarData(UserConfig):
     hours_back: int = Field(6, ge=0, le=168)
 
 
+class NamedRange(UserConfig):
+    """Hours of each day whose open, high, low and close are levels, such as `Asia high`."""
+
+    name: Annotated[str, AfterValidator(_range_name)]
+    start: TimeOfDay
+    end: TimeOfDay = Field(description="At or before the start, it means the next day.")
+    timezone: Zone | None = Field(None, description="Default: that of the session's hours.")
+
+
 class DataPackage(UserConfig):
     name: Name = "Data package"
     timeframes: tuple[TimeframeData, ...] = Field(min_length=1)
+    levels: tuple[Annotated[ShownLevels, AnyCase], ...] = Field((), max_length=4)
+    ranges: tuple[NamedRange, ...] = Field((), max_length=10)
+    swings: tuple[AnyTimeframe, ...] = Field(
+        (), max_length=8, description="The timeframes whose latest swing highs and lows to show."
+    )
     calendar: CalendarData | None = None
     account: bool = Field(False, description="Show balance, equity, lots and money.")
     trade_history: int = Field(0, ge=0, le=200, description="How many closed trades to show.")
@@ -47,6 +74,13 @@ class DataPackage(UserConfig):
         if len({frame.timeframe for frame in frames}) < len(frames):
             raise ValueError("List each timeframe once")
         return frames
+
+    @field_validator("ranges")
+    @classmethod
+    def _distinct_names(cls, ranges: tuple[NamedRange, ...]) -> tuple[NamedRange, ...]:
+        if len({each.name.lower() for each in ranges}) < len(ranges):
+            raise ValueError("Give each range a name of its own")
+        return ranges
 
     @field_validator("calendar", mode="before")
     @classmethod

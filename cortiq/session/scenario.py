@@ -1,14 +1,16 @@
 """Everything that a replay depends on, apart from the replies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from cortiq.market.calendar import CalendarEvent
-from cortiq.market.candles import Floats
+from cortiq.market.candles import Candles, Floats
 from cortiq.market.history import LongerHistory
+from cortiq.market.readings import Market, Readings
 from cortiq.market.stream import Bars
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.context import Artifact
+from cortiq.session.hours import Hours
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.session import Session
 
@@ -40,3 +42,25 @@ class Scenario:
     optimistic: bool = False
     # Shown to the model, and fed to indicators, where `bars` are lacking.
     longer_history: LongerHistory = field(default_factory=dict)
+    # Gives up to so many of the M1 bars before `bars`, for conditions that look further back.
+    earlier_bars: Callable[[int], Candles] = lambda count: Candles.of()
+
+    def readings(self) -> Readings:
+        session, local = self.session, self.session.local
+        ranges = {
+            each.name: Hours(
+                start=each.start, end=each.end, timezone=each.timezone or local.name
+            ).spans
+            for each in (session.data_package.ranges if session.data_package else ())
+        }
+        return Readings(
+            Market(
+                bars=self.bars,
+                earlier=self.earlier_bars,
+                longer=self.longer_history,
+                scale=self.spec.scale,
+                broker=session.broker,
+                local=local,
+                ranges=ranges,
+            )
+        )

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from cortiq.market.clock import BROKER_CLOCK, Clock, clock
+from cortiq.market.conditions import Condition, read_condition
 from cortiq.records import UserConfig
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import DataPackage
 from cortiq.session.fields import AnyCase, Name, Prose, Zone
+from cortiq.session.filter import Filter
 from cortiq.session.hours import Hours
 from cortiq.session.money import Account, Costs, Risk
 from cortiq.session.parameters import PLACEHOLDER, Parameter, fill, resolve
@@ -30,6 +32,7 @@ class Session(UserConfig):
     data_package: DataPackage | None = None
     context: tuple[ContextPackage, ...] = Field((), max_length=20)
     hours: Hours | None = None
+    filter: Filter = Field(default_factory=Filter)
     account: Account = Field(default_factory=Account)
     risk: Risk = Field(default_factory=Risk)
     costs: Costs = Field(default_factory=Costs)
@@ -52,6 +55,23 @@ class Session(UserConfig):
                         "Declare it under parameters, or remove the braces"
                     )
         return self
+
+    @model_validator(mode="after")
+    def _filter_readable(self) -> Self:
+        for text in self.filter.when:
+            try:
+                read_condition(text, self.range_names)
+            except ValueError as error:
+                raise ValueError(f"filter.when: {error}") from None
+        return self
+
+    @property
+    def range_names(self) -> list[str]:
+        return [each.name for each in self.data_package.ranges] if self.data_package else []
+
+    @property
+    def filter_conditions(self) -> list[Condition]:
+        return [read_condition(text, self.range_names) for text in self.filter.when]
 
     def prose(self) -> dict[str, str]:
         """The user's own words that every prompt carries, by field."""

@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from cortiq.market.clock import MINUTE
-from cortiq.market.symbol import EPSILON
 from cortiq.session.session import Session
 from cortiq.trading.holdings import Holdings
+from cortiq.trading.management import Management, part_to_close
 from cortiq.trading.orders import LONG, SHORT, Action, ActionResult, DroppedError, Order
 from cortiq.trading.portfolio import NO_MARGIN, Portfolio
 from cortiq.trading.positions import Position
@@ -25,6 +27,11 @@ class Broker:
         self._feed, self._spec = held.feed, held.spec
         self._slippage = session.costs.slippage_points
         self._stops_level = held.spec.stops_level
+        self._filter = session.filter
+        self._filters_entries = (self._filter.news_minutes, self._filter.max_spread_points) != (
+            None,
+            None,
+        )
         self._forbidden_sides = _forbidden_sides(session)
 
     def apply(self, action: Action) -> ActionResult:
@@ -52,11 +59,24 @@ class Broker:
         number, ticket = portfolio.last_order + 1, action.ticket or held.last_ticket + 1
         price = (ask if side == LONG else bid) + side * self._slippage
         order = Order(
-            number, ticket, held.cycle, side, action.entry, price, action.sl, action.tp, feed.time
+            number,
+            ticket,
+            held.cycle,
+            side,
+            action.entry,
+            price,
+            action.sl,
+            action.tp,
+            feed.time,
+            action.management,
+            action.playbook,
         )
         if order.entry == "MARKET":
             self._check_levels(side, order.sl, order.tp, bid, ask)
+            if order.management:
+                self._check_management(order, order.management, bid, ask)
         else:
+            order.oco = action.oco
             self._make_pending(order, action)
         if action.as_booked and action.lots:
             order.steps = self._spec.steps(action.lots)
@@ -77,12 +97,22 @@ class Broker:
     def _size(self, order: Order, lots: float | None) -> int:
         """The entry's size in lot steps, if the risk limits allow it."""
         portfolio, limits = self._portfolio, self._portfolio.limits
-        positions, pending = len(portfolio.positions), len(portfolio.pending)
-        limits.check_room(self._feed.time, portfolio.balance, positions, pending)
+        if not (order.oco and any(other.oco == order.oco for other in self._held.pending)):
+            pending = portfolio.pending_entries() if portfolio.pending else 0
+            limits.check_room(self._feed.time, portfolio.balance, len(portfolio.positions), pending)
+        if self._filters_entries:
+            self._check_filter()
         if order.side in self._forbidden_sides:
             raise DroppedError(self._forbidden_sides[order.side])
         loss = None if order.sl is None else partial(self._loss_at, order.sl, order)
         return limits.size(self._spec, lots, loss, portfolio.balance)
+
+    def _check_filter(self) -> None:
+        feed, widest = self._feed, self._filter.max_spread_points
+        if self._held.news_blackout.covers(np.array([feed.time]))[0]:
+            raise DroppedError("[Risk] High-impact news is too near.")
+        if widest is not None and feed.spread > widest:
+            raise DroppedError(f"[Risk] The spread is over its limit of {widest} points.")
 
     def _loss_at(self, sl: int | None, of: Order | Position, steps: int) -> float:
         """In money, with the exit's slippage and both commissions."""
@@ -101,10 +131,20 @@ class Broker:
         if order.watch.reached(feed.open, feed.open, feed.spread):
             raise DroppedError(f"The market has already reached the {order.entry} price.")
         self._check_levels(order.side, order.sl, order.tp, order.price, order.price)
+        if order.management:
+            self._check_management(order, order.management, order.price, order.price)
         if (minutes := action.expires_in_minutes) is not None:
             if minutes <= 0:
                 raise DroppedError("expiresInMinutes must be above 0, or null.")
             order.expires = feed.time + math.ceil(minutes * MINUTE)
+
+    def _check_management(self, order: Order, rules: Management, bid: int, ask: int) -> None:
+        if rules.break_even_at_r is not None and order.sl is None:
+            raise DroppedError("breakEvenAtR needs an SL, from which 1 R is measured.")
+        for target in rules.targets:
+            self._check_level("target", target.price, order.side == SHORT, bid, ask)
+            if not 0 < target.fraction <= 1:
+                raise DroppedError("A target's fraction must be above 0 and at most 1.")
 
     def _check_levels(self, side: int, sl: int | None, tp: int | None, bid: int, ask: int) -> None:
         if sl is not None:
@@ -135,8 +175,7 @@ class Broker:
         if action.fraction is not None:
             if not 0 < action.fraction <= 1:
                 raise DroppedError("fraction must be above 0 and at most 1.")
-            part = math.floor(held * action.fraction + EPSILON)
-            asked.add(part if min(part, held - part) >= least else held)
+            asked.add(part_to_close(action.fraction, held, held, least))
         if action.lots is not None:
             if (part := self._spec.steps(action.lots)) < least:
                 raise DroppedError("The lots to close are under the symbol's minimum.")

@@ -1,6 +1,10 @@
 """What the account holds in one symbol."""
 
+from functools import cached_property
+
+from cortiq.market.readings import Readings
 from cortiq.session.scenario import Scenario
+from cortiq.trading.blackout import NewsBlackout
 from cortiq.trading.costs import Pricing
 from cortiq.trading.feed import PriceFeed
 from cortiq.trading.orders import LONG, Order
@@ -12,7 +16,7 @@ class Holdings:
     Money is in the account's currency."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.symbol, self.spec = scenario.session.symbol, scenario.spec
+        self.scenario, self.symbol, self.spec = scenario, scenario.session.symbol, scenario.spec
         self.feed, self.pricing = PriceFeed(scenario), Pricing(scenario)
         self.positions: list[Position] = []
         self.pending: list[Order] = []
@@ -21,6 +25,14 @@ class Holdings:
         self.last_ticket = 0
         # The number of its latest cycle, which events are filed under.
         self.cycle = 0
+
+    @cached_property
+    def readings(self) -> Readings:
+        return self.scenario.readings()
+
+    @cached_property
+    def news_blackout(self) -> NewsBlackout:
+        return NewsBlackout(self.scenario)
 
     @property
     def flat(self) -> bool:

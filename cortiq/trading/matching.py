@@ -9,9 +9,11 @@ from cortiq.trading.broker import Broker
 from cortiq.trading.costs import rollovers
 from cortiq.trading.equity import EquityLog
 from cortiq.trading.holdings import Holdings
-from cortiq.trading.orders import LONG
+from cortiq.trading.management import part_to_close
+from cortiq.trading.orders import LONG, Order
 from cortiq.trading.portfolio import NO_MARGIN, Portfolio
 from cortiq.trading.positions import ExitReason, Position
+from cortiq.trading.watches import Watch
 
 # Most positions end within this many bars, so a longer scan would mostly be wasted.
 SCAN_BARS = 768
@@ -31,6 +33,8 @@ class MatchingEngine:
         # When an order last filled or expired, or the market closed a position entirely.
         self.trade_event_time = -1
         self.ambiguous_fills = 0
+        # Whether any position has managed rules.
+        self._managing = False
         self._portfolio, self._optimistic = portfolio, scenario.optimistic
         self._slippage = scenario.session.costs.slippage_points
         self._nights: dict[int, int] = {}
@@ -63,11 +67,16 @@ class MatchingEngine:
                 self.exit_at_market(position, bid, "SL")
                 continue
             for watch in position.take_profits:
-                if watch.reached(bid, bid, spread):
-                    self._exit(position, bid + spread if watch.at_ask else bid, "TP")
+                if position.steps and watch.reached(bid, bid, spread):
+                    self._take_profit(position, watch, bid + spread if watch.at_ask else bid)
+        if self._managing:
+            for position in self.held.positions.copy():
+                from_earlier_bar = position.fill.time < self.feed.time
+                if from_earlier_bar and self._exit_bar(position, self.feed.bar, self.feed.bar + 1):
+                    self.exit_at_market(position, bid, "CLOSE")
 
     def match_range(self) -> None:
-        """Pending entries fill at their price. Then each position: its SL first, else its TP."""
+        """Pending entries fill at their price. Then each position: its SL, else its targets."""
         low, high, spread = self.feed.low, self.feed.high, self.feed.spread
         if self.held.pending:
             self._fill_pending(low, high, at_open=False)
@@ -93,14 +102,21 @@ class MatchingEngine:
                 position.ambiguous = True
                 self.ambiguous_fills += 1
                 if self._optimistic:
-                    stopped, surely_won = False, won
-            if stop_loss and stopped:
-                self._exit(position, stop_loss.level - position.side * self._slippage, "SL")
-            else:
+                    stopped, surely_won = surely_stopped, won
+            if self._optimistic or not stopped:
                 for watch in surely_won:
-                    self._exit(position, watch.level, "TP")
+                    if position.steps:
+                        self._take_profit(position, watch, watch.level)
+            if stop_loss and stopped and position.steps:
+                self._exit(position, stop_loss.level - position.side * self._slippage, "SL")
 
     def end_bar(self) -> None:
+        """Managed stops move only now, and so count from the next bar."""
+        self._managing = False
+        for position in self.held.positions:
+            if position.fill.management:
+                self._managing = True
+                self._move_stop(position)
         self.equity.record(self.feed.bar)
         self.scan_from(self.feed.bar + 1)
 
@@ -138,6 +154,10 @@ class MatchingEngine:
             if position.stop_loss:
                 watches.append(position.stop_loss)
             watches += position.take_profits
+            if position.fill.management:
+                stop = self._exit_bar(position, start, stop) or stop
+                if position.stops and (level := position.stops.next_level) is not None:
+                    watches.append(Watch(level, position.side != LONG, position.side != LONG))
         if held.positions and self._nights:
             stop = min(stop, self._swap_bars[bisect_left(self._swap_bars, start)])
         rows = slice(start - batch.first, stop - batch.first)
@@ -149,19 +169,62 @@ class MatchingEngine:
         self.next_bar, self.next_time = stop, feed.times[stop] if stop < feed.end else NEVER
 
     def _fill_pending(self, low: int, high: int, *, at_open: bool) -> None:
+        feed = self.feed
+        reached = [
+            order for order in self.held.pending if order.watch.reached(low, high, feed.spread)
+        ]
+        for order in reached:
+            group = [each for each in reached if each.oco == order.oco] if order.oco else [order]
+            for nearest in sorted(group, key=lambda each: abs(each.price - feed.open)):
+                if nearest in self.held.pending and (position := self._fill(nearest, at_open)):
+                    both_ways = len({each.watch.falls for each in group}) > 1
+                    if both_ways and not at_open:
+                        position.ambiguous = True
+                        self.ambiguous_fills += 1
+
+    def _fill(self, order: Order, at_open: bool) -> Position | None:
         held, feed, portfolio = self.held, self.feed, self._portfolio
-        for order in held.pending.copy():
-            if not order.watch.reached(low, high, feed.spread):
-                continue
-            above_bid = feed.spread if order.side == LONG else 0
-            quote = low + above_bid if at_open else order.price
-            price = quote + order.side * self._slippage if order.entry == "STOP" else quote
-            margin = held.pricing.margin(order.steps, feed.bar, price)
-            if portfolio.has_margin(margin, held, quote - above_bid):
-                portfolio.open(held, order, price, margin, at_open)
-                self.trade_event_time = feed.time
-            else:
-                portfolio.withdraw(held, order, "rejected", NO_MARGIN)
+        above_bid = feed.spread if order.side == LONG else 0
+        quote = feed.open + above_bid if at_open else order.price
+        price = quote + order.side * self._slippage if order.entry == "STOP" else quote
+        margin = held.pricing.margin(order.steps, feed.bar, price)
+        if not portfolio.has_margin(margin, held, quote - above_bid):
+            portfolio.withdraw(held, order, "rejected", NO_MARGIN)
+            return None
+        position = portfolio.open(held, order, price, margin, at_open)
+        self.trade_event_time = feed.time
+        for other in held.pending.copy():
+            if order.oco and other.oco == order.oco:
+                portfolio.withdraw(held, other, "cancelled", "Another order of its group filled.")
+        return position
+
+    def _take_profit(self, position: Position, watch: Watch, price: int) -> None:
+        steps = position.steps
+        if watch.fraction:
+            least = self.held.spec.min_steps
+            steps = part_to_close(watch.fraction, position.fill.steps, position.steps, least)
+            position.take_profits = [each for each in position.take_profits if each is not watch]
+        self._portfolio.close(self.held, position, steps, price, "TP")
+        if not position.steps:
+            self.trade_event_time = self.feed.time
+
+    def _exit_bar(self, position: Position, first: int, stop: int) -> int | None:
+        """The first of some bars at which one of a position's `exitWhen` conditions holds."""
+        conditions = position.fill.management.exit_when if position.fill.management else ()
+        bars = (self.held.readings.first_holding(each, first, stop) for each in conditions)
+        return min((bar for bar in bars if bar is not None), default=None)
+
+    def _move_stop(self, position: Position) -> None:
+        if not (stops := position.stops):
+            return
+        feed, long = self.feed, position.side == LONG
+        # Of a bar in whose range it was filled, only the close surely came after the fill.
+        in_range = position.fill.time == feed.time and not position.fill.at_open
+        bid = feed.close if in_range else feed.high if long else feed.low
+        stops.see(bid if long else bid + feed.spread)
+        if tighter := stops.tighter_stop(position.sl):
+            position.set_levels(tighter[0], position.tp)
+            self._portfolio.record("moved", self.held, position, position.price, tighter[1])
 
     def _exit(self, position: Position, price: int, reason: ExitReason) -> None:
         self._portfolio.close(self.held, position, position.steps, price, reason)

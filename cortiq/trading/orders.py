@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from cortiq.trading.management import Management
 from cortiq.trading.watches import Watch
 
 LONG, SHORT = 1, -1
@@ -28,6 +29,12 @@ class Action(NamedTuple):
     expires_in_minutes: float | None = None
     # It was accepted under earlier rules, so today's risk limits do not apply to it.
     as_booked: bool = False
+    # The rest is for entries only.
+    management: Management | None = None
+    # Names a group of pending orders, of which the first to fill cancels the others.
+    oco: str | None = None
+    playbook: str | None = None
+    score: float | None = None
 
 
 @dataclass(slots=True)
@@ -61,6 +68,9 @@ class Order:
     sl: int | None
     tp: int | None
     placed_at: int
+    management: Management | None = None
+    playbook: str | None = None
+    oco: str | None = None
     steps: int = 0
     expires: int | None = None
 

@@ -27,6 +27,10 @@ class Portfolio:
         self.events: list[Event] = []
         self.last_order = 0
 
+    def pending_entries(self) -> int:
+        """A group of which only one can fill counts once."""
+        return sum(len({order.oco or order.id for order in held.pending}) for held in self.holdings)
+
     def margin(self) -> float:
         return sum(position.margin for position in self.positions)
 
@@ -65,7 +69,16 @@ class Portfolio:
         feed = held.feed
         if order in held.pending:
             self._remove_pending(held, order)
-        fill = Fill(feed.time, order.entry, feed.spread, at_open, order.cycle)
+        fill = Fill(
+            feed.time,
+            order.entry,
+            feed.spread,
+            at_open,
+            order.cycle,
+            order.steps,
+            order.management,
+            order.playbook,
+        )
         commission = held.pricing.commission(order.steps, feed.bar, price)
         position = Position(order, price, fill, margin, commission)
         held.positions.append(position)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cortiq.market.clock import MINUTE
+from cortiq.trading.management import Management, StopManager
 from cortiq.trading.orders import SHORT, EntryType, Order
 from cortiq.trading.watches import Watch
 
@@ -22,6 +23,9 @@ class Fill:
     at_open: bool
     # The number of the cycle that placed the order.
     cycle: int
+    steps: int
+    management: Management | None
+    playbook: str | None
 
 
 class Position:
@@ -29,7 +33,7 @@ class Position:
 
     __slots__ = (
         *("id", "ticket", "side", "price", "steps", "fill", "risk", "margin", "commission"),
-        *("swap", "ambiguous", "sl", "tp", "stop_loss", "take_profits"),
+        *("swap", "ambiguous", "sl", "tp", "stop_loss", "take_profits", "stops"),
     )
 
     def __init__(self, order: Order, price: int, fill: Fill, margin: float, commission: float):
@@ -40,6 +44,13 @@ class Position:
         self.margin, self.commission, self.swap = margin, commission, 0.0
         # Whether the order of events in the minute of its next exit is unknown.
         self.ambiguous = False
+        self.take_profits: list[Watch] = []
+        self.stops: StopManager | None = None
+        if rules := order.management:
+            short = self.side == SHORT
+            self.take_profits = [Watch(at, short, short, share) for at, share in rules.targets]
+            if rules.break_even_at_r is not None or rules.trail is not None:
+                self.stops = StopManager(rules, self.side, price, order.sl)
         self.set_levels(order.sl, order.tp)
 
     def set_levels(self, sl: int | None, tp: int | None) -> None:
@@ -47,7 +58,12 @@ class Position:
         short = self.side == SHORT
         self.sl, self.tp = sl, tp
         self.stop_loss = None if sl is None else Watch(sl, not short, short)
-        self.take_profits = [] if tp is None else [Watch(tp, short, short)]
+        take_profits = [] if tp is None else [Watch(tp, short, short)]
+        if self.take_profits:
+            take_profits = [*(each for each in self.take_profits if each.fraction), *take_profits]
+            take_profits.sort(key=lambda each: self.side * each.level)
+        # The targets that are left, and the TP, nearest first.
+        self.take_profits = take_profits
 
 
 @dataclass(slots=True, init=False)

@@ -12,6 +12,8 @@ class Watch:
     level: int
     falls: bool
     at_ask: bool
+    # For a target: the share of the position's original size that it closes.
+    fraction: float | None = None
 
     def reached(self, low: Any, high: Any, spread: Any) -> Any:
         """By bids from `low` to `high`: of one bar, or arrays with an answer for each bar."""

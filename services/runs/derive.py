@@ -7,11 +7,11 @@ from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.report import CycleRow
 from cortiq.engine.fixed import rebook
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import decision_in
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import MINUTE, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import RULES_VERSION, Cycle
-from cortiq.prompt.parser import parse_reply
 from cortiq.prompt.view import View
 from services.runs.journal import Entry, entries_in
 from services.runs.settings import RunSettings, load_scenario, load_settings
@@ -74,10 +74,10 @@ def _act_on(
     if before_each:
         for entry, view in zip(minute, replay.views(), strict=True):
             before_each(entry, view)
-    decisions = []
-    for due, (_, _, reply, _) in zip(replay.due, minute, strict=True):
-        spec, offset = due.scenario.spec, due.scenario.mask_offset
-        decisions.append(parse_reply(reply.text, spec, offset, reply.ending, due.last_close))
+    decisions = [
+        decision_in(entry.reply.text, entry.reply.ending, due.scenario, due.last_close)
+        for due, entry in zip(replay.due, minute, strict=True)
+    ]
     return replay.act(*decisions)
 
 

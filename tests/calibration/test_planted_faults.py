@@ -18,8 +18,8 @@ FAULTS = {
     "an off-by-one fill": (PriceFeed.seek, "opens[row]", "opens[row - 1]", "step"),
     "TP before SL": (
         MatchingEngine.match_range,
-        "if stop_loss and stopped:\n            self._exit",
-        "if stop_loss and stopped and not won:\n            self._exit",
+        "if self._optimistic or not stopped:",
+        "if True:",
         "both_levels",
     ),
     "a short's sign": (Portfolio.close, "position.side * (price", "(price", "mirroring"),
