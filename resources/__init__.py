@@ -1,4 +1,4 @@
-"""Files that ship with the app: starter sessions, symbol presets, templates and icons."""
+"""Files that ship with the app: starter sessions, templates and icons."""
 
 from pathlib import Path
 

@@ -3,11 +3,11 @@
 from cortiq.checks.stage import Instrument
 from cortiq.errors import refusal
 from cortiq.market.conversion import is_cross
+from cortiq.market.exchange_rates import all_reference_rates, no_rate, usual_capital
+from cortiq.market.presets import find_preset
 from cortiq.market.symbol import SymbolSpec
-from cortiq.session.money import Account
+from cortiq.session.money import DEFAULT_CAPITAL, Account
 from cortiq.session.session import Session
-from services.data.exchange_rates import all_reference_rates, no_rate, usual_capital
-from services.data.presets import find_preset
 from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, list_symbols
@@ -18,7 +18,7 @@ USUAL_TICKS = 110_000
 
 def instrument(home: Home, session: Session) -> Instrument:
     spec, usual_price = _spec_and_price(home, session.symbol)
-    balance = usual_capital(session.account.currency)
+    balance = usual_capital(session.account.currency, DEFAULT_CAPITAL)
     if not is_cross(spec, session.account.currency):
         return Instrument(spec, usual_price, usual_balance=balance)
     rates = all_reference_rates(spec, session.account.currency)

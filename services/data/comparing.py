@@ -5,9 +5,9 @@ import numpy as np
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import PRICES, Candles, Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE, clock
+from cortiq.market.presets import find_preset
 from cortiq.market.splits import fits_a_split
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
-from services.data.presets import find_preset
 from services.store.market import StoredSymbol
 
 LARGEST_SHIFT = 14 * HOUR + MINUTE

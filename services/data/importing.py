@@ -9,6 +9,7 @@ from cortiq.errors import Notice, refusal
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, iso
 from cortiq.market.gaps import Gap, find_gaps
+from cortiq.market.presets import PRESET, find_preset, with_digits
 from cortiq.market.splits import find_splits
 from cortiq.market.timeframes import Timeframe
 from services.data.answers import Answers
@@ -21,7 +22,6 @@ from services.data.files.file_clocks import ClockFinder, FileClock
 from services.data.files.file_symbols import check_symbol
 from services.data.files.stamps import FileStamps, settle_stamps
 from services.data.merging import Merged, merge_candles
-from services.data.presets import PRESET, find_preset, with_digits
 from services.data.quality import Series
 from services.data.reports import minute_text, tally
 from services.data.source_clock import remember_clock

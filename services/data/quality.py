@@ -7,6 +7,7 @@ import numpy as np
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import PRICES, Floats
 from cortiq.market.clock import clock, iso
+from cortiq.market.presets import Preset
 from cortiq.market.symbol import SymbolSpec
 from services.data.files.bad_lines import BadLine, BadLines
 from services.data.files.candle_file import CandleFile
@@ -14,7 +15,6 @@ from services.data.files.cells import Flags
 from services.data.files.clocks import to_utc
 from services.data.files.file_clocks import FileClock
 from services.data.files.ticks import Rows, join_pieces
-from services.data.presets import Preset
 
 # In points: more than the noise of binary fractions, less than two further digits.
 _NOISE = 0.009

@@ -8,11 +8,11 @@ from cortiq.errors import Notice, refusal
 from cortiq.market.candles import Candles
 from cortiq.market.clock import iso
 from cortiq.market.history import LongerHistory
+from cortiq.market.presets import find_preset
 from cortiq.market.splits import Split, adjusted, find_splits, hourly_edges
 from cortiq.market.stream import Bars
 from cortiq.market.timeframes import SECONDS, Timeframe
 from services.data.merging import store_files
-from services.data.presets import find_preset
 from services.data.symbols import CATALOGUE_LOCK
 from services.store.candle_files import MonthFile, read_month
 from services.store.cleanup import changing_candles

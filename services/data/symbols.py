@@ -7,9 +7,7 @@ from typing import Any
 from pydantic import create_model
 
 from cortiq.errors import Notice, RefusedError, refusal
-from cortiq.market.symbol import SymbolSpec
-from cortiq.records import UserConfig
-from services.data.presets import (
+from cortiq.market.presets import (
     PRESET,
     SWAP_FIELDS,
     find_preset,
@@ -18,6 +16,8 @@ from services.data.presets import (
     tidy,
     with_digits,
 )
+from cortiq.market.symbol import SymbolSpec
+from cortiq.records import UserConfig
 from services.store.candle_files import read_month
 from services.store.home import Home, StoreError
 from services.store.market import StoredSymbol, find_symbol, put_symbol

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from cortiq.engine.preflight import check_convertible
 from cortiq.errors import refusal
 from cortiq.market.candles import COLUMNS, PRICES, Candles
 from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ConvertingPair, conversion_rates
+from cortiq.market.exchange_rates import reference_rates
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.data.exchange_rates import check_convertible, reference_rates
 from services.regression.files import Dataset, RegressionTest, reading
 from services.store.candle_files import content_digest
 from services.store.toml_files import read_toml

@@ -8,11 +8,11 @@ from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.report import CycleRow, Results, Time, TradeRow, results
 from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, Notice
+from cortiq.market.presets import has_typical_swap
 from cortiq.prompt.view import View
 from cortiq.records import Record
 from cortiq.session.parameters import Value
 from cortiq.session.provider import Provider
-from services.data.presets import has_typical_swap
 from services.llm import prices
 from services.llm.budget import describe
 from services.llm.providers.answer import Usage

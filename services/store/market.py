@@ -11,9 +11,9 @@ from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE
 from cortiq.market.history import LongerHistory
+from cortiq.market.presets import current_spec
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
-from services.data.presets import current_spec
 from services.store import schema
 from services.store.candle_files import MonthFile, read_month, read_months
 from services.store.home import Home

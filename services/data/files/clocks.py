@@ -9,9 +9,9 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import Ints
 from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, WEEK, Clock, clock
 from cortiq.market.exchanges import EXCHANGES, Exchange
+from cortiq.market.instruments import Week
 from services.data.files.bar_length import bar_seconds
 from services.data.files.cells import Flags
-from services.data.presets import Week
 
 NAMED_CLOCKS = {
     BROKER_CLOCK: "most MetaTrader brokers: UTC+2, and UTC+3 in US summer time",

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from cortiq.errors import Notice
+from cortiq.market.presets import week_of
 from services.data.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.clocks import ClockQuestion, OpeningHours, named_clock
-from services.data.presets import week_of
 from services.store.home import Home
 
 Basis = Literal["written", "unix", "ninjatrader", "answered", "remembered"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from cortiq.errors import Notice, refusal
+from cortiq.market.presets import find_preset
 from services.data.files.candle_file import CandleFile
-from services.data.presets import find_preset
 
 # How programs name their files: MNQ 03-25.Last.txt, and SOL_USDT-1m.json.
 _NINJATRADER = r"(.+)\.(?i:last|bid|ask)\.\w+$"

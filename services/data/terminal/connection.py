@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from cortiq.errors import refusal
 from cortiq.market.candles import Floats, Ints
 from cortiq.market.clock import DAY, MINUTE
+from cortiq.market.presets import find_preset
 from cortiq.market.timeframes import Timeframe
-from services.data.presets import find_preset
 from services.data.terminal.process import PACKAGE, TerminalError, TerminalProcess
 
 # The terminal answers with what it has while it fetches more, so it is asked until that settles.

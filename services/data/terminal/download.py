@@ -17,6 +17,7 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import PRICES, Candles, Ints
 from cortiq.market.clock import DAY, MINUTE, Clock, iso
 from cortiq.market.gaps import Gap
+from cortiq.market.presets import week_of, with_digits
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
 from services.data.broker_account import BrokerAccount, find_account, save_account
@@ -26,7 +27,6 @@ from services.data.files.bar_length import among_coarse_bars, longer_timeframe
 from services.data.files.candle_file import is_impossible
 from services.data.files.clocks import ClockQuestion, OpeningHours, named_clock, to_utc
 from services.data.merging import Merge, add_candles
-from services.data.presets import week_of, with_digits
 from services.data.reports import minute_text
 from services.data.source_clock import remember_clock
 from services.data.splits import split_notices, unresolved_splits

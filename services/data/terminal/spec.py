@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from cortiq.market.clock import DAY, WEEKDAYS
+from cortiq.market.presets import find_preset, with_digits
 from cortiq.market.symbol import SwapMode, SymbolSpec
 from services.data.broker_account import BrokerAccount
-from services.data.presets import find_preset, with_digits
 from services.data.terminal.connection import Terminal
 
 _MARGIN_CURRENCY_SWAP, _NO_TRIPLE_DAY = 3, 7

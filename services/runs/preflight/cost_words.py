@@ -1,7 +1,7 @@
 """Where a run's swap and exchange rates come from, in words."""
 
+from cortiq.market.presets import has_typical_swap
 from cortiq.market.symbol import SymbolSpec
-from services.data.presets import has_typical_swap
 from services.runs.settings import RunSettings
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cortiq.analysis.contamination import Contamination, unmaskable
+from cortiq.engine import preflight
 from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import for_account
+from cortiq.market.exchange_rates import reference_rates
 from cortiq.market.gaps import Gap, find_gaps
 from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
@@ -19,7 +21,6 @@ from services.context.artifacts import pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.data.broker_account import with_broker_stop_out
 from services.data.catalogue import CONTEXT, gaps_in
-from services.data.exchange_rates import check_convertible, reference_rates
 from services.library.documents import find_session
 from services.llm.budget import unpriced_under_cap
 from services.llm.keys import key_for
@@ -33,8 +34,6 @@ from services.runs.preflight.window import read_window
 from services.runs.settings import RunSettings, load_scenario
 from services.store.home import Home
 from services.store.market import StoredSymbol, get_symbol
-
-MIN_CAPITAL = 100
 
 
 @dataclass
@@ -79,7 +78,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
         made.session = given if isinstance(given, Session) else find_session(home, given)
     if not (session := made.session):
         return made
-    made.refusals += _session_faults(session)
+    made.refusals += [*preflight.session_faults(session), *coverage.unpinned(session)]
     checked = gate(home, session, request.variant_of)
     made.gate = checked.record()
     made.refusals += checked.refusals
@@ -101,9 +100,10 @@ def plan(home: Home, request: RunRequest) -> Plan:
 def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol) -> None:
     session, start, end = settings.session, settings.start, settings.end
     scenario = load_scenario(home, settings)
-    market.check_covered(scenario, symbol)
+    held = (symbol.months[0].first, symbol.months[-1].last) if symbol.months else None
+    preflight.check_covered(scenario, held)
     with made.collecting():
-        check_convertible(scenario)
+        preflight.check_convertible(scenario)
     refusals, warnings = check_sources(home, scenario, symbol)
     made.refusals += refusals
     made.warnings += warnings
@@ -122,7 +122,7 @@ def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol)
         if short
         else find_gaps(scenario.bars.time, start, end)
     )
-    made.refusals += market.too_few_candles(scenario, made.gaps)
+    made.refusals += preflight.too_few_candles(scenario, made.gaps)
     made.warnings += market.warnings(home, scenario, made.gaps)
     made.warnings += market.missing_spreads(home, settings, scenario)
     if uncapped := unpriced_under_cap(session.provider, made.request.max_cost):
@@ -192,7 +192,7 @@ def _settings(
 
 def _out_of_range(request: RunRequest) -> Iterator[tuple[str, Notice]]:
     for name, lowest, highest in (
-        ("capital", MIN_CAPITAL, 10**12),
+        ("capital", preflight.MIN_CAPITAL, preflight.MAX_CAPITAL),
         ("max_cycles", 1, 10**7),
         ("max_cost", 0, 10**12),
         ("max_tokens", 0, 10**12),
@@ -200,21 +200,5 @@ def _out_of_range(request: RunRequest) -> Iterator[tuple[str, Notice]]:
         ("concurrency", 1, MAX_CONCURRENCY),
     ):
         value = getattr(request, name)
-        if value is not None and not lowest <= value <= highest:
-            code = "capital_too_low" if name == "capital" and value < lowest else "invalid_field"
-            remedy = f"Give a number from {lowest:,} to {highest:,}."
-            yield name, Notice(code, f"{name}: {value:g} is out of range.", remedy)
-
-
-def _session_faults(session: Session) -> Iterator[Notice]:
-    if not session.data_package:
-        message = f"data_package: session {session.name!r} has none."
-        yield Notice("no_data_package", message, "Add one with at least one timeframe.")
-    yield from coverage.unpinned(session)
-    shorts = [playbook.name for playbook in session.playbooks if playbook.direction != "long"]
-    if session.account.kind == "cash" and shorts:
-        yield Notice(
-            "short_on_cash_account",
-            f"playbooks: {shorts[0]!r} may sell short, which a cash account cannot.",
-            'Set its direction to "long", or use a margin account.',
-        )
+        if value is not None and (fault := preflight.out_of_range(name, value, lowest, highest)):
+            yield name, fault

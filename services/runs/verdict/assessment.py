@@ -3,8 +3,8 @@
 from cortiq.analysis.evidence import Evidence, evidence_of
 from cortiq.analysis.verdict import RunFacts, Verdict, judge
 from cortiq.errors import CortiqError
+from cortiq.market.exchange_rates import from_dollars
 from services.checks.gate import was_checked
-from services.data.exchange_rates import from_dollars
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.evidence import measured
 from services.runs.verdict.tries import other_tries

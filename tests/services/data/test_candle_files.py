@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from cortiq.errors import RefusedError
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import clock, from_iso, naive
+from cortiq.market.presets import find_preset
 from services.data.answers import Answers
 from services.data.exporting import export_candles
 from services.data.files.candle_file import read_candle_files
 from services.data.files.clocks import ClockQuestion
 from services.data.importing import import_candles
-from services.data.presets import find_preset
 from services.data.symbols import SpecQuestion
 from services.runs.preflight.request import RunRequest
 from services.runs.report import replayed

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from cortiq.market.clock import from_iso, iso
-from services.data.presets import find_preset, presets
+from cortiq.market.presets import find_preset, presets
 from services.data.symbols import read_spec
 from services.store.market import find_symbol, put_symbol
 from tests.builders import FOREX, buy, candles, reply, store
@@ -76,7 +76,7 @@ def test_a_run_and_its_pinned_test_keep_their_rates(cli, home, run, tmp_path, mo
     report = run(reply(buy()), symbol="CADJPY").json
     assert cli("ci", "pin", report["id"], tmp_path / "suite").code == 0
     with monkeypatch.context() as later:
-        later.setattr("services.data.exchange_rates._history", lambda *_: {})
+        later.setattr("cortiq.market.exchange_rates._history", lambda *_: {})
         assert cli("runs", "replay", report["id"], "--json").json["trades"] == report["trades"]
         assert cli("ci", "run", tmp_path / "suite").code == 0
 

@@ -6,14 +6,10 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from cortiq.errors import RefusedError, refusal
-from cortiq.market.clock import iso, naive
+from cortiq.market.clock import naive
 from cortiq.market.conversion import STALE_REFERENCE, is_cross
 from cortiq.market.symbol import SymbolSpec
-from cortiq.session.money import DEFAULT_CAPITAL
-from cortiq.session.scenario import Scenario
 
 
 def reference_rates(spec: SymbolSpec, currency: str, start: int, end: int) -> dict[date, float]:
@@ -37,25 +33,11 @@ def from_dollars(amount: float, currency: str, time: int) -> float | None:
     return amount * rates[latest] if latest else None
 
 
-def usual_capital(currency: str) -> float:
-    """Roughly what the default capital is worth: 10,000 euros, but a million yen."""
+def usual_capital(currency: str, dollars: float) -> float:
+    """Roughly what 10,000 dollars are worth, say: 10,000 euros, but a million yen."""
     rates = _history("USD", currency) if currency != "USD" else {}
     zeros = round(math.log10(rates[max(rates)])) if rates else 0
-    return DEFAULT_CAPITAL * 10.0**zeros
-
-
-def check_convertible(scenario: Scenario) -> None:
-    """Refuse a scenario that has a bar on which its profit cannot be converted."""
-    spec, currency = scenario.spec, scenario.session.account.currency
-    if not is_cross(spec, currency):
-        return
-    first = scenario.bars.index(scenario.start)
-    lacking = scenario.bars.time[first:]
-    if scenario.rates is not None:
-        lacking = lacking[np.isnan(scenario.rates[first:])]
-    if len(lacking):
-        period = f" from {iso(int(lacking[0]))[:10]} to {iso(int(lacking[-1]))[:10]}"
-        raise no_rate(spec, currency, period)
+    return dollars * 10.0**zeros
 
 
 def no_rate(spec: SymbolSpec, currency: str, period: str = "") -> RefusedError:

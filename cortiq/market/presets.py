@@ -1,17 +1,20 @@
 """Typical specs of the common symbols."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
-from typing import Literal
 
+from cortiq.market.instruments import (
+    DOLLARS,
+    FINANCING,
+    FOREX_SPREADS,
+    INSTRUMENTS,
+    OTHER_CROSS_SPREAD,
+    Instrument,
+    Week,
+)
 from cortiq.market.symbol import SymbolSpec
-from resources import RESOURCES
-
-# forex: Sunday 17:00 to Friday 17:00 in New York. futures: the same, from 18:00.
-Week = Literal["forex", "futures", "always", "unknown"]
 
 # The origin of a stored symbol whose spec is its preset.
 PRESET = "preset"
@@ -82,35 +85,38 @@ def tidy(number: float) -> float:
 @cache
 def presets() -> dict[str, Preset]:
     """By name and by alias."""
-    file = tomllib.loads((RESOURCES / "symbols.toml").read_text(encoding="utf-8"))
-    currencies, spreads = file["currencies"], file["spreads"]
-    for base, quote in combinations(currencies, 2):
-        rate = currencies[base]["dollars"] / currencies[quote]["dollars"]
-        spread = spreads.get(base + quote, spreads["cross"])
-        file["instruments"][base + quote] = {
-            "market": "forex",
-            "week": "forex",
-            "prices": (rate / 3, rate * 3),
-            "spec": {
-                "digits": currencies[quote].get("digits", 5),
-                "contract_size": 100_000,
-                "currency_base": base,
-                "currency_profit": quote,
-                "spread": spread,
-                "rollover_extra_spread": spread,
-            },
-        }
+    pairs = {base + quote: _forex_pair(base, quote) for base, quote in combinations(DOLLARS, 2)}
     by_name: dict[str, Preset] = {}
-    for name, entry in file["instruments"].items():
-        cost = -file["financing"][entry["market"]]
-        swap = {"swap_mode": "percent_of_price", "swap_long": cost, "swap_short": cost}
-        fields = entry["spec"] | swap
-        tick = tidy(10.0 ** -fields["digits"])
-        dollars = currencies[fields.get("currency_profit", "USD")]["dollars"]
-        value = tidy(tick * fields["contract_size"] * dollars)
-        spec = SymbolSpec(tick_size=tick, tick_value=value, tick_value_currency="USD", **fields)
-        low, high = entry["prices"]
-        finest = entry.get("finest", spec.digits)
-        preset = Preset(name, spec, entry.get("week", "unknown"), (low, high), finest)
-        by_name |= dict.fromkeys([name, *entry.get("aliases", ())], preset)
+    for name, each in (INSTRUMENTS | pairs).items():
+        preset = Preset(name, _spec_of(each), each.week, each.prices, each.finest)
+        by_name |= dict.fromkeys([name, *each.aliases], preset)
     return by_name
+
+
+def _forex_pair(base: str, quote: str) -> Instrument:
+    rate, digits = DOLLARS[base] / DOLLARS[quote], 3 if quote == "JPY" else 5
+    spread = FOREX_SPREADS.get(base + quote, OTHER_CROSS_SPREAD)
+    spec = {
+        "digits": digits,
+        "contract_size": 100_000,
+        "currency_base": base,
+        "currency_profit": quote,
+        "spread": spread,
+        "rollover_extra_spread": spread,
+    }
+    return Instrument("forex", prices=(rate / 3, rate * 3), finest=digits, spec=spec, week="forex")
+
+
+def _spec_of(instrument: Instrument) -> SymbolSpec:
+    fields, swap = instrument.spec, -FINANCING[instrument.market]
+    tick = tidy(10.0 ** -fields["digits"])
+    dollars = DOLLARS[fields.get("currency_profit", "USD")]
+    return SymbolSpec(
+        tick_size=tick,
+        tick_value=tidy(tick * fields["contract_size"] * dollars),
+        tick_value_currency="USD",
+        swap_mode="percent_of_price",
+        swap_long=swap,
+        swap_short=swap,
+        **fields,
+    )
