@@ -4,8 +4,10 @@ import math
 from io import BytesIO
 from itertools import cycle, groupby
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from cortiq.charting import LinearScale, candle_shapes, multiples, round_step
 from cortiq.prompt.request import Chart
 
 WIDTH, HEIGHT = 1024, 576
@@ -28,13 +30,15 @@ def render_chart(chart: Chart) -> bytes:
 
 
 class _Plot:
+    """Draws one chart. Prices are in points, and places in pixels."""
+
     def __init__(self, chart: Chart, draw: ImageDraw.ImageDraw) -> None:
         self.chart, self.draw = chart, draw
         self.font = ImageFont.load_default(15)
         prices = [price for candle in chart.candles for price in candle]
         prices += [price for _, line in chart.lines for price in line if price is not None]
         room = max((max(prices) - min(prices)) * 0.04, 1)
-        self.low, self.high = min(prices) - room, max(prices) + room
+        self.scale = LinearScale(min(prices) - room, max(prices) + room, BOTTOM, TOP)
         self.right = WIDTH - round(self.width(self.price(max(prices)))) - 2 * MARGIN
         self.pitch = (self.right - MARGIN) / len(chart.candles)
 
@@ -51,9 +55,9 @@ class _Plot:
         return round(MARGIN + (index + 0.5) * self.pitch)
 
     def y(self, points: float) -> int:
-        return round(BOTTOM - (points - self.low) / (self.high - self.low) * (BOTTOM - TOP))
+        return round(float(self.scale(points)))
 
-    def price(self, points: int) -> str:
+    def price(self, points: float) -> str:
         return f"{points / 10**self.chart.digits:.{self.chart.digits}f}"
 
     def width(self, text: str) -> float:
@@ -63,12 +67,10 @@ class _Plot:
         self.draw.text((x, y), text, colour, self.font, anchor)
 
     def price_axis(self) -> None:
-        rough = max((self.high - self.low) / 10, 1)
-        power = 10 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        low, high = self.scale.low, self.scale.high
         close = self.chart.candles[-1][3]
         last = self.y(close)
-        for points in range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step):
+        for points in multiples(round_step(max((high - low) / 10, 1)), low, high):
             y = self.y(points)
             self.draw.line((MARGIN, y, self.right, y), GRID)
             if abs(y - last) > 18:
@@ -88,11 +90,13 @@ class _Plot:
 
     def candles(self) -> None:
         half = min(int(self.pitch * 0.35), 14)
-        for index, (open_, high, low, close) in enumerate(self.chart.candles):
-            x, colour = self.x(index), RISING if close >= open_ else FALLING
+        shapes = candle_shapes(np.transpose(self.chart.candles), self.scale)
+        for index, (*rows, rising) in enumerate(zip(*shapes, strict=True)):
+            wick_top, top, bottom, wick_bottom = map(round, rows)
+            x, colour = self.x(index), RISING if rising else FALLING
             hollow = self.chart.unfinished and index == len(self.chart.candles) - 1
-            body = (x - half, self.y(max(open_, close)), x + half, self.y(min(open_, close)))
-            self.draw.line((x, self.y(high), x, self.y(low)), colour, 3 if half > 7 else 1)
+            body = (x - half, top, x + half, bottom)
+            self.draw.line((x, wick_top, x, wick_bottom), colour, 3 if half > 7 else 1)
             self.draw.rectangle(body, PAPER if hollow else colour, colour)
         if self.chart.unfinished:
             self.write(self.right, 18, "Hollow candle on yellow: unfinished", "rm")
