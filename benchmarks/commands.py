@@ -12,8 +12,8 @@ from benchmarks.harness import Figure, command, scratch_home
 from cortiq.market.clock import WEEK, iso
 from services.data.exporting import export_candles
 from services.library.documents import SESSIONS
-from services.library.sample import sample_session
 from services.runs.jobs import Backtests
+from services.starters.sample import sample_session
 from services.store.home import Home
 from ui.mcp.server import build_server
 

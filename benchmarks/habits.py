@@ -25,7 +25,7 @@ from cortiq.analysis.verdict import FEWEST_TRADES, RunFacts, judge
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import BROKER_CLOCK, DAY, WEEK
 from cortiq.session.scenario import Scenario
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import read_candle_files
 from services.data.importing import import_candles
 from services.runs.preflight.plan import plan

@@ -12,7 +12,7 @@ from benchmarks.harness import Figure, best_of, scratch_home
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import BROKER_CLOCK, DAY, clock, from_iso
 from cortiq.market.generated import forex_minutes, random_walk
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import read_candle_files
 from services.data.importing import import_candles
 

@@ -4,10 +4,10 @@ import time
 from contextlib import closing
 
 from benchmarks.harness import Figure, scratch_home
-from services.library.sample import SAMPLE_END, SAMPLE_START, install_starters, sample_session
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
 from services.runs.report import read_report
+from services.starters.sample import SAMPLE_END, SAMPLE_START, install_starters, sample_session
 from tests.builders import outcome
 from tests.model_server import Call, ModelServer, like_the_baseline
 

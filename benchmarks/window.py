@@ -14,8 +14,8 @@ from benchmarks import workload
 from benchmarks.harness import Figure, scratch_home, side_by_side
 from cortiq.market.clock import MINUTE
 from services.data.exporting import export_candles
-from services.library.sample import install_starters
 from services.runs.preflight.request import RunRequest
+from services.starters.sample import install_starters
 from services.store.home import Home
 
 _SHOWN = "app.processEvents(); window.grab(); import os; os._exit(0)"

@@ -13,9 +13,9 @@ from cortiq.market.clock import DAY, HOUR, MINUTE, WEEK, from_iso
 from cortiq.market.generated import random_walk
 from cortiq.prompt.request import Request
 from cortiq.session.session import Session
-from services.library.sample import SAMPLE_SPEC, sample_session
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
+from services.starters.sample import SAMPLE_SPEC, sample_session
 from services.store.candle_files import by_month, write_month
 from services.store.home import Home
 from services.store.market import put_symbol

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from services.library.sample import sample_request
+from services.starters.sample import sample_request
 from ui.desktop.kit import theme
 from ui.desktop.launch import open_window
 

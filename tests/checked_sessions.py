@@ -4,9 +4,9 @@ import json
 
 from cortiq.checks.case import Suite
 from services.checks.running import run_suite
-from services.checks.starters import starter_suite
-from services.checks.suites import case_toml, save_suite
-from services.library.sample import install_starters, sample_session
+from services.library.suites import case_toml, save_suite
+from services.starters.sample import install_starters, sample_session
+from services.starters.suites import starter_suite
 from tests.builders import reply
 from tests.model_server import like_the_baseline
 

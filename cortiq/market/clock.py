@@ -120,3 +120,8 @@ def _offsets(zone: ZoneInfo, era: int) -> tuple[list[int], list[int]]:
             starts.append(week + bisect_left(seconds, True, key=lambda t: offset(t) != before))
             offsets.append(after)
     return starts, offsets
+
+
+@cache
+def zone_names() -> list[str]:
+    return [BROKER_CLOCK, *sorted(available_timezones())]

@@ -71,7 +71,7 @@ def _digests(db: sa.Connection) -> Iterator[tuple[str, str]]:
     # Today's models, since the new digests have to be those that today's code looks for.
     from cortiq.checks.case import Suite
     from cortiq.session.session import Session
-    from services.checks.records import checked_digest
+    from services.store.check_runs import checked_digest
 
     for kind, body in _checked_contents(db):
         # What cannot be read has no verdict to keep, and must not lock the whole folder.

@@ -9,12 +9,12 @@ from cortiq.engine.fixed import stop_at
 from cortiq.engine.trader import Prompter
 from cortiq.errors import refusal
 from cortiq.session.session import Session
-from services.checks.suites import find_suite, save_suite
 from services.library.documents import SESSIONS
+from services.library.suites import find_suite, save_suite
 from services.runs.derive import follow, open_replay
-from services.runs.journal import read_entries
 from services.runs.settings import load_settings
 from services.store.home import Home
+from services.store.journal import read_entries
 
 
 class CutCase(NamedTuple):

@@ -12,14 +12,14 @@ from cortiq.errors import refusal
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services.checks import running
-from services.checks.records import CaseResult, latest_run
 from services.checks.repairing import Repairer, nothing_to_do
 from services.checks.repairs import Goal, job_lock, store_repair
-from services.checks.suites import get_suite, save_suite
 from services.jobs.background import Background
+from services.library.suites import get_suite, save_suite
 from services.llm.budget import Budget
 from services.llm.prices import with_user_price
 from services.llm.providers.client import StoppedError
+from services.store.check_runs import CaseResult, latest_run
 from services.store.home import Home
 
 # A job that has just ended lets go of its lock a moment later.

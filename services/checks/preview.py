@@ -9,20 +9,18 @@ from cortiq.analysis.report import CycleRow, cycle_row
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError, refusal
-from cortiq.market.clock import DAY, MINUTE, WEEK
-from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.request import Request
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.checks.gate import gate
 from services.llm.budget import Budget
 from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
 from services.llm.quotes import Quote, quote_for
+from services.runs.checks_gate import gate
+from services.runs.preflight.latest_window import latest_window
 from services.runs.preflight.plan import plan
 from services.runs.preflight.request import RunRequest
 from services.store.home import Home
-from services.store.market import get_symbol, load_candles
 
 DEFAULT_CYCLES, MAX_CYCLES = 3, 20
 
@@ -76,24 +74,3 @@ class Preview:
 
 def _reached(replay: Replay, cycles: int, stopped: Callable[[], bool]) -> bool:
     return len(replay.cycles) >= cycles or stopped()
-
-
-def latest_window(home: Home, session: Session, cycles: int) -> tuple[int, int]:
-    """From the start of the last day that has candles in the session's hours; without hours, the
-    last 24. It reaches further back where that is too short for so many candles."""
-    symbol = get_symbol(home, session.symbol)
-    if not symbol.months:
-        message = f"symbol: there are no candles for {symbol.name}."
-        raise refusal("period_not_covered", message, "Import or download some.")
-    end = symbol.months[-1].last + MINUTE
-    needed = cycles * SECONDS[session.package.smallest] if session.data_package else 0
-    start = end - max(needed, DAY)
-    if session.hours:
-        since = end - 4 * WEEK
-        bars, held = load_candles(home, symbol, since), 0
-        for opens, closes in reversed(session.hours.spans(since, end)):
-            if minutes := len(bars.between(opens, closes)):
-                start, held = opens, held + minutes * MINUTE
-            if held and held >= needed:
-                break
-    return max(start, symbol.months[0].first), end

@@ -15,8 +15,8 @@ from cortiq.errors import RefusedError
 from cortiq.prompt.briefing import briefing
 from cortiq.prompt.request import Request, strict_schema
 from cortiq.records import UserConfig
-from services.checks.records import CaseResult, CheckRun
-from services.checks.suites import case_toml
+from services.library.suites import case_toml
+from services.store.check_runs import CaseResult, CheckRun
 
 _BRIEF = f"""\
 You help a trader whose trading session is played by a language model. Each check shows that \

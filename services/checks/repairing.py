@@ -9,9 +9,7 @@ from cortiq.checks.changes import Content, changed_cases
 from cortiq.checks.proposal import Proposal, applied, read_proposal
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
-from services.checks.gate import decide
 from services.checks.instrument import instrument
-from services.checks.records import CheckRun
 from services.checks.repair_prompt import repair_request
 from services.checks.repairs import Attempt, Ending, Goal, Repair, Version, store_repair
 from services.checks.running import run_suite
@@ -20,6 +18,8 @@ from services.llm.gateway import ModelGateway
 from services.llm.keys import key_for
 from services.llm.prices import price_of, with_user_price
 from services.llm.providers.client import StoppedError
+from services.runs.checks_gate import decide
+from services.store.check_runs import CheckRun
 from services.store.home import Home
 
 MAX_ATTEMPTS = 4

@@ -11,8 +11,8 @@ from cortiq.checks.case import Suite
 from cortiq.checks.changes import Content, Group
 from cortiq.records import Record
 from cortiq.session.session import Session
-from services.checks.gate import CHECKS_CHANGED, Gate
-from services.checks.records import repair_key
+from services.runs.checks_gate import CHECKS_CHANGED, Gate
+from services.store.check_runs import repair_key
 from services.store.home import Home
 from services.store.schema import settings
 from services.wording import counted

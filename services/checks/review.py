@@ -8,8 +8,8 @@ from cortiq.checks.case import Case
 from cortiq.checks.changes import GROUPS, Group, changed_cases, findings, taking
 from cortiq.errors import refusal
 from services.checks.repairs import Repair, find_repair, store_repair
-from services.checks.suites import case_toml, find_suite, save_suite
 from services.library.documents import SESSIONS
+from services.library.suites import case_toml, find_suite, save_suite
 from services.store.home import Home
 from services.store.toml_files import diff
 

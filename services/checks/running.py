@@ -16,14 +16,6 @@ from cortiq.prompt.decision import Decision
 from cortiq.prompt.request import Request
 from cortiq.session.session import Session
 from services.checks.instrument import instrument
-from services.checks.records import (
-    CaseResult,
-    CheckRun,
-    Outcome,
-    add_run,
-    checked_digest,
-    latest_run,
-)
 from services.llm import prices
 from services.llm.budget import Budget
 from services.llm.consultation import ModelTrader
@@ -33,6 +25,14 @@ from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
 from services.llm.reuse import StoredReplies
+from services.store.check_runs import (
+    CaseResult,
+    CaseStatus,
+    CheckRun,
+    add_run,
+    checked_digest,
+    latest_run,
+)
 from services.store.home import Home
 
 CONCURRENCY = 4
@@ -132,7 +132,7 @@ class _Examiner:
             **details,
         )
 
-    def _outcome(self, case: Case) -> tuple[Outcome, str, dict[str, Any]]:
+    def _outcome(self, case: Case) -> tuple[CaseStatus, str, dict[str, Any]]:
         if not case.enabled:
             return "disabled", "The case is disabled.", {}
         if case.stub:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from cortiq.checks.case import Case, Suite
 from cortiq.checks.categories import NEEDS
 from cortiq.session.session import Session
-from services.checks.gate import Gate, gate
-from services.checks.records import CaseResult, CheckRun, latest_run
-from services.checks.suites import find_suite
+from services.library.suites import find_suite
+from services.runs.checks_gate import Gate, gate
+from services.store.check_runs import CaseResult, CheckRun, latest_run
 from services.store.home import Home
 
 OUTCOMES = {

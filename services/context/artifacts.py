@@ -14,7 +14,7 @@ from cortiq.prompt.masking import Mask
 from cortiq.session.context import Artifact, ContextKind, ContextPackage
 from cortiq.session.provider import BASELINE_LABEL
 from cortiq.session.session import Session
-from services.context.sources import SourceData, Sources
+from services.data.artifact_sources import SourceData, Sources
 from services.store.home import Home
 from services.store.market import END_OF_TIME, StoredSymbol, find_symbol
 from services.store.schema import artifacts

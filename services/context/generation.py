@@ -23,7 +23,8 @@ from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
-from services.context.sources import SourceData
+from services.data.artifact_sources import SourceData
+from services.llm import masking
 from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway
 from services.llm.keys import key_for
@@ -31,7 +32,6 @@ from services.llm.providers import baseline
 from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
-from services.runs import masking
 from services.store.candle_files import read_months
 from services.store.charges import Spending
 from services.store.home import Home

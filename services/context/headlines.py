@@ -11,9 +11,9 @@ from sqlalchemy.dialects.sqlite import insert
 from cortiq.errors import refusal
 from cortiq.market.clock import DAY, HOUR, MINUTE
 from cortiq.prompt.context_prompt import Headline
-from services.context.sources import load_headlines, record_missing_sources
-from services.data.answers import Answers
-from services.local_time import parse_time
+from services.data.artifact_sources import load_headlines, record_missing_sources
+from services.data.files.answers import Answers
+from services.data.local_time import parse_time
 from services.store.home import Home
 from services.store.market import END_OF_TIME
 from services.store.schema import headlines

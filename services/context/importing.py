@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cortiq.session.context import Artifact, ContextPackage
 from services.context.artifacts import add_own
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.timed_texts import read_timed_texts
 from services.store.home import Home
 

@@ -6,8 +6,6 @@ from cortiq.errors import Notice, refusal
 from cortiq.records import Record
 from cortiq.session.money import Account
 from cortiq.session.session import Session
-from services.library.documents import SESSIONS
-from services.store.documents import Version
 from services.store.home import Home
 
 ACCOUNT_SETTING = "broker's account for {}"
@@ -55,17 +53,6 @@ def with_broker_stop_out(home: Home, session: Session) -> Session:
     if not account or account.stop_out_pct is None or session.account.stop_out_pct != default:
         return session
     return session.replace(account=session.account.replace(stop_out_pct=account.stop_out_pct))
-
-
-def adopt_account(home: Home, symbol: str, session_name: str) -> Version[Session]:
-    """Store a version of a session with the account's currency, terms and commission."""
-    session, account = SESSIONS.get(home, session_name).content, get_account(home, symbol)
-    terms = account.model_dump(include={"currency", "leverage", "stop_out_pct"}, exclude_none=True)
-    commission = account.model_dump(include={"commission_per_lot"}, exclude_none=True)
-    changed = session.replace(
-        account=session.account.replace(**terms), costs=session.costs.replace(**commission)
-    )
-    return SESSIONS.save(home, session_name, changed)
 
 
 def unpaid_commission(home: Home, session: Session) -> Iterator[Notice]:

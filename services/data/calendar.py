@@ -13,8 +13,8 @@ from sqlalchemy import bindparam, delete, insert
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import DAY, HOUR, MINUTE, clock, iso
-from services.context.sources import record_missing_sources
-from services.data.answers import Answers
+from services.data.artifact_sources import record_missing_sources
+from services.data.files.answers import Answers
 from services.data.files.bad_lines import BadLine, BadLines
 from services.data.files.calendar_file import CalendarFile
 from services.data.files.clocks import CANDIDATES, ClockQuestion, best_clocks, named_clock

@@ -9,7 +9,7 @@ from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import MINUTE, WEEK, iso
 from cortiq.market.gaps import DayCoverage, Gap, coverage_by_day, find_gaps
 from cortiq.market.timeframes import SECONDS, Timeframe
-from services.context.sources import record_missing_sources
+from services.data.artifact_sources import record_missing_sources
 from services.data.broker_account import ACCOUNT_SETTING
 from services.data.merging import store_files
 from services.data.source_clock import CLOCK_SETTING

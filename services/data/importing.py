@@ -12,12 +12,12 @@ from cortiq.market.gaps import Gap, find_gaps
 from cortiq.market.presets import PRESET, find_preset, with_digits
 from cortiq.market.splits import find_splits
 from cortiq.market.timeframes import Timeframe
-from services.data.answers import Answers
 from services.data.catalogue import describe_gap
+from services.data.duplicates import join_series
+from services.data.files.answers import Answers
 from services.data.files.bad_lines import BadLines
 from services.data.files.bar_length import among_coarse_bars, at_day_start, timeframe_of
 from services.data.files.candle_file import CandleFile
-from services.data.files.duplicates import join_series
 from services.data.files.file_clocks import ClockFinder, FileClock
 from services.data.files.file_symbols import check_symbol
 from services.data.files.stamps import FileStamps, settle_stamps

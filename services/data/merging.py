@@ -15,8 +15,8 @@ from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.candles import COLUMNS, Candles, Ints
 from cortiq.market.clock import HOUR
 from cortiq.market.timeframes import SECONDS, Timeframe
-from services.context.sources import record_missing_sources
 from services.data import comparing
+from services.data.artifact_sources import record_missing_sources
 from services.store.candle_files import by_month, read_month, write_month
 from services.store.home import Home, StoreError
 from services.store.market import LONGER_TIMEFRAMES, StoredSymbol, drop_files, put_symbol

@@ -4,8 +4,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cortiq.market.clock import clock
 from resources import RESOURCES
+from services.data.local_time import format_time, local_zone
 from services.export import plots
-from services.local_time import format_time, local_zone
 from services.runs import figures
 from services.runs.report import StoredRun
 from services.runs.settings import frozen_bars

@@ -1,1 +1,1 @@
-"""What users write and keep: sessions, playbooks and data packages."""
+"""What users write and keep: sessions, playbooks, data packages, check suites and models."""

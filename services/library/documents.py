@@ -6,6 +6,7 @@ A session holds its own copies, so editing the library never changes one unasked
 from pathlib import Path
 from typing import Any
 
+from cortiq.checks.case import Suite
 from cortiq.session.data_package import DataPackage
 from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
@@ -16,6 +17,8 @@ from services.store.toml_files import read_toml
 SESSIONS = DocumentStore("session", Session)
 PLAYBOOKS = DocumentStore("playbook", Playbook)
 DATA_PACKAGES = DocumentStore("data package", DataPackage)
+# By the name of their session.
+SUITES = DocumentStore("check suite", Suite)
 
 
 def find_session(home: Home, name_or_file: str) -> Session:

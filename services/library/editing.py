@@ -7,9 +7,10 @@ from sqlalchemy import update
 from cortiq.checks.stubs import free_name
 from cortiq.errors import refusal
 from cortiq.records import UserConfig
-from services.checks.records import SUITES
-from services.checks.suites import copy_suite, remove_suite
-from services.library.documents import SESSIONS
+from cortiq.session.session import Session
+from services.data.broker_account import get_account
+from services.library.documents import SESSIONS, SUITES
+from services.library.suites import copy_suite, remove_suite
 from services.store.documents import DocumentStore, Version
 from services.store.home import Home
 from services.store.schema import documents
@@ -52,3 +53,14 @@ def delete(home: Home, shelf: DocumentStore[Any], name: str) -> None:
     shelf.delete(home, name)
     if shelf.kind == SESSIONS.kind:
         remove_suite(home, name)
+
+
+def adopt_account(home: Home, symbol: str, session_name: str) -> Version[Session]:
+    """Store a version of a session with the account's currency, terms and commission."""
+    session, account = SESSIONS.get(home, session_name).content, get_account(home, symbol)
+    terms = account.model_dump(include={"currency", "leverage", "stop_out_pct"}, exclude_none=True)
+    commission = account.model_dump(include={"commission_per_lot"}, exclude_none=True)
+    changed = session.replace(
+        account=session.account.replace(**terms), costs=session.costs.replace(**commission)
+    )
+    return SESSIONS.save(home, session_name, changed)

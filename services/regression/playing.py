@@ -56,7 +56,7 @@ class Live:
 
     def masked(self, scenario: Scenario) -> Scenario:
         """As a run of its session would be, which also refuses text that cannot be masked."""
-        from services.runs import masking
+        from services.llm import masking
 
         session = scenario.session
         needed = Contamination(session, scenario.start, masking.cutoffs(self.home)).needs_mask

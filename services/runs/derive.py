@@ -13,9 +13,9 @@ from cortiq.market.clock import MINUTE, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import RULES_VERSION, Cycle
 from cortiq.prompt.view import View
-from services.runs.journal import Entry, entries_in
 from services.runs.settings import RunSettings, load_scenario, load_settings
 from services.store.home import Home
+from services.store.journal import JournalEntry, entries_in
 from services.store.runs import FINISHED, Run, run_in
 
 
@@ -25,9 +25,9 @@ def open_replay(home: Home, settings: RunSettings) -> Replay:
 
 def follow(
     replay: Replay,
-    entries: Iterable[Entry],
+    entries: Iterable[JournalEntry],
     run: Run | None = None,
-    before_each: Callable[[Entry, View], None] | None = None,
+    before_each: Callable[[JournalEntry, View], None] | None = None,
 ) -> None:
     """Act on the stored replies by cycle number, so that reworded prompts do not matter, and
     refuse if anything is booked differently than it was. A finished `run` ends where it did."""
@@ -65,7 +65,9 @@ def derive(home: Home, run_id: str) -> Replay:
 
 
 def _act_on(
-    replay: Replay, minute: list[Entry], before_each: Callable[[Entry, View], None] | None
+    replay: Replay,
+    minute: list[JournalEntry],
+    before_each: Callable[[JournalEntry, View], None] | None,
 ) -> list[Cycle]:
     """Views are slow to make, and a stored reply needs only the last close."""
     stored = minute[0].cycle

@@ -17,11 +17,11 @@ from services.llm import prices
 from services.llm.budget import describe
 from services.llm.providers.answer import Usage
 from services.runs.derive import derive, follow, open_replay
-from services.runs.journal import Entry, entries_in, replies_used
 from services.runs.preflight.cost_words import swap_source
 from services.runs.settings import RunSettings, load_settings
 from services.store.charges import Spending, spent_by
 from services.store.home import Home
+from services.store.journal import JournalEntry, entries_in, replies_used
 from services.store.replies import Reply, bought_by, cost_of_used
 from services.store.runs import WORKING, Run, Status, begun_with, get_part, mark_interrupted, run_in
 
@@ -110,7 +110,7 @@ class StoredRun:
                     Notice("results_behind", f"The last cycles are not in the figures. {error}")
                 )
 
-    def entries(self, after: int = 0) -> Iterator[Entry]:
+    def entries(self, after: int = 0) -> Iterator[JournalEntry]:
         """The journal only grows, so these are the cycles of that same moment."""
         with self._home.read() as db:
             yield from entries_in(db, self.run.id, after, self.run.cycles - after)
@@ -196,7 +196,7 @@ def _used_cost(provider: Provider, known: float, unpriced: list[Reply]) -> float
     return round(known + sum(prices.cost(provider, usage) or 0 for usage in usages), 8)
 
 
-def report_cycle(entry: Entry, run_id: str) -> ReportCycle:
+def report_cycle(entry: JournalEntry, run_id: str) -> ReportCycle:
     inputs = cached = outputs = 0
     cost: float | None = 0.0
     latency = 0.0
@@ -229,7 +229,7 @@ def replayed(home: Home, run_id: str) -> StoredRun:
     replay = open_replay(home, stored.settings)
     prompter = Prompter(replay.scenarios)
 
-    def check_prompt(entry: Entry, view: View) -> None:
+    def check_prompt(entry: JournalEntry, view: View) -> None:
         if prompter.request(view).digest() != entry.request:
             changed.append(entry.cycle.number)
 

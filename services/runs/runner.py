@@ -20,10 +20,10 @@ from services.llm.gateway import ModelGateway, Usable
 from services.llm.prices import price_of, with_user_price
 from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
-from services.runs import journal
 from services.runs.days_ahead import DaysAhead
 from services.runs.output_limit import provider_of
 from services.runs.settings import RunSettings
+from services.store import journal
 from services.store.charges import spent_by
 from services.store.holds import asked_to_stop
 from services.store.home import Home
@@ -42,7 +42,7 @@ class Runner:
 
     def __init__(self, home: Home, run: Run, settings: RunSettings, replay: Replay) -> None:
         self._home, self._run, self._settings, self._replay = home, run, settings, replay
-        self._unsaved: list[tuple[journal.Entry, Request]] = []
+        self._unsaved: list[tuple[journal.JournalEntry, Request]] = []
         self._unreadable_in_a_row = 0
         self._began = self._saved_at = time.monotonic()
         self._results_due = 0.0
@@ -115,7 +115,7 @@ class Runner:
 
     def _keep(self, number: int, cycle: Cycle, asked: Consultation) -> None:
         row = cycle_row(number, cycle, self._replay.symbols[cycle.symbol].scenario.spec)
-        entry = journal.Entry(row, asked.request.digest(), asked.reply, asked.rejected)
+        entry = journal.JournalEntry(row, asked.request.digest(), asked.reply, asked.rejected)
         self._unsaved.append((entry, asked.request))
 
     def _ask(self, gateway: ModelGateway, request: Request, usable: Usable) -> Reply:

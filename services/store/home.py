@@ -18,6 +18,9 @@ from services.store.reserve import keep_reserve
 
 BUSY_SECONDS = 15
 
+# What `Home.read` and `Home.write` give. Outside the store it is only passed on to its functions.
+Transaction = Connection
+
 
 class StoreError(CortiqError):
     """The data folder cannot be read or written."""

@@ -9,7 +9,7 @@ from cortiq.analysis.report import CycleRow, EquityPoints, Time
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.report import Report, StoredRun
 from services.runs.story.frozen import frozen_settings
 from services.runs.story.words import Words

@@ -20,16 +20,16 @@ import tomlkit
 
 from cortiq.analysis.report import CycleRow, Results
 from cortiq.market.generated import forex_minutes, random_walk
-from services.checks.records import CheckRun
 from services.checks.repairs import Repair
-from services.checks.starters import starter_suite
-from services.checks.suites import write_suite
 from services.library.documents import SESSIONS
-from services.library.sample import sample_session
+from services.library.suites import write_suite
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
 from services.runs.settings import RunSettings
 from services.runs.verdict.evidence import Measured
+from services.starters.sample import sample_session
+from services.starters.suites import starter_suite
+from services.store.check_runs import CheckRun
 from services.store.home import Home
 from services.store.toml_files import write_toml
 from services.studies.design import Design

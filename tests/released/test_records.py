@@ -12,11 +12,11 @@ from cortiq import __version__
 from cortiq.analysis.evidence import Measured
 from cortiq.analysis.report import CycleRow, Results
 from cortiq.session.money import Risk
-from services.checks.records import CheckRun, checked_digest
 from services.checks.repairs import Repair
 from services.library.documents import SESSIONS
-from services.runs.journal import read_entries, read_prompts
 from services.runs.settings import RunSettings
+from services.store.check_runs import CheckRun, checked_digest
+from services.store.journal import read_entries, read_prompts
 from services.studies.design import Design
 from tests.builders import session
 from tests.released.conftest import SAMPLE

@@ -23,7 +23,7 @@ _STYLES = {"passed": "green", "failed": "red", "error": "red", "unwritten": "yel
 @app.command()
 def init(session: options.SessionName, as_json: AsJson = False) -> None:
     """Create a suite of stubs, or add the stubs that it lacks."""
-    from services.checks.suites import init_suite
+    from services.library.suites import init_suite
 
     home, found = options.opened(session)
     added = init_suite(home, found)
@@ -44,8 +44,8 @@ def run(
     """Run the checks. Unchanged cases cost nothing. Exits with 1 unless they are green."""
     from services.checks.jobs import CheckJobs
     from services.checks.running import quote
-    from services.checks.suites import get_suite
     from services.jobs.background import Background
+    from services.library.suites import get_suite
 
     home, found = options.opened(session)
     suite = get_suite(home, found.name)
@@ -65,7 +65,7 @@ def show(session: options.SessionName, as_json: AsJson = False) -> None:
 @app.command()
 def export(session: options.SessionName, file: Path) -> None:
     """Write the suite to a TOML file."""
-    from services.checks.suites import get_suite, write_suite
+    from services.library.suites import get_suite, write_suite
 
     home, found = options.opened(session)
     write_suite(file, get_suite(home, found.name))
@@ -75,7 +75,7 @@ def export(session: options.SessionName, file: Path) -> None:
 @app.command("import")
 def import_file(session: options.SessionName, file: Path) -> None:
     """Store the suite in a TOML file as the session's."""
-    from services.checks.suites import import_suite
+    from services.library.suites import import_suite
 
     home, found = options.opened(session)
     suite = import_suite(home, found, file)
@@ -96,7 +96,7 @@ def keep(run_id: options.RunId, cycle: int) -> None:
 @app.command()
 def remove(session: options.SessionName, yes: options.Agreed = False) -> None:
     """Remove the suite, so that the session runs unchecked."""
-    from services.checks.suites import get_suite, remove_suite
+    from services.library.suites import get_suite, remove_suite
 
     home, found = options.opened(session)
     get_suite(home, found.name)
@@ -115,7 +115,7 @@ def preview(
 ) -> None:
     """Play a few cycles on the latest candles."""
     from services.checks.preview import Preview
-    from services.local_time import format_time
+    from services.data.local_time import format_time
     from services.runs.story.words import Words
 
     trial = Preview(*options.opened(session), cycles, **options.given(max_cost=max_cost))
@@ -169,9 +169,9 @@ def accept(
     session: options.SessionName, group: Literal["session", "expectations", "setup"]
 ) -> None:
     """Apply one group of the latest repair's changes."""
-    from services.checks.gate import gate
     from services.checks.review import accept
     from services.library.documents import SESSIONS
+    from services.runs.checks_gate import gate
 
     home, found = options.opened(session)
     accept(home, found.name, [group])

@@ -113,7 +113,7 @@ def import_files(
     """Import artifacts. Each takes effect at its time, for the package's lifetime."""
     from services.context.artifacts import find_package
     from services.context.importing import import_artifacts
-    from services.data.answers import Answers
+    from services.data.files.answers import Answers
     from ui.cli.data_dialogue import asking
 
     home, found = options.opened(session)
@@ -132,7 +132,7 @@ def headlines(
 ) -> None:
     """Import news headlines for sentiment. Copies on another clock are moved."""
     from services.context.headlines import import_headlines
-    from services.data.answers import Answers
+    from services.data.files.answers import Answers
     from services.store.home import Home
     from ui.cli.data_dialogue import asking
 

@@ -55,7 +55,7 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Import M1 candles or ticks, or H1 and D1 for warm-up. Of a symbol, all or none is stored."""
-    from services.data.answers import Answers
+    from services.data.files.answers import Answers
     from services.data.files.candle_file import CandleFile, read_candle_files
     from services.data.files.file_symbols import named_groups
     from services.data.importing import ImportReport, import_candles
@@ -103,8 +103,8 @@ def calendar(
     as_json: AsJson = False,
 ) -> None:
     """Import economic calendars."""
-    from services.data.answers import Answers
     from services.data.calendar import import_calendars
+    from services.data.files.answers import Answers
     from services.store.home import Home
     from ui.cli.data_dialogue import asking, print_report
 
@@ -229,7 +229,8 @@ def account(
     as_json: AsJson = False,
 ) -> None:
     """Show the leverage, stop-out and commission that MetaTrader 5 last gave for a symbol."""
-    from services.data.broker_account import adopt_account, get_account
+    from services.data.broker_account import get_account
+    from services.library.editing import adopt_account
     from services.store.home import Home
 
     home = Home()
@@ -271,7 +272,7 @@ def remove(
 
 
 def _period(start: str | None, end: str | None, whole: tuple[int, int] = (0, 0)) -> tuple[int, int]:
-    from services.local_time import parse_time
+    from services.data.local_time import parse_time
 
     first = whole[0] if start is None else parse_time(start, "from")
     stop = whole[1] if end is None else parse_time(end, "to", end=True)

@@ -13,7 +13,7 @@ import typer
 
 from cortiq.errors import RefusedError
 from cortiq.market.symbol import SymbolSpec
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.bad_lines import BadLinesQuestion
 from services.data.files.clocks import ClockQuestion, describe_clock, named_clock
 from services.data.files.stamps import STAMPS, StampsQuestion

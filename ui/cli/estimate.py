@@ -61,7 +61,7 @@ def estimate(
 
 
 def print_estimate(found: "Estimate", console: Console) -> None:
-    from services.local_time import format_time, local_zone
+    from services.data.local_time import format_time, local_zone
     from services.runs.preflight import wording
 
     console.print(f"{found.session} on {found.symbol}, by {found.model}", style="bold")

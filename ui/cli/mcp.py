@@ -10,8 +10,8 @@ def mcp() -> None:
     """Serve AI agents over standard input and output, with the Model Context Protocol."""
     from contextlib import closing
 
-    from services.library.sample import install_starters
     from services.runs.jobs import Backtests
+    from services.starters.sample import install_starters
     from services.store.home import Home
     from ui.mcp.server import build_server
 

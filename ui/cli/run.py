@@ -91,8 +91,8 @@ def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | No
 @app.command()
 def demo(as_json: AsJson = False) -> None:
     """Replay the sample session. It needs no key, data or network."""
-    from services.library.sample import sample_request
     from services.runs.jobs import Backtests
+    from services.starters.sample import sample_request
     from services.store.home import Home
     from ui.cli.watch import watch
 

@@ -22,7 +22,7 @@ SETTLE_SECONDS = 3
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
-    from services.local_time import format_time
+    from services.data.local_time import format_time
     from services.store.home import Home
     from services.store.runs import list_runs
 
@@ -75,8 +75,8 @@ def cycle(
     as_json: AsJson = False,
 ) -> None:
     """Print one cycle's exact prompt and raw replies. Cycles count from 1."""
-    from services.runs.journal import read_entries, read_prompt
     from services.store.home import Home
+    from services.store.journal import read_entries, read_prompt
 
     home = Home()
     prompt = read_prompt(home, run_id, number).text

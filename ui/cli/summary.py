@@ -9,7 +9,7 @@ from rich.text import Text
 
 from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
-from services.local_time import format_time, local_zone
+from services.data.local_time import format_time, local_zone
 from services.runs.figures import figures
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.assessment import assess

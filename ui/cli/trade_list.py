@@ -2,7 +2,7 @@
 
 from rich.table import Table
 
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.report import StoredRun
 from services.runs.story import words
 from services.runs.story.positions import list_rows

@@ -86,7 +86,7 @@ class AppContext(QObject):
         """Install the starters, and import what the first click will need."""
 
         def work() -> None:
-            from services.library.sample import install_starters
+            from services.starters.sample import install_starters
 
             install_starters(self.engine.backtests.home)
             for page in ("result", "new_backtest"):
@@ -160,7 +160,7 @@ class AppContext(QObject):
 
     def run_sample(self, busy: QWidget | None = None) -> None:
         def start() -> str:
-            from services.library.sample import sample_request
+            from services.starters.sample import sample_request
 
             return self.backtests.start(sample_request(self.home))
 

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
+from cortiq.market.clock import zone_names
 from cortiq.market.symbol import SymbolSpec
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.bad_lines import BadLinesQuestion
 from services.data.files.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
 from services.data.files.stamps import StampsQuestion
@@ -17,7 +18,6 @@ from services.data.merging import ReplaceQuestion
 from services.data.quality import DigitsQuestion
 from services.data.symbols import SPEC_LABELS, SpecQuestion
 from ui.desktop.app_context import AppContext
-from ui.desktop.editors.sections import zone_names
 from ui.desktop.forms.from_models import defaults, form_of, validated
 from ui.desktop.kit import Dialog, Field, Label, Select, choose, confirm
 

@@ -9,11 +9,10 @@ from pydantic import Field
 from cortiq.errors import refusal
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
-from services.checks.gate import gate
 from services.library.documents import SESSIONS, version_facts
 from services.llm import agent_ceiling
+from services.runs.checks_gate import gate
 from services.runs.jobs import Backtests
-from services.runs.journal import read_entries, read_prompt
 from services.runs.preflight import again
 from services.runs.preflight import confirm as tokens
 from services.runs.preflight.estimate import preflight
@@ -22,6 +21,7 @@ from services.runs.report import StoredRun, report_cycle
 from services.runs.settings import load_scenario, load_settings
 from services.runs.story.positions import trade_facts
 from services.runs.verdict.assessment import read_assessment
+from services.store.journal import read_entries, read_prompt
 from services.store.runs import RESUMABLE, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE
 from services.data.files.cells import Column, Flags, chosen, read_numbers, values
-from services.local_time import FIRST_YEAR, LAST_YEAR
+from services.data.local_time import FIRST_YEAR, LAST_YEAR
 
 DateOrder = Literal["day-first", "month-first"]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cortiq.errors import Notice
 from cortiq.market.presets import week_of
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.clocks import ClockQuestion, OpeningHours, named_clock
 from services.store.home import Home

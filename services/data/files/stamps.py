@@ -12,7 +12,7 @@ from cortiq.errors import Notice, RefusedError
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE
 from cortiq.market.exchanges import EXCHANGES
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.bar_length import bar_seconds
 from services.data.files.candle_file import CandleFile
 from services.data.files.clocks import BREAK, sessions

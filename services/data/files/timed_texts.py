@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cortiq.errors import refusal
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.bad_lines import BadLine, BadLines
 from services.data.files.clocks import ClockQuestion, named_clock
 from services.data.files.sources import find_sources

@@ -15,17 +15,17 @@ from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.checks.gate import gate
 from services.context import coverage
 from services.context.artifacts import pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.data.broker_account import with_broker_stop_out
 from services.data.catalogue import CONTEXT, gaps_in
 from services.library.documents import find_session
+from services.llm import masking
 from services.llm.budget import unpriced_under_cap
 from services.llm.keys import key_for
 from services.llm.prices import price_of, with_user_price
-from services.runs import masking
+from services.runs.checks_gate import gate
 from services.runs.days_ahead import MAX_CONCURRENCY
 from services.runs.preflight import confirm, market
 from services.runs.preflight.request import RunRequest

@@ -2,8 +2,8 @@
 
 from cortiq.market.clock import DAY
 from cortiq.session.session import Session
+from services.data.local_time import format_time
 from services.data.symbols import ORIGINS, known_symbol
-from services.local_time import format_time
 from services.store.home import Home
 from services.store.market import find_symbol
 

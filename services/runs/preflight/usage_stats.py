@@ -10,10 +10,10 @@ from cortiq.errors import CortiqError
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
-from services.runs.journal import read_entries, read_prompt
 from services.runs.preflight.cadence import beats
 from services.runs.settings import RunSettings, load_scenario, load_settings
 from services.store.home import Home
+from services.store.journal import read_entries, read_prompt
 from services.store.runs import Run
 from services.store.schema import cycles, replies, runs
 

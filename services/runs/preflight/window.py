@@ -2,7 +2,7 @@
 
 from cortiq.engine.preflight import check_window
 from cortiq.errors import Notice, RefusedError
-from services.local_time import parse_time
+from services.data.local_time import parse_time
 
 
 def read_window(start: int | str, end: int | str) -> tuple[int, int]:

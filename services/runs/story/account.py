@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cortiq.prompt.masking import Mask
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.report import report_cycle
 from services.runs.story import words
 from services.runs.story.story import Selection, Story

@@ -11,12 +11,12 @@ import numpy as np
 from cortiq.analysis.report import CycleRow, EventRow, TradeRow
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import MINUTE
-from services.runs.journal import Entry
 from services.runs.report import Report, StoredRun
 from services.runs.settings import RunSettings, frozen_bars
 from services.runs.story.marks import Marks, marks_of
 from services.runs.story.words import Chip, Words, chip
 from services.store.home import Home, StoreError
+from services.store.journal import JournalEntry
 from services.store.runs import Run
 
 
@@ -50,7 +50,7 @@ class Story:
     # Empty if the candle files are gone, which `trouble` then explains.
     bars: Candles
     trouble: str
-    entries: Sequence[Entry]
+    entries: Sequence[JournalEntry]
     chips: Sequence[Chip]
     events: Sequence[EventRow]
     trades: Sequence[TradeRow]

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from cortiq.analysis.report import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
 from cortiq.market.symbol import SymbolSpec
 from cortiq.trading.orders import ENTRIES
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.settings import RunSettings
 from services.store.runs import Run
 

@@ -4,7 +4,7 @@ from cortiq.analysis.evidence import Evidence, evidence_of
 from cortiq.analysis.verdict import RunFacts, Verdict, judge
 from cortiq.errors import CortiqError
 from cortiq.market.exchange_rates import from_dollars
-from services.checks.gate import was_checked
+from services.runs.checks_gate import was_checked
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.evidence import measured
 from services.runs.verdict.tries import other_tries

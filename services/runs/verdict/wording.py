@@ -15,7 +15,7 @@ from cortiq.analysis.verdict import (
     shares,
 )
 from cortiq.analysis.what_if import Change, Outcome
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.report import Report
 from services.runs.verdict.assessment import Assessment
 from services.wording import UNDEFINED, counted, dollars, number

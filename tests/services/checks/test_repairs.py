@@ -2,13 +2,13 @@ import pytest
 
 from cortiq.checks.changes import Content, findings
 from cortiq.errors import RefusedError
-from services.checks.gate import gate
 from services.checks.jobs import CheckJobs
 from services.checks.repairs import find_repair
 from services.checks.review import accept, sections
 from services.checks.running import run_suite
-from services.checks.suites import copy_suite, find_suite, init_suite, remove_suite, save_case
 from services.library.documents import SESSIONS
+from services.library.suites import copy_suite, find_suite, init_suite, remove_suite, save_case
+from services.runs.checks_gate import gate
 from tests.builders import session
 from tests.checked_sessions import HONEST, LONG, NAME, SUITE, cheating, checked, proposal, timid
 

@@ -11,11 +11,11 @@ from cortiq.session.context import Artifact
 from services.context.artifacts import add_own, readable_artifacts
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
-from services.context.sources import load_headlines
-from services.data.answers import Answers
+from services.data.artifact_sources import load_headlines
 from services.data.calendar import import_calendars
+from services.data.files.answers import Answers
 from services.data.merging import store_files
-from services.runs import masking
+from services.llm import masking
 from services.runs.preflight.plan import plan
 from services.runs.preflight.request import RunRequest
 from services.runs.prompt_preview import preview_prompt

@@ -2,8 +2,8 @@ import pytest
 
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import DAY, from_iso
-from services.data.answers import Answers
 from services.data.calendar import import_calendars
+from services.data.files.answers import Answers
 from services.data.files.clocks import ClockQuestion
 from services.store.market import END_OF_TIME, load_events
 

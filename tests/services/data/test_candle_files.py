@@ -10,8 +10,8 @@ from cortiq.errors import RefusedError
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import clock, from_iso, naive
 from cortiq.market.presets import find_preset
-from services.data.answers import Answers
 from services.data.exporting import export_candles
+from services.data.files.answers import Answers
 from services.data.files.candle_file import read_candle_files
 from services.data.files.clocks import ClockQuestion
 from services.data.importing import import_candles

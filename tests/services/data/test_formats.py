@@ -11,7 +11,7 @@ import pytest
 from cortiq.errors import RefusedError
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import DAY, from_iso
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import read_candle_files
 from services.data.files.file_symbols import sort_by_symbol
 from services.data.importing import import_candles

@@ -3,7 +3,7 @@ import pytest
 
 from cortiq.market.clock import DAY, MINUTE, clock, from_iso, naive
 from cortiq.market.symbol import SymbolSpec
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import read_candle_files
 from services.data.files.clocks import ClockQuestion
 from services.data.files.stamps import StampsQuestion

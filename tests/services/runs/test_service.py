@@ -5,8 +5,8 @@ import pytest
 
 from cortiq.errors import RefusedError
 from services.library.documents import SESSIONS
-from services.runs.journal import read_prompt
 from services.runs.report import read_report, replayed
+from services.store.journal import read_prompt
 from services.store.runs import delete_run, list_runs
 from tests.builders import DAY, MONDAY, outcome, reply, store, walk
 from tests.model_server import COST_PER_CALL, Raw, like_the_baseline

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from cortiq.errors import RefusedError
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
-from services.library.sample import sample_session
+from services.starters.sample import sample_session
 from services.store.toml_files import from_toml, to_toml
 from tests.builders import session
 

@@ -5,8 +5,8 @@ from datetime import date
 
 import pytest
 
+from services.llm import masking
 from services.regression.datasets import write_candles
-from services.runs import masking
 from tests.builders import DAY, FOREX, MONDAY, walk
 from tests.faults.processes import session_file
 

@@ -10,8 +10,8 @@ from cortiq.market.clock import DAY, HOUR, clock, from_iso, iso, naive
 from cortiq.market.timeframes import aggregate
 from services.context.generation import Generation
 from services.library.documents import SESSIONS
-from services.runs.journal import read_prompt
 from services.runs.settings import load_settings
+from services.store.journal import read_prompt
 from services.store.market import get_symbol, load_candles, load_longer
 from tests.builders import MONDAY, session, walk
 from tests.terminals import install_terminal

@@ -9,7 +9,7 @@ from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import like_the_baseline
-from ui.desktop.backtests.actions import RunActions
+from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
 

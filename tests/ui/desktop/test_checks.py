@@ -1,8 +1,8 @@
 import pytest
 
-from services.checks.gate import gate
-from services.checks.suites import find_suite
 from services.library.documents import SESSIONS
+from services.library.suites import find_suite
+from services.runs.checks_gate import gate
 from tests.checked_sessions import GATES, HONEST, NAME, SUITE, cheating, checked, timid
 from ui.desktop.checks.case_editor import CaseEditor
 

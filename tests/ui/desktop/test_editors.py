@@ -3,13 +3,12 @@ import pytest
 from keyring.backend import KeyringBackend
 
 from cortiq.errors import CortiqError
-from services.checks.suites import find_suite
 from services.library.documents import SESSIONS
-from services.library.sample import install_starters, starter_sessions
-from services.llm import agent_ceiling
+from services.library.suites import find_suite
+from services.llm import agent_ceiling, masking
 from services.llm.keys import find_key
 from services.llm.prices import user_prices
-from services.runs import masking
+from services.starters.sample import install_starters, starter_sessions
 from tests.builders import FOREX
 from ui.desktop import launch
 from ui.desktop.kit import theme

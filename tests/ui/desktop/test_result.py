@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QPlainTextEdit
 
-from services.runs.journal import read_prompt
 from services.runs.preflight.request import RunRequest
 from services.runs.story.account import sections
 from services.runs.story.story import read_story
+from services.store.journal import read_prompt
 from services.store.runs import get_run, list_runs
 from tests.builders import DAY, MONDAY, buy, reply, session, store, walk
 from tests.faults.processes import HOURS

@@ -7,7 +7,7 @@ from services.store.runs import list_runs
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
-from ui.desktop.backtests.actions import RunActions
+from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE, WEEK, Clock, clock, naive
-from services.local_time import local_zone
+from services.data.local_time import local_zone
 from ui.desktop.charts.plot import Plot
 
 MONTH = 30 * DAY

@@ -6,10 +6,10 @@ from cortiq.session.provider import Provider
 from cortiq.session.session import Session
 from services.checks import preview
 from services.checks.repairs import GOALS, Goal
+from services.data.local_time import format_time
 from services.library.documents import SESSIONS
 from services.llm.budget import describe
 from services.llm.quotes import Quote
-from services.local_time import format_time
 from services.runs.story.words import Words
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

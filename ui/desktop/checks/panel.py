@@ -13,10 +13,11 @@ from cortiq.checks.changes import Group
 from cortiq.checks.stubs import free_name
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
-from services.checks import review, running, suites
+from services.checks import review, running
 from services.checks.repairing import nothing_to_do
 from services.checks.repairs import GOALS, Goal, Repair, discard_repair, find_repair
 from services.checks.standing import CaseStanding, Standing, standing
+from services.library import suites
 from services.llm.quotes import Quote
 from services.store.home import Home
 from ui.desktop import kit

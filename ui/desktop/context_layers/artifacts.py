@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from cortiq.errors import RefusedError
 from cortiq.session.context import Artifact, ContextPackage
 from services.context.artifacts import StoredArtifact, add_own, readable_artifacts, remove_artifact
-from services.local_time import format_time, local_zone
+from services.data.local_time import format_time, local_zone
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, Field, column, row

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.store.documents import DocumentStore, Version
 from services.store.toml_files import diff, to_toml
 from ui.desktop.app_context import AppContext

@@ -1,11 +1,9 @@
 """The forms for the parts of a session."""
 
-from functools import cache
 from typing import Any, get_args
-from zoneinfo import available_timezones
 
 from cortiq.errors import RefusedError
-from cortiq.market.clock import BROKER_CLOCK, WEEKDAYS
+from cortiq.market.clock import WEEKDAYS, zone_names
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import CalendarData, DataPackage, TimeframeData
 from cortiq.session.hours import Hours
@@ -29,11 +27,6 @@ _KINDS = {
 _INDICATORS = (
     "SMA(20), EMA(20), RSI(14), ATR(14), MACD(12,26,9), Bollinger(20,2), Stochastic(5,3,3), ADX(14)"
 )
-
-
-@cache
-def zone_names() -> list[str]:
-    return [BROKER_CLOCK, *sorted(available_timezones())]
 
 
 class ProviderForm(Form):

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from cortiq.market.clock import zone_names
 from cortiq.session.context import ContextPackage
 from cortiq.session.parameters import Parameter
 from cortiq.session.session import Session
@@ -44,7 +45,7 @@ class SessionEditor(Editor[Session]):
             "name": "Name",
             "symbol": Line("Symbol", empty="Such as EURUSD", suggestions=symbols),
             "blind": Choice("Mask dates and prices", _MASKING),
-            "broker_clock": Line("Broker's clock", empty="NY+7", suggestions=sections.zone_names()),
+            "broker_clock": Line("Broker's clock", empty="NY+7", suggestions=zone_names()),
             "description": "Description",
             "instructions": "Instructions to the model",
             "provider": sections.ProviderForm(),

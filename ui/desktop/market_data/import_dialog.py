@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from services.data.answers import Answers
+from services.data.files.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.clocks import ClockQuestion
 from services.data.files.file_clocks import ClockFinder, FileClock

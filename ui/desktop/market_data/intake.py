@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
 from services.context.headlines import HeadlineImport, import_headlines, remove_headlines
-from services.data.answers import Answers
 from services.data.calendar import import_calendars
+from services.data.files.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.dropped import Dropped, read_dropped
 from services.data.importing import import_candles

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from cortiq.errors import RefusedError, refusal
 from cortiq.session.session import Session
+from services.data.local_time import local_zone
 from services.llm.budget import DEFAULT_MAX_COST
-from services.local_time import local_zone
 from services.runs.preflight.request import RunRequest
 from services.runs.preflight.window import read_window
 from services.studies.design import Design

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from services.local_time import format_time
-from services.runs.journal import read_prompt
+from services.data.local_time import format_time
 from services.runs.story import account
 from services.runs.story.story import Selection, Story
+from services.store.journal import read_prompt
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.from_run import save_as_case

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.story import words
 from services.runs.story.positions import ListRow, list_rows
 from services.runs.story.story import Story

@@ -8,19 +8,19 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from cortiq.errors import CortiqError
-from services.local_time import format_time, local_zone
+from services.data.local_time import format_time, local_zone
 from services.runs.story.story import Story, read_story
 from services.runs.story.words import standing
 from services.runs.verdict.assessment import Assessment, assess
 from services.store.runs import ACTIVE, FINISHED, RESUMABLE, WORKING, Run, annotate
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
-from ui.desktop.backtests.actions import EXPORTS, RunActions
 from ui.desktop.kit import Button, column, row
 from ui.desktop.result.evidence import EvidenceTab
 from ui.desktop.result.explorer import Explorer
 from ui.desktop.result.frozen import SettingsTab, WarningsTab
 from ui.desktop.result.overview import Overview
+from ui.desktop.run_actions import EXPORTS, RunActions
 from ui.desktop.sidebar import progress_text
 
 TABS = ("Overview", "Trades", "AI cycles", "Evidence", "Warnings", "Settings")

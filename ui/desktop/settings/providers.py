@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QLineEdit
 
 from cortiq.session.provider import Provider
+from services.library.models import Endpoint, endpoints, remember_endpoint, try_connection
 from services.llm import keys
-from services.llm.directory import Endpoint, endpoints, remember_endpoint, try_connection
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.sections import ProviderForm

@@ -9,7 +9,7 @@ import pytest
 from cortiq.prompt.reply_schema import WireReply
 from cortiq.prompt.request import Chart, Request, strict_schema
 from cortiq.session.provider import Provider
-from services.llm.directory import try_connection
+from services.library.models import try_connection
 from services.llm.providers.answer import HaltedError, TransientError, Usage
 from services.llm.providers.anthropic_api import AnthropicClient
 from services.llm.providers.openai_api import OpenAIClient

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from services.runs import masking
+from services.llm import masking
 from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import RunRequest
 from services.runs.report import read_report

@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.local_time import format_time
+from services.data.local_time import format_time
 from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import RunRequest
 from services.runs.verdict.assessment import read_assessment

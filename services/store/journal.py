@@ -20,7 +20,7 @@ from services.store.runs import get_part_value, put_part
 from services.store.schema import cycles, replies
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     cycle: CycleRow
     # The digest of the prompt.
     request: str
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
         return (self.rejected, self.reply) if self.rejected else (self.reply,)
 
 
-def append(db: Connection, run_id: str, entries: Iterable[tuple[Entry, Request]]) -> None:
+def append(db: Connection, run_id: str, entries: Iterable[tuple[JournalEntry, Request]]) -> None:
     @cache
     def stored_once(kind: str, text: str | None) -> str:
         """The name of the part that holds what many prompts share."""
@@ -65,7 +65,7 @@ def append(db: Connection, run_id: str, entries: Iterable[tuple[Entry, Request]]
 
 def entries_in(
     db: Connection, run_id: str, after: int = 0, limit: int | None = None
-) -> Iterator[Entry]:
+) -> Iterator[JournalEntry]:
     rejected = replies.alias()
     width = len(reply_columns())
     query = (
@@ -79,7 +79,9 @@ def entries_in(
     )
     for record, request, *both in db.execute(query).yield_per(500):
         first = Reply(*both[width:]) if both[-1] else None
-        yield Entry(CycleRow.model_validate_json(record), request, Reply(*both[:width]), first)
+        yield JournalEntry(
+            CycleRow.model_validate_json(record), request, Reply(*both[:width]), first
+        )
 
 
 def replies_used(db: Connection, run_id: str) -> set[int]:
@@ -89,7 +91,9 @@ def replies_used(db: Connection, run_id: str) -> set[int]:
     return {reply_id for row in rows for reply_id in row if reply_id}
 
 
-def read_entries(home: Home, run_id: str, after: int = 0, limit: int | None = None) -> list[Entry]:
+def read_entries(
+    home: Home, run_id: str, after: int = 0, limit: int | None = None
+) -> list[JournalEntry]:
     """The cycles whose number is above `after`; they count from 1."""
     with home.read() as db:
         return list(entries_in(db, run_id, after, limit))

@@ -7,7 +7,8 @@ from cortiq.checks.categories import REQUIRED, TITLES
 from cortiq.errors import Notice
 from cortiq.records import Record
 from cortiq.session.session import Session
-from services.checks.records import SUITES, CheckRun, latest_run
+from services.library.documents import SUITES
+from services.store.check_runs import CheckRun, latest_run
 from services.store.home import Home
 
 State = Literal["no_suite", "not_run", "failing", "nothing_passed", "missing_categories", "green"]

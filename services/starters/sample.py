@@ -5,9 +5,9 @@ from cortiq.market.generated import forex_minutes, random_walk
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.session import Session
 from resources import RESOURCES
-from services.checks.starters import install_suite, run_if_free
 from services.library.documents import DATA_PACKAGES, PLAYBOOKS, SESSIONS
 from services.runs.preflight.request import RunRequest
+from services.starters.suites import install_suite, run_if_free
 from services.store.candle_files import by_month, write_month
 from services.store.home import Home
 from services.store.market import find_symbol, put_symbol

@@ -9,16 +9,16 @@ from cortiq.checks.stage import stage
 from cortiq.checks.stubs import with_stubs
 from cortiq.errors import RefusedError
 from services.checks.from_run import case_from_cycle
-from services.checks.gate import gate
 from services.checks.instrument import instrument
 from services.checks.preview import Preview
 from services.checks.running import quote, run_suite
 from services.checks.standing import standing
-from services.checks.suites import find_suite, remove_suite, save_suite
-from services.library.sample import sample_request
-from services.runs.journal import read_prompt
+from services.library.suites import find_suite, remove_suite, save_suite
+from services.runs.checks_gate import gate
 from services.runs.preflight.request import RunRequest
 from services.runs.report import read_report
+from services.starters.sample import sample_request
+from services.store.journal import read_prompt
 from tests import builders
 from tests.checked_sessions import GATES, NAME, SUITE, checked
 from ui.mcp.server import build_server

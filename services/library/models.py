@@ -12,9 +12,8 @@ from cortiq.records import UserConfig
 from cortiq.session.fields import Name
 from cortiq.session.provider import Price, Provider
 from services.library.documents import SESSIONS
-from services.llm import keys, prices
+from services.llm import keys, masking, prices
 from services.llm.providers.client import Client
-from services.runs import masking
 from services.store.home import Home
 from services.wording import dollars
 

@@ -3,8 +3,9 @@
 from cortiq.checks.case import Suite
 from cortiq.session.session import Session
 from resources import RESOURCES
-from services.checks.records import SUITES, latest_run
 from services.checks.running import run_suite
+from services.library.documents import SUITES
+from services.store.check_runs import latest_run
 from services.store.home import Home
 from services.store.toml_files import read_toml
 

@@ -12,11 +12,11 @@ from cortiq.checks.stage import stage
 from cortiq.market.clock import DAY, HOUR
 from cortiq.prompt.decision import Decision
 from cortiq.trading.orders import Action
-from services.checks.gate import gate
 from services.checks.instrument import instrument
-from services.checks.starters import starter_suite
-from services.library.sample import install_starters, sample_session, starter_sessions
+from services.runs.checks_gate import gate
 from services.runs.days_ahead import why_not_parallel
+from services.starters.sample import install_starters, sample_session, starter_sessions
+from services.starters.suites import starter_suite
 
 
 def lines(frame):

@@ -11,8 +11,8 @@ from cortiq.checks.stubs import with_stubs
 from cortiq.errors import refusal
 from cortiq.records import UserConfig
 from cortiq.session.session import Session
-from services.checks.records import SUITES, repair_key
-from services.library.documents import SESSIONS
+from services.library.documents import SESSIONS, SUITES
+from services.store.check_runs import repair_key
 from services.store.home import Home
 from services.store.schema import check_runs, documents, settings
 from services.store.toml_files import read_toml

@@ -1,4 +1,4 @@
-"""What is stored of checks: the versions of each suite, and what came of running them."""
+"""What came of running a session's checks."""
 
 import time
 from typing import Literal
@@ -10,22 +10,18 @@ from cortiq.checks.categories import Category
 from cortiq.prompt.reply_schema import Ending
 from cortiq.records import Record
 from cortiq.session.session import Session
-from services.store.documents import DocumentStore
 from services.store.home import Home
 from services.store.schema import check_runs
 
-# By the name of their session.
-SUITES = DocumentStore("check suite", Suite)
-
 # `error` means that the provider gave no reply, so nothing is known about the case.
-Outcome = Literal["passed", "failed", "unwritten", "error", "disabled"]
+CaseStatus = Literal["passed", "failed", "unwritten", "error", "disabled"]
 
 
 class CaseResult(Record):
     name: str
     category: Category
     digest: str
-    outcome: Outcome
+    outcome: CaseStatus
     message: str
     seconds: float = 0.0
     reply: str | None = None
@@ -49,7 +45,7 @@ class CheckRun(Record):
     # How often the user has had the model asked afresh.
     repeat: int = 0
 
-    def count(self, *outcomes: Outcome) -> int:
+    def count(self, *outcomes: CaseStatus) -> int:
         return sum(result.outcome in outcomes for result in self.results)
 
 

@@ -1,0 +1,1 @@
+"""What ships with Cortiq: generated candles, and the starter sessions with their checks."""
