@@ -11,11 +11,11 @@ from cortiq.checks.case import Suite
 from cortiq.checks.changes import Content, Group
 from cortiq.records import Record
 from cortiq.session.session import Session
+from cortiq.wording import counted
 from services.runs.checks_gate import CHECKS_CHANGED, Gate
 from services.store.check_runs import repair_key
 from services.store.home import Home
 from services.store.schema import settings
-from services.wording import counted
 
 Goal = Literal["fix", "add"]
 Ending = Literal["green", "not_green", "could_not_run", "stopped"]

@@ -11,11 +11,11 @@ from cortiq.prompt.request import Request
 from cortiq.records import UserConfig
 from cortiq.session.fields import Name
 from cortiq.session.provider import Price, Provider
+from cortiq.wording import dollars
 from services.library.documents import SESSIONS
 from services.llm import keys, masking, prices
 from services.llm.providers.client import Client
 from services.store.home import Home
-from services.wording import dollars
 
 
 class Endpoint(NamedTuple):

@@ -5,10 +5,10 @@ import threading
 
 from cortiq.errors import Notice, refusal
 from cortiq.session.provider import Provider
+from cortiq.wording import counted, dollars
 from services.llm.prices import price_of
 from services.llm.providers.answer import HaltedError
 from services.store.charges import Charge, Spending
-from services.wording import counted, dollars
 
 DEFAULT_MAX_COST = 10.0
 # For models with no known price.

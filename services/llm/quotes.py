@@ -6,11 +6,11 @@ from typing import NamedTuple
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.provider import Provider
+from cortiq.wording import counted, dollars
 from services.llm import prices
 from services.llm.providers.answer import Usage
 from services.llm.track_record import track_record
 from services.store.home import Home
-from services.wording import counted, dollars
 
 
 class Quote(NamedTuple):

@@ -9,12 +9,12 @@ from cortiq.market.clock import WEEK
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
+from cortiq.wording import dollars
 from services.llm.quotes import Quote, quote_for
 from services.runs.preflight.latest_window import latest_window
 from services.runs.preflight.plan import plan
 from services.runs.preflight.request import RunRequest
 from services.store.home import Home
-from services.wording import dollars
 
 
 class Previewed(NamedTuple):

@@ -16,13 +16,13 @@ from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
 from cortiq.session.session import Session
+from cortiq.wording import dollars
 from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
 from services.runs.preflight.estimate import Estimate, estimate
 from services.runs.preflight.forecast import Forecast, Range
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
 from services.store.home import Home
-from services.wording import dollars
 
 MAX_RUNS = 200
 

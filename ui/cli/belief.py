@@ -11,7 +11,7 @@ from ui.cli.output import AsJson, out, print_json
 if TYPE_CHECKING:
     from cortiq.analysis.luck import Luck
     from services.runs.verdict.assessment import Assessment
-    from services.studies.comparison import Comparison
+    from ui.presenters.comparison import Comparison
 
 app = typer.Typer()
 
@@ -42,8 +42,9 @@ def what_if(
 ) -> None:
     """Book a run's decisions again under other costs. It calls no model."""
     from cortiq.analysis.what_if import Change
-    from services.runs.verdict import evidence, wording
+    from services.runs.verdict import evidence
     from services.store.home import Home
+    from ui.presenters import findings
 
     asked = options.given(spread=spread, slippage=slippage, commission=commission, delay=delay)
     change, assessed = Change.parse(asked | {"optimistic": optimistic}), _assessed(run_id)
@@ -52,14 +53,14 @@ def what_if(
         limit = assessed.evidence.break_even
         return print_json(
             {
-                "note": wording.HELD_FIXED,
+                "note": findings.HELD_FIXED,
                 "net_profit": assessed.metrics.net_profit,
                 "what_if": [each.model_dump() for each in (*assessed.evidence.what_if, *more)],
                 "break_even": limit and limit.model_dump(),
             }
         )
     _print_sections(assessed, "costs" if assessed.evidence.luck else "trades")
-    return out.print(_table(*wording.what_if_table(assessed, more)))
+    return out.print(_table(*findings.what_if_table(assessed, more)))
 
 
 @app.command()
@@ -68,7 +69,7 @@ def compare(
 ) -> None:
     """Put runs side by side."""
     from services.store.home import Home
-    from services.studies.comparison import check_comparable, compare
+    from ui.presenters.comparison import check_comparable, compare
 
     check_comparable(run_ids)
     found = compare(Home(), dict.fromkeys(run_ids, ""))
@@ -104,7 +105,7 @@ def _assessed(run_id: str) -> "Assessment":
 
 
 def _print_sections(assessed: "Assessment", *topics: str) -> None:
-    from services.runs.verdict.wording import sections
+    from ui.presenters.findings import sections
 
     for section, finding in zip(sections(assessed), assessed.verdict.findings, strict=True):
         if section.topic in topics:

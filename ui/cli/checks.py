@@ -116,7 +116,7 @@ def preview(
     """Play a few cycles on the latest candles."""
     from services.checks.preview import Preview
     from services.data.local_time import format_time
-    from services.runs.story.words import Words
+    from ui.presenters.decisions import Words
 
     trial = Preview(*options.opened(session), cycles, **options.given(max_cost=max_cost))
     options.agree_to_pay(trial.quote(), yes)

@@ -43,10 +43,10 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Write the missing artifacts, each from what was known when its day began."""
+    from cortiq.wording import counted
     from services.context.generation import Generation
     from services.llm.budget import describe
     from services.runs.preflight.window import read_window
-    from services.wording import counted
     from ui.cli.watch import counting_interrupts, progress_bar
 
     job = Generation(*options.opened(session), *read_window(start, end), package or ())
@@ -152,9 +152,9 @@ def remove_headlines(
     yes: options.Agreed = False,
 ) -> None:
     """Remove headlines. Sentiment generated from them is set aside; earlier runs keep theirs."""
+    from cortiq.wording import counted
     from services.context import headlines
     from services.store.home import Home
-    from services.wording import counted
 
     home, period = Home(), headlines.read_period(start, end)
     count = headlines.count_headlines(home, *period)

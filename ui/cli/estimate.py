@@ -62,14 +62,14 @@ def estimate(
 
 def print_estimate(found: "Estimate", console: Console) -> None:
     from services.data.local_time import format_time, local_zone
-    from services.runs.preflight import wording
+    from ui.presenters import estimates
 
     console.print(f"{found.session} on {found.symbol}, by {found.model}", style="bold")
     if found.start and found.end:
         console.print(f"{format_time(found.start)} to {format_time(found.end)} ({local_zone()})")
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim", no_wrap=True)
-    for topic, text in wording.facts(found).items():
+    for topic, text in estimates.facts(found).items():
         facts.add_row(topic, text)
     for layer in found.coverage.context.layers if found.coverage.context else ():
         facts.add_row("Context", layer.summary)
@@ -82,7 +82,7 @@ def print_estimate(found: "Estimate", console: Console) -> None:
 
 
 def figures_table(forecast: "Forecast") -> Table:
-    from services.runs.preflight.wording import figures
+    from ui.presenters.estimates import figures
 
     table = Table("", box=None, pad_edge=False)
     for heading in ("Low", "Likely", "High"):

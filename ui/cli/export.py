@@ -26,8 +26,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a run to files: an HTML report, CSV tables or JSON."""
-    from services.export.files import export_run
     from services.store.home import Home
+    from ui.export.files import export_run
 
     targets: dict[Any, Path] = options.given(html=html, trades=trades, cycles=cycles, report=report)
     if not targets:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Table
 
-from services.wording import dollars
+from cortiq.wording import dollars
 from ui.cli import options
 from ui.cli.output import FAILED, AsJson, out, print_json
 
@@ -58,9 +58,9 @@ def show(run_id: options.RunId, as_json: AsJson = False) -> None:
 def trades(run_id: options.RunId, as_json: AsJson = False) -> None:
     """List a run's positions, each with its partial closes below it."""
     from services.runs.report import StoredRun
-    from services.runs.story.positions import positions_of
     from services.store.home import Home
     from ui.cli.trade_list import print_trades
+    from ui.presenters.trade_list import positions_of
 
     stored = StoredRun(Home(), run_id)
     if as_json:

@@ -13,7 +13,7 @@ def show(as_json: AsJson = False) -> None:
     """Say where the data folder is, and what takes its space."""
     from services.store.cleanup import folder_size, spare_replies
     from services.store.home import Home
-    from services.store.storage_words import describe_size, describe_spare
+    from ui.presenters.storage import describe_size, describe_spare
 
     home = Home()
     size, spare = folder_size(home), spare_replies(home)
@@ -38,7 +38,7 @@ def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
     """Delete the stored replies that belong to no run or artifact. They were paid for."""
     from services.store import cleanup
     from services.store.home import Home
-    from services.store.storage_words import describe_spare
+    from ui.presenters.storage import describe_spare
 
     home = Home()
     err.print(describe_spare(spare := cleanup.spare_replies(home)))
@@ -47,6 +47,6 @@ def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
 
 
 def _print_freed(size: int, as_json: bool) -> None:
-    from services.store.storage_words import megabytes
+    from ui.presenters.storage import megabytes
 
     return print_json({"freed_bytes": size}) if as_json else out.print(f"Freed {megabytes(size)}.")

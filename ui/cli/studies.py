@@ -104,9 +104,9 @@ def list_all(as_json: AsJson = False) -> None:
 def show(study_id: StudyId, as_json: AsJson = False) -> None:
     """Print a study's runs side by side."""
     from services.store.home import Home
-    from services.studies.comparison import compare_study
     from services.studies.records import get_study
     from ui.cli.belief import print_comparison
+    from ui.presenters.comparison import compare_study
 
     study = get_study(home := Home(), study_id)
     found = compare_study(home, study)

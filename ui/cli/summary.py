@@ -10,12 +10,12 @@ from rich.text import Text
 from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
 from services.data.local_time import format_time, local_zone
-from services.runs.figures import figures
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.assessment import assess
 from services.runs.verdict.evidence import measured
 from services.store.home import Home
 from ui.cli.output import out
+from ui.presenters.figures import figures
 
 # Plain letters, which every console and pipe can encode.
 _MARKS: dict[Standing, tuple[str, str]] = {

@@ -4,17 +4,17 @@ from rich.table import Table
 
 from services.data.local_time import format_time
 from services.runs.report import StoredRun
-from services.runs.story import words
-from services.runs.story.positions import list_rows
-from services.wording import number
 from ui.cli.output import out
+from ui.presenters import decisions
+from ui.presenters.amounts import number
+from ui.presenters.trade_list import list_rows
 
 
 def print_trades(stored: StoredRun) -> None:
     if not stored.results.trades:
         out.print("No trade has closed.")
         return
-    price = words.Words(stored.settings.spec).price
+    price = decisions.Words(stored.settings.spec).price
     table = Table(box=None, pad_edge=False, collapse_padding=True)
     for heading in ("#", "Side", "Closed", "Lots", "Entry", "Exit", "Ended by", "R", "Net"):
         is_text = heading in ("Side", "Closed", "Ended by")
@@ -27,7 +27,7 @@ def print_trades(stored: StoredRun) -> None:
             "" if is_part else str(row.position.number),
             "" if is_part else trade.side,
             format_time(trade.close_time),
-            words.lots(trade.lots),
+            decisions.lots(trade.lots),
             "" if is_part else price(trade.open_price),
             price(trade.close_price),
             row.ended_by,

@@ -11,9 +11,9 @@ from typing import NoReturn, TypeVar
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from cortiq.wording import dollars
 from services.runs.jobs import Backtests
 from services.store.runs import Run, get_run
-from services.wording import dollars
 from ui.cli.output import DONE, FAILED, PAUSED, err
 from ui.cli.summary import print_run
 

@@ -72,7 +72,7 @@ class RunActions:
 
     def export(self, run: Run, caption: str) -> None:
         def write(path: Path) -> str:
-            from services.export.files import export_run
+            from ui.export.files import export_run
 
             targets: dict[Any, Path] = {kind: path}
             export_run(self._ctx.home, run.id, targets)

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
+from cortiq.wording import dollars
 from resources import RESOURCES
 from services.store.runs import Run
-from services.wording import dollars, duration
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import (
     STATUS_TONES,
@@ -22,6 +22,7 @@ from ui.desktop.kit import (
     row,
 )
 from ui.desktop.pages import PAGES
+from ui.presenters.amounts import duration
 
 WIDTH = 200
 

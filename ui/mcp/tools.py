@@ -19,11 +19,11 @@ from services.runs.preflight.estimate import preflight
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
 from services.runs.report import StoredRun, report_cycle
 from services.runs.settings import load_scenario, load_settings
-from services.runs.story.positions import trade_facts
 from services.runs.verdict.assessment import read_assessment
 from services.store.journal import read_entries, read_prompt
 from services.store.runs import RESUMABLE, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
+from ui.presenters.trade_list import trade_facts
 
 Time = Annotated[str, Field(description="ISO 8601; the user's local time unless it has an offset.")]
 Cap = Annotated[float | None, Field(description="USD. Default: all that the ceiling leaves.")]

@@ -6,13 +6,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QPlainTextEdit
 
 from services.runs.preflight.request import RunRequest
-from services.runs.story.account import sections
-from services.runs.story.story import read_story
 from services.store.journal import read_prompt
 from services.store.runs import get_run, list_runs
 from tests.builders import DAY, MONDAY, buy, reply, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import like_the_baseline
+from ui.presenters.inspector import sections
+from ui.presenters.story import read_story
 
 WAIT = {"timeout": 30_000}
 MARKUP = "<b>bold</b> <img src=x>"

@@ -1,9 +1,9 @@
 from PySide6.QtCore import Qt
 
 from services.runs.preflight.request import RunRequest
-from services.runs.story.story import read_story
 from tests.builders import FOREX, MONDAY, buy, candles, reply, session, store
 from ui.desktop.result.explorer import Explorer
+from ui.presenters.story import read_story
 
 
 def test_parts_stay_below_their_position_however_the_list_is_sorted(

@@ -6,13 +6,14 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from cortiq.wording import dollars
 from services.data.local_time import format_time
 from services.store.runs import Run
-from services.wording import dollars, money_tone
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, column, row
 from ui.desktop.run_actions import RunActions
+from ui.presenters.amounts import money_tone
 
 _WELCOME = (
     "Replay an AI trading session on past candles, and learn whether to believe the result. "

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 
-from services.runs.story.breakdown import Bucket
-from services.wording import counted, money_tone
+from cortiq.wording import counted
 from ui.desktop.charts.plot import Plot, Readout
 from ui.desktop.kit.theming import theme
+from ui.presenters.amounts import money_tone
+from ui.presenters.breakdown import Bucket
 
 MOST_LABELS = 12
 

@@ -10,13 +10,13 @@ from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import Clock
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate, next_boundary
-from services.runs.story.marks import Marks
-from services.runs.story.story import Equity, Story
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.charts.overlay import NO_MARKS
 from ui.desktop.charts.price_plot import FEWEST_IN_VIEW, PricePlot
 from ui.desktop.charts.time_plot import TimePlot, local_clock
 from ui.desktop.kit import STRETCH, Button, Segmented, column, row
+from ui.presenters.chart_marks import Marks
+from ui.presenters.story import Equity, Story
 
 CANDLE_PIXELS = 8
 # The share of the view that stays empty after the last candle.

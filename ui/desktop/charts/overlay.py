@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from services.runs.story.marks import Marks, Rows, marks_of
-from services.runs.story.words import CHIPS
-from services.wording import money_tone
 from ui.desktop.charts.plot import Scale, badge, pen
 from ui.desktop.charts.symbols import CHIP_SYMBOLS, Symbol, stamp
 from ui.desktop.kit.theming import theme
+from ui.presenters.amounts import money_tone
+from ui.presenters.chart_marks import Marks, Rows, marks_of
+from ui.presenters.decisions import CHIPS
 
 LANE_HEIGHT = 18
 # With more trades than this in view, their levels would only cover the candles.

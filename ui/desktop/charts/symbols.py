@@ -8,8 +8,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
 from cortiq.market.candles import Floats
-from services.runs.story.words import Chip
 from ui.desktop.kit.theming import theme
+from ui.presenters.decisions import Chip
 
 
 class Symbol(NamedTuple):

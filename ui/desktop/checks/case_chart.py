@@ -10,11 +10,11 @@ from cortiq.prompt.decision import Decision
 from cortiq.prompt.parser import parse_reply
 from cortiq.session.session import Session
 from services.checks.instrument import instrument
-from services.runs.story.marks import Marks, marks_of
 from services.store.check_runs import CaseResult
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import Label
+from ui.presenters.chart_marks import Marks, marks_of
 
 CANDLES_IN_VIEW = 44
 

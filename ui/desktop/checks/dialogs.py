@@ -10,10 +10,10 @@ from services.data.local_time import format_time
 from services.library.documents import SESSIONS
 from services.llm.budget import describe
 from services.llm.quotes import Quote
-from services.runs.story.words import Words
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.spending import Agreed, ask_to_spend
+from ui.presenters.decisions import Words
 
 _ABOUT_REPAIRS = (
     "The model proposes a change and tries it, four times at most. Nothing is applied until you "

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from cortiq.checks.changes import Group
+from cortiq.wording import counted, dollars
 from services.checks.repairs import Repair
 from services.checks.review import Section, sections
 from services.llm.budget import paid
-from services.wording import counted, dollars
 from ui.desktop import kit
 from ui.desktop.kit import STRETCH, Button, Label, column, row
 

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
+from cortiq.wording import counted
 from services.context.artifacts import find_package
 from services.context.coverage import Coverage, Day, Layer, list_dates
 from services.context.generation import Generated, Generation
 from services.llm.budget import describe
 from services.llm.quotes import Quote
-from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.artifacts import ArtifactsDialog

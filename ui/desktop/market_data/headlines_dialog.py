@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import RefusedError
+from cortiq.wording import counted
 from services.context.headlines import count_headlines, read_period
-from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 

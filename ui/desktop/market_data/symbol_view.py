@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from cortiq.market.clock import DAY, iso, naive
 from cortiq.market.gaps import DayCoverage, Gap
 from cortiq.market.timeframes import Timeframe
+from cortiq.wording import counted
 from services.data import catalogue
 from services.data.exporting import export_candles
 from services.data.reports import minute_text
 from services.data.symbols import ORIGINS, SPEC_LABELS, save_spec
 from services.store.market import StoredSymbol
-from services.wording import counted
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.forms.parts import spelled

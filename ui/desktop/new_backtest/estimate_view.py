@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from cortiq.errors import Notice
-from services.runs.preflight import wording
 from services.runs.preflight.estimate import Estimate
 from services.studies.design import StudyEstimate
 from ui.desktop import kit
 from ui.desktop.kit import Label, column
+from ui.presenters import estimates
 
 MOST_NOTICES = 8
 
@@ -28,14 +28,14 @@ class EstimateView(kit.Card):
     def show_estimate(self, found: Estimate | StudyEstimate) -> None:
         self.show_refusals(found.refusals)
         self._add_notices(found.warnings, "warning")
-        rows = wording.figures(found)
+        rows = estimates.figures(found)
         for line, cells in enumerate([("", "Low", "Likely", "High"), *rows] if rows else ()):
             for place, text in enumerate(cells):
                 label = Label(text, "caption" if not line else "strong" if place == 2 else "muted")
                 side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
                 self._figures.addWidget(label, line, place, side)
         if isinstance(found, Estimate):
-            facts = wording.facts(found)
+            facts = estimates.facts(found)
         else:
             facts = {
                 f"{len(found.runs)} runs": "\n".join(

@@ -6,8 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.what_if import Change, Outcome
-from services.runs.story.story import Story
-from services.runs.verdict import evidence, wording
+from services.runs.verdict import evidence
 from services.runs.verdict.assessment import Assessment
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -16,6 +15,8 @@ from ui.desktop.forms.from_models import form_of, validated
 from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, Label, column, row
 from ui.desktop.result.overview import STANDINGS
+from ui.presenters import findings
+from ui.presenters.story import Story
 
 
 class EvidenceTab(QWidget):
@@ -26,7 +27,7 @@ class EvidenceTab(QWidget):
         self._built = False
         self.sections: dict[str, kit.Card] = {}
         self._area = kit.scrolled(
-            column(self._cards, Label(wording.NO_ADVICE, "caption"), STRETCH, margins=(0, 0, 8, 0))
+            column(self._cards, Label(findings.NO_ADVICE, "caption"), STRETCH, margins=(0, 0, 8, 0))
         )
         column(self._area, on=self)
 
@@ -53,7 +54,7 @@ class EvidenceTab(QWidget):
         if not assessed:
             return
         for section, finding in zip(
-            wording.sections(assessed), assessed.verdict.findings, strict=True
+            findings.sections(assessed), assessed.verdict.findings, strict=True
         ):
             facts, beside = kit.Facts(), column(spacing=8)
             facts.set(section.figures)
@@ -78,7 +79,7 @@ class WhatIf(QWidget):
         self.table: kit.Table[tuple[str, ...]] = kit.Table(
             [
                 Column(title, itemgetter(place), width=widths[place], right=place > 0)
-                for place, title in enumerate(wording.what_if_table(assessed)[0])
+                for place, title in enumerate(findings.what_if_table(assessed)[0])
             ],
             sortable=False,
         )
@@ -107,5 +108,5 @@ class WhatIf(QWidget):
 
     def _show(self, *outcomes: Outcome) -> None:
         self._more += outcomes
-        self.table.set_rows(wording.what_if_table(self._assessed, self._more)[1:])
+        self.table.set_rows(findings.what_if_table(self._assessed, self._more)[1:])
         self.table.fit_rows()

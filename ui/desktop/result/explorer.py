@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from services.runs.story.story import Selection, Story
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import boxed, column, row
 from ui.desktop.result.inspector import Inspector
 from ui.desktop.result.lists import Timeline, TradeList
 from ui.desktop.result.playback import Playback
+from ui.presenters.story import Selection, Story
 
 
 class Explorer(QWidget):

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QWidget
 from cortiq.errors import Notice
 from cortiq.session.context import in_force
 from services.context.coverage import Coverage, Day
-from services.runs.story.frozen import frozen_settings
-from services.runs.story.story import Story
-from services.runs.story.words import mask_note
 from ui.desktop import kit
 from ui.desktop.context_layers.coverage import frozen_coverage
 from ui.desktop.kit import STRETCH, Column, column, row
+from ui.presenters.decisions import mask_note
+from ui.presenters.frozen_settings import frozen_settings
+from ui.presenters.story import Story
 
 
 class WarningsTab(QWidget):

@@ -7,8 +7,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from services.data.local_time import format_time
-from services.runs.story import account
-from services.runs.story.story import Selection, Story
 from services.store.journal import read_prompt
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -16,6 +14,8 @@ from ui.desktop.checks.from_run import save_as_case
 from ui.desktop.kit import STRETCH, Button, Label, column, row
 from ui.desktop.prompt_view import PromptView
 from ui.desktop.result.lists import CHIP_TONES
+from ui.presenters import inspector
+from ui.presenters.story import Selection, Story
 
 _HINT = "Pick a candle, a trade or a cycle to see the reasoning behind it."
 
@@ -56,7 +56,7 @@ class Inspector(QFrame):
 
     def show_selection(self, story: Story, selection: Selection | None) -> None:
         number = selection.cycle if selection else None
-        sections = [*account.sections(story, selection)] if selection else []
+        sections = [*inspector.sections(story, selection)] if selection else []
         if self._shown == (shown := (story.run.id, number, sections)):
             return None
         self._shown, self._cycle = shown, (story.run.id, number) if number else None
@@ -82,7 +82,7 @@ class Inspector(QFrame):
         read = partial(read_prompt, self._ctx.home, story.run.id, number)
         return self._ctx.call(read, self.prompt.show_request, owner=self, latest="prompt")
 
-    def _labels(self, section: account.Section) -> Iterator[Label | Button]:
+    def _labels(self, section: inspector.Section) -> Iterator[Label | Button]:
         for text, tone in section.lines:
             yield Label(text, tone=tone, wrap=True, selectable=True)
         for number in section.cycles:

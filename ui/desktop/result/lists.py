@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from services.data.local_time import format_time
-from services.runs.story import words
-from services.runs.story.positions import ListRow, list_rows
-from services.runs.story.story import Story
-from services.wording import money_tone, number
 from ui.desktop import kit
 from ui.desktop.kit import Column, column, row
+from ui.presenters import decisions
+from ui.presenters.amounts import money_tone, number
+from ui.presenters.story import Story
+from ui.presenters.trade_list import ListRow, list_rows
 
 CHIP_TONES: dict[str, kit.Tone] = {
     "BUY": "success",
@@ -71,7 +71,7 @@ class TradeList(kit.Table[int]):
                 tone=lambda i: CHIP_TONES[self._rows[i].trade.side],
             ),
             of("Opened", opened, "open_time", 142),
-            of("Lots", lambda r: words.lots(r.trade.lots), "lots", 62, right=True),
+            of("Lots", lambda r: decisions.lots(r.trade.lots), "lots", 62, right=True),
             of("Entry", entry, "open_price", 82, right=True),
             of("Exit", lambda r: price(r.trade.close_price), "close_price", 82, right=True),
             of("Ended by", lambda r: r.ended_by, "exit_reason", None),
@@ -102,7 +102,7 @@ class Timeline(QWidget):
         super().__init__()
         self.search = kit.SearchBox("Search reasons")
         self.filters = {
-            chip: kit.Button(chip.title(), self._filter, kind="ghost") for chip in words.CHIPS
+            chip: kit.Button(chip.title(), self._filter, kind="ghost") for chip in decisions.CHIPS
         }
         for button in self.filters.values():
             button.setCheckable(True)
@@ -135,7 +135,7 @@ class Timeline(QWidget):
 
     def _summary(self, number: int) -> str:
         cycle = self._story.cycle(number)
-        parts = (words.problem(cycle), self._story.words.decision(cycle), cycle.rationale)
+        parts = (decisions.problem(cycle), self._story.words.decision(cycle), cycle.rationale)
         return " · ".join(filter(None, parts))
 
     def _filter(self) -> None:

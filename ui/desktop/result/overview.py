@@ -6,15 +6,15 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.verdict import Standing, Verdict
-from services.runs.figures import figures, headline
-from services.runs.story.breakdown import breakdown
-from services.runs.story.story import Story
-from services.wording import money_tone
 from ui.desktop import kit
 from ui.desktop.charts.bar_plot import BarPlot
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.charts.time_plot import local_clock
 from ui.desktop.kit import STRETCH, Card, Label, column, row
+from ui.presenters.amounts import money_tone
+from ui.presenters.breakdown import breakdown
+from ui.presenters.figures import figures, headline
+from ui.presenters.story import Story
 
 STANDINGS: dict[Standing, tuple[str, str]] = {
     "good": ("check-circle", "success"),

@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from cortiq.errors import CortiqError
 from services.data.local_time import format_time, local_zone
-from services.runs.story.story import Story, read_story
-from services.runs.story.words import standing
 from services.runs.verdict.assessment import Assessment, assess
 from services.store.runs import ACTIVE, FINISHED, RESUMABLE, WORKING, Run, annotate
 from ui.desktop import kit
@@ -22,6 +20,8 @@ from ui.desktop.result.frozen import SettingsTab, WarningsTab
 from ui.desktop.result.overview import Overview
 from ui.desktop.run_actions import EXPORTS, RunActions
 from ui.desktop.sidebar import progress_text
+from ui.presenters.decisions import standing
+from ui.presenters.story import Story, read_story
 
 TABS = ("Overview", "Trades", "AI cycles", "Evidence", "Warnings", "Settings")
 # Reading a working run again takes at most this share of the time.

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from services.store import cleanup
 from services.store.home import Home
-from services.store.storage_words import describe_size, describe_spare, megabytes
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Card, Label, column, row
+from ui.presenters.storage import describe_size, describe_spare, megabytes
 
 
 class StorageCard(QWidget):

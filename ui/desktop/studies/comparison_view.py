@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from services.studies.comparison import FIGURES, Comparison, Entrant
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.kit import STRETCH, Card, Column, Label, column
+from ui.presenters.comparison import FIGURES, Comparison, Entrant
 
 COLORS = ("accent", "up", "warning", "down", "violet", "cyan", "pink", "neutral")
 MOST_POINTS = 3000

@@ -6,17 +6,17 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from cortiq.wording import dollars
 from services.runs.output_limit import output_limit
 from services.store.runs import RESUMABLE, WORKING
-from services.studies.comparison import compare, compare_study
 from services.studies.records import Study, get_study
-from services.wording import dollars
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.kit import Button, column
 from ui.desktop.spending import ask_higher_cap, ask_longer_replies
 from ui.desktop.studies.comparison_view import ComparisonView
+from ui.presenters.comparison import compare, compare_study
 
 
 class ComparisonPage(QWidget):

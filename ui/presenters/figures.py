@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from cortiq.wording import counted, dollars
 from services.runs.report import Report
-from services.wording import counted, dollars, number
+from ui.presenters.amounts import number
 
 
 class Tile(NamedTuple):

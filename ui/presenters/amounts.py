@@ -1,17 +1,10 @@
 """Amounts as every face writes them."""
 
-from cortiq.wording import counted as counted
-
 UNDEFINED = "n/a"
 
 
 def number(value: float | None, form: str = ",.2f", unit: str = "") -> str:
     return UNDEFINED if value is None else f"{value:{form}}{unit}"
-
-
-def dollars(value: float | None) -> str:
-    """A model's cost, which is often under a cent."""
-    return "unknown" if value is None else f"${value:,.{4 if 0 < value < 0.095 else 2}f}"
 
 
 def money_tone(amount: float | None) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cortiq.analysis.positions import by_position
 from cortiq.analysis.report import TradeRow
-from services.runs.story.words import exit_reason
+from ui.presenters.decisions import exit_reason
 
 POSITION_COLUMNS = ("position", "parts", "position_net", "position_r")
 _SUMMED = ("gross", "commission", "swap", "net")

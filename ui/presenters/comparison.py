@@ -9,16 +9,17 @@ from cortiq.analysis.report import CycleRow, EquityPoints, Time
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record
+from cortiq.wording import dollars
 from services.data.local_time import format_time
 from services.runs.report import Report, StoredRun
-from services.runs.story.frozen import frozen_settings
-from services.runs.story.words import Words
 from services.runs.verdict.tries import version_of
-from services.runs.verdict.wording import MEMORY_LABELS
 from services.store.home import Home
 from services.store.runs import list_runs
 from services.studies.records import Study
-from services.wording import dollars, number
+from ui.presenters.amounts import number
+from ui.presenters.decisions import Words
+from ui.presenters.findings import MEMORY_LABELS
+from ui.presenters.frozen_settings import frozen_settings
 
 FIGURES = (
     *("Net profit", "Return", "Drawdown", "Trades", "Win rate", "Profit factor", "Sharpe"),

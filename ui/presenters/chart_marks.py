@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortiq.analysis.report import EventRow, TradeRow
-from services.runs.story.words import CHIPS, Chip
+from ui.presenters.decisions import CHIPS, Chip
 
 Rows = NDArray[Any]
 STILL_OPEN = 2**62

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from cortiq.errors import refusal
-from services.export.tables import cycles_csv, trades_csv
 from services.runs.report import Report, StoredRun
-from services.runs.story.words import Words
 from services.runs.verdict.assessment import assess
 from services.store.home import Home
 from services.store.writing import write_files
+from ui.export.tables import cycles_csv, trades_csv
+from ui.presenters.decisions import Words
 
 Kind = Literal["html", "trades", "cycles", "report"]
 
@@ -33,6 +33,6 @@ def _content(home: Home, stored: StoredRun, report: Report, kind: Kind) -> str:
     assessed = assess(home, report)
     if kind == "report":
         return assessed.model_dump_json(indent=2)
-    from services.export.page import html_report
+    from ui.export.page import html_report
 
     return html_report(home, stored, assessed)

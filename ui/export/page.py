@@ -5,18 +5,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from cortiq.market.clock import clock
 from resources import RESOURCES
 from services.data.local_time import format_time, local_zone
-from services.export import plots
-from services.runs import figures
 from services.runs.report import StoredRun
 from services.runs.settings import frozen_bars
-from services.runs.story import words
-from services.runs.story.breakdown import breakdown
-from services.runs.story.frozen import frozen_settings
-from services.runs.story.positions import list_rows
-from services.runs.verdict import wording
 from services.runs.verdict.assessment import Assessment
 from services.store.home import Home
-from services.wording import number
+from ui.export import plots
+from ui.presenters import decisions, figures, findings
+from ui.presenters.amounts import number
+from ui.presenters.breakdown import breakdown
+from ui.presenters.frozen_settings import frozen_settings
+from ui.presenters.trade_list import list_rows
 
 # A browser grows slow beyond this; the CSV files have every row.
 MOST_ROWS = 2000
@@ -42,10 +40,10 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         report=report,
         figures=figures,
         number=number,
-        words=words,
-        belief=wording,
+        decisions=decisions,
+        findings=findings,
         luck=report.evidence.luck and plots.luck_plot(report.evidence.luck),
-        real=words.Words(settings.spec),
+        real=decisions.Words(settings.spec),
         settings=settings,
         frozen=frozen_settings(settings),
         zone=zone.key,
@@ -56,7 +54,7 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         ),
         by_hour=plots.bar_plot(by_hour),
         by_weekday=plots.bar_plot(by_weekday),
-        note=words.standing(stored.run, zone),
+        note=decisions.standing(stored.run, zone),
         trade_rows=trade_rows,
         acted=acted,
         listed=[c for n, c in enumerate(acted) if n < MOST_ROWS or c.number in linked],

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cortiq.prompt.masking import Mask
+from cortiq.wording import dollars
 from services.data.local_time import format_time
 from services.runs.report import report_cycle
-from services.runs.story import words
-from services.runs.story.story import Selection, Story
-from services.wording import dollars, money_tone, number
+from ui.presenters import decisions
+from ui.presenters.amounts import money_tone, number
+from ui.presenters.story import Selection, Story
 
 MOST_CHARACTERS = 3000
 
@@ -32,11 +33,11 @@ def sections(story: Story, selection: Selection) -> Iterator[Section]:
 
 def _decision(story: Story, number: int) -> Iterator[Section]:
     cycle, real = story.cycle(number), story.words
-    yield Section("Why it was woken", [(words.woken(cycle), "")])
+    yield Section("Why it was woken", [(decisions.woken(cycle), "")])
     if cycle.error:
         yield Section("Error", [(cycle.error, "danger")])
     said = [(cycle.rationale[:MOST_CHARACTERS], "")] if cycle.rationale else []
-    if note := words.mask_note(story.settings):
+    if note := decisions.mask_note(story.settings):
         spec, offset, bars = story.settings.spec, story.settings.mask_offset, story.bars
         near = spec.price(bars.open.item(bars.index(cycle.time))) if len(bars) else 0
         quoted = Mask(spec, offset).real_prices(cycle.rationale[:MOST_CHARACTERS], near).items()

@@ -14,7 +14,7 @@ from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import DAY, Clock, naive
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
-from services.runs.story.breakdown import Bucket
+from ui.presenters.breakdown import Bucket
 
 WIDE, NARROW = 1000, 480
 AXIS_WIDTH, AXIS_HEIGHT, TOP = 72, 24, 8

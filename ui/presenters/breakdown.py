@@ -8,7 +8,7 @@ import numpy as np
 from cortiq.analysis.report import TradeRow
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, WEEKDAYS, Clock
-from services.runs.story.positions import positions_of
+from ui.presenters.trade_list import positions_of
 
 
 class Bucket(NamedTuple):

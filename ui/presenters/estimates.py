@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from services.wording import counted, dollars, duration
+from cortiq.wording import counted, dollars
+from ui.presenters.amounts import duration
 
 if TYPE_CHECKING:
     from cortiq.session.money import Costs

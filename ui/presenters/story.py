@@ -13,11 +13,11 @@ from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import MINUTE
 from services.runs.report import Report, StoredRun
 from services.runs.settings import RunSettings, frozen_bars
-from services.runs.story.marks import Marks, marks_of
-from services.runs.story.words import Chip, Words, chip
 from services.store.home import Home, StoreError
 from services.store.journal import JournalEntry
 from services.store.runs import Run
+from ui.presenters.chart_marks import Marks, marks_of
+from ui.presenters.decisions import Chip, Words, chip
 
 
 class Equity(NamedTuple):

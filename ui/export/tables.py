@@ -9,8 +9,8 @@ from typing import Any
 
 from cortiq.analysis.report import TradeRow
 from services.runs.report import Report, ReportCycle
-from services.runs.story.positions import POSITION_COLUMNS, trade_facts
-from services.runs.story.words import Words
+from ui.presenters.decisions import Words
+from ui.presenters.trade_list import POSITION_COLUMNS, trade_facts
 
 # Excel spills a cell of over 32,767 characters into further rows.
 LONGEST_CELL = 32_000

@@ -15,10 +15,11 @@ from cortiq.analysis.verdict import (
     shares,
 )
 from cortiq.analysis.what_if import Change, Outcome
+from cortiq.wording import counted, dollars
 from services.data.local_time import format_time
 from services.runs.report import Report
 from services.runs.verdict.assessment import Assessment
-from services.wording import UNDEFINED, counted, dollars, number
+from ui.presenters.amounts import UNDEFINED, number
 
 HELD_FIXED = (
     "The recorded decisions are held fixed: no model is asked again, "
