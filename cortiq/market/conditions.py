@@ -10,7 +10,7 @@ from typing import Literal
 
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import HOUR, MINUTE
-from cortiq.market.indicators import FORMULAS, Indicator, Unit, indicator
+from cortiq.market.indicators import FORMULAS, Indicator, Unit, indicator, with_short_names
 from cortiq.market.levels import Level, read_level
 from cortiq.market.timeframes import SECONDS, Timeframe
 
@@ -117,7 +117,7 @@ def read_value(text: str, ranges: Collection[str] = ()) -> MarketValue:
     plain = " ".join(text.lower().split())
     if level := read_level(plain, ranges):
         return level
-    found = _OF_CANDLES.fullmatch(plain)
+    found = _OF_CANDLES.fullmatch(with_short_names(plain))
     timeframe = next((name for name in SECONDS if found and name == found[1].upper()), None)
     if not (found and timeframe):
         levels = ", ".join(["yesterday high", *(f"{name} high" for name in ranges)])
@@ -145,7 +145,29 @@ def _comparison(text: str, ranges: Collection[str]) -> Comparison:
     units = {unit_of(value) for value in (left, right) if not isinstance(value, float)}
     if len(units) != 1:
         raise ValueError(f"{text!r} compares two numbers, or values of different kinds.")
-    return Comparison(left, _OPERATORS[found[2].replace(" ", "")], right, units.pop())
+    comparison = Comparison(left, _OPERATORS[found[2].replace(" ", "")], right, units.pop())
+    if _leaves_its_own_channel(comparison):
+        raise ValueError(
+            f"{text!r} can never hold, as a Donchian channel includes the candle that closed. "
+            "For a breakout, compare the close with the channel's present value, as a number."
+        )
+    return comparison
+
+
+def _leaves_its_own_channel(comparison: Comparison) -> bool:
+    sides = (comparison.left, comparison.right)
+    higher, lower = sides if comparison.operator == ">" else sides[::-1]
+    if "=" in comparison.operator or not (
+        isinstance(higher, CandleValue) and isinstance(lower, CandleValue)
+    ):
+        return False
+    return higher.timeframe == lower.timeframe and any(
+        not price.indicator and band.indicator and (band.indicator.name, band.part) == edge
+        for price, band, edge in (
+            (higher, lower, ("Donchian", "upper")),
+            (lower, higher, ("Donchian", "lower")),
+        )
+    )
 
 
 def _value(text: str, ranges: Collection[str]) -> Value:
@@ -155,6 +177,7 @@ def _value(text: str, ranges: Collection[str]) -> Value:
 def _indicator_line(timeframe: Timeframe, name: str, line: str) -> CandleValue:
     try:
         found = indicator(name)
+        found.check_suits(timeframe)
     except ValueError as error:
         raise ValueError(f"{error}.") from None
     if max(found.arguments, default=0) > MAX_PERIOD:

@@ -76,7 +76,7 @@ class History:
         self._lines = [
             Line(label, formula.unit, values)
             for formula in map(indicator, indicators)
-            for label, values in formula.compute(self._candles).items()
+            for label, values in formula.compute(self._candles, broker).items()
         ]
 
     def as_of(self, bar: int, depth: int) -> Frame:

@@ -144,7 +144,7 @@ class Readings:
         timeframe = value.timeframe if isinstance(value, CandleValue) else timeframe_of(value)
         candles, closed_at = History(bars, timeframe, market.broker, (), market.longer).closed()
         if isinstance(value, CandleValue) and value.indicator:
-            lines = value.indicator.compute(candles)
+            lines = value.indicator.compute(candles, market.broker)
             return closed_at, lines[f"{value.indicator} {value.part}".strip()]
         if isinstance(value, Level) and value.kind == "pivot":
             return closed_at, pivots(candles, value.part)
@@ -170,7 +170,7 @@ class Readings:
 def _warm_up_bars(value: MarketValue) -> int:
     """Enough however many minutes are missing."""
     if isinstance(value, CandleValue):
-        candles = value.indicator.warm_up + 2 if value.indicator else 2
+        candles = value.indicator.warm_up(value.timeframe) + 2 if value.indicator else 2
         return candles * SECONDS[value.timeframe] // MINUTE + 2 * DAY // MINUTE
     if value.kind == "swing":
         return SWING_REACH * SECONDS[timeframe_of(value)] // MINUTE

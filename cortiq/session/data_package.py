@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from cortiq.market.clock import MINUTE
 from cortiq.market.indicators import indicator
@@ -33,10 +33,19 @@ class TimeframeData(UserConfig):
     indicator_values: int = Field(3, ge=1, le=200, description="How many of the latest to show.")
     chart: bool = Field(False, description="Add a picture, for models with vision.")
 
+    @field_validator("indicators")
+    @classmethod
+    def _suit_the_timeframe(cls, texts: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        for text in texts:
+            indicator(text).check_suits(info.data.get("timeframe", "M1"))
+        return texts
+
     @property
     def warm_up_bars(self) -> int:
         """M1 bars that hold enough candles however many minutes are missing."""
-        settling = max((indicator(text).warm_up for text in self.indicators), default=0)
+        settling = max(
+            (indicator(text).warm_up(self.timeframe) for text in self.indicators), default=0
+        )
         candles = max(self.candles, self.indicator_values) + settling + 2
         return candles * SECONDS[self.timeframe] // MINUTE
 
