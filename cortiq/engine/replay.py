@@ -21,7 +21,7 @@ from cortiq.session.scenario import Scenario
 from cortiq.trading.matching import MatchingEngine
 from cortiq.trading.simulator import Simulator
 
-StopReason = Literal["max_cycles", "account_blown"]
+StopReason = Literal["max_cycles", "account_blown", "challenge_passed", "challenge_failed"]
 # Like the built-in `map`. A thread pool's sends one minute's calls out together.
 MapViews = Callable[[Callable[[View], Decision], list[View]], Iterable[Decision]]
 
@@ -71,7 +71,7 @@ class Replay:
         self.due: list[SymbolReplay] = []
         self.finished = False
         self.stop_reason: StopReason | None = None
-        self._filtered = self.scenario.session.filter != Filter()
+        self._filtered = self.scenario.session.filter != Filter() or bool(self.simulator.screener)
         self._each = [*self.symbols.values()]
         self._max_cycles = NEVER if max_cycles is None else max_cycles
 
@@ -96,11 +96,18 @@ class Replay:
     def advance(self) -> bool:
         """Play up to the next cycles. False when there are none, and the replay has finished."""
         simulator, portfolio = self.simulator, self.portfolio
-        while (time := self._next_stop()) < NEVER:
-            while (event := simulator.next_event) < time:
+        challenge = simulator.challenge
+        while (time := self._next_stop()) < NEVER or simulator.next_event < NEVER:
+            while (event := simulator.next_event) < time and not (challenge and challenge.end):
                 simulator.play_minute(event)
                 if self._wake_on_trade_events(event):
                     time = self._next_stop()
+            if challenge and challenge.end:
+                return self._stop(
+                    "challenge_passed" if challenge.end.passed else "challenge_failed"
+                )
+            if time == NEVER:
+                break
             simulator.time = time
             if portfolio.balance <= 0 and not (portfolio.positions or portfolio.pending):
                 return self._stop("account_blown")
@@ -117,7 +124,10 @@ class Replay:
 
     def views(self) -> list[View]:
         """For each due cycle: all that is known as its bar opens, and nothing later."""
-        return [each.viewer.view(each.scheduler) for each in self.due]
+        views = [each.viewer.view(each.scheduler) for each in self.due]
+        if views and (progress := self.simulator.challenge_progress(views[0].equity)):
+            return [view._replace(challenge=progress) for view in views]
+        return views
 
     def act(self, *decisions: Decision) -> list[Cycle]:
         """Book a decision for each due cycle, and schedule those symbols' next cycles."""
@@ -171,6 +181,7 @@ class Replay:
         for each in self._each:
             self.simulator.close_all(each.engine, "END")
             each.scheduler.stop()
+        self.simulator.next_event = NEVER
         self.finished, self.due = True, []
 
     def _next_stop(self) -> int:
@@ -197,8 +208,11 @@ class Replay:
         return [] if day_ended else due
 
     def _passes_filter(self, symbol: SymbolReplay) -> bool:
-        """If not, its cycle waits until the filter holds, or for the next day."""
-        scheduler = symbol.scheduler
+        """If not, its cycle waits until the screen and the filter let it through."""
+        scheduler, screener = symbol.scheduler, self.simulator.screener
+        if screener and not screener.lets_through(symbol.symbol, scheduler.time):
+            scheduler.wake_at(symbol.engine.feed.index(screener.day_end), WakeReason.TRADING_STARTS)
+            return False
         stop = scheduler.day.stop if scheduler.day else scheduler.bar
         allowed = first_allowed(symbol.held, scheduler.bar, stop)
         if allowed == scheduler.bar:

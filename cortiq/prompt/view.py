@@ -9,6 +9,7 @@ from cortiq.market.history import Frame
 from cortiq.market.levels import Level
 from cortiq.prompt.decision import Cycle
 from cortiq.session.context import Artifact, ContextPackage
+from cortiq.trading.challenge import ChallengeProgress
 from cortiq.trading.orders import Order
 from cortiq.trading.positions import Event, Position, Trade
 
@@ -51,3 +52,4 @@ class View(NamedTuple):
     notes: str = ""
     # Those that the data package shows. Each has its latest value or, for swings, its last few.
     levels: Sequence[tuple[Level, list[int]]] = ()
+    challenge: ChallengeProgress | None = None

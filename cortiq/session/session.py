@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from cortiq.market.clock import BROKER_CLOCK, Clock, clock
-from cortiq.market.conditions import Condition, read_condition
+from cortiq.market.conditions import Condition, read_condition, read_value
 from cortiq.records import UserConfig
+from cortiq.session.challenge import Challenge
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import DataPackage
 from cortiq.session.fields import AnyCase, Name, Prose, Zone
@@ -17,11 +18,17 @@ from cortiq.session.money import Account, Costs, Risk
 from cortiq.session.parameters import PLACEHOLDER, Parameter, fill, resolve
 from cortiq.session.playbook import Playbook
 from cortiq.session.provider import Provider
+from cortiq.session.ranking import Rank, Screen
+
+MAX_SYMBOLS = 500
 
 
 class Session(UserConfig):
     name: Name
-    symbol: Name
+    symbol: Name | Literal[""] = ""
+    symbols: tuple[Name, ...] = Field(
+        (), max_length=MAX_SYMBOLS, description="In place of symbol: several, on one account."
+    )
     description: Prose = Field("", description="For the user; the model does not see it.")
     instructions: Prose = ""
     blind: Annotated[Literal["auto", "on", "off"], AnyCase] = "auto"
@@ -33,6 +40,9 @@ class Session(UserConfig):
     context: tuple[ContextPackage, ...] = Field((), max_length=20)
     hours: Hours | None = None
     filter: Filter = Field(default_factory=Filter)
+    rank: Rank | None = None
+    screen: Screen | None = None
+    challenge: Challenge | None = None
     account: Account = Field(default_factory=Account)
     risk: Risk = Field(default_factory=Risk)
     costs: Costs = Field(default_factory=Costs)
@@ -57,6 +67,25 @@ class Session(UserConfig):
         return self
 
     @model_validator(mode="after")
+    def _symbols_named(self) -> Self:
+        if bool(self.symbol) == bool(self.symbols):
+            raise ValueError("symbol: Give either one symbol, or a list of symbols")
+        if len({name.upper() for name in self.symbols}) < len(self.symbols):
+            raise ValueError("symbols: List each symbol once")
+        return self
+
+    @model_validator(mode="after")
+    def _ranking_can_work(self) -> Self:
+        if self.rank and self.rank.by == "screen_rank" and not self.screen:
+            raise ValueError("rank.by: screen_rank needs a [screen] that orders the symbols")
+        if self.screen:
+            try:
+                read_value(self.screen.by, self.range_names)
+            except ValueError as error:
+                raise ValueError(f"screen.by: {error}") from None
+        return self
+
+    @model_validator(mode="after")
     def _filter_readable(self) -> Self:
         for text in self.filter.when:
             try:
@@ -64,6 +93,14 @@ class Session(UserConfig):
             except ValueError as error:
                 raise ValueError(f"filter.when: {error}") from None
         return self
+
+    @property
+    def all_symbols(self) -> tuple[str, ...]:
+        return self.symbols or (self.symbol,)
+
+    def on(self, symbol: str) -> "Session":
+        """The session as one of its symbols sees it. Every scenario has such a one."""
+        return self.model_copy(update={"symbol": symbol, "symbols": ()})
 
     @property
     def range_names(self) -> list[str]:

@@ -3,18 +3,19 @@ something may happen are played."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
-from typing import NamedTuple
 
 import numpy as np
 
 from cortiq.market.candles import Ints, first_true
 from cortiq.market.clock import MINUTE, NEVER
 from cortiq.session.scenario import Scenario
+from cortiq.trading.challenge import ChallengeJudge, ChallengeProgress
 from cortiq.trading.equity import EquityLog, Marks, account_marks
 from cortiq.trading.matching import MatchingEngine
 from cortiq.trading.orders import ENTRIES, Action, ActionResult
 from cortiq.trading.portfolio import Portfolio
 from cortiq.trading.positions import ExitReason
+from cortiq.trading.ranking import Candidate, Screener, admit
 
 # One symbol's actions, and the bar at whose open they apply.
 Submission = tuple[MatchingEngine, int, Sequence[Action]]
@@ -24,7 +25,8 @@ class Simulator:
     """Plays one account's symbols through a window. All minutes before `time` have been played."""
 
     def __init__(self, scenarios: Sequence[Scenario], *, stop_outs: bool = True) -> None:
-        self._scenarios, account = scenarios, scenarios[0].session.account
+        self._scenarios, session = scenarios, scenarios[0].session
+        account, rules = session.account, session.challenge
         self.portfolio = portfolio = Portfolio(scenarios)
         self.engines: list[MatchingEngine] = []
         for scenario, held in zip(scenarios, portfolio.holdings, strict=True):
@@ -35,6 +37,10 @@ class Simulator:
         self.next_event = NEVER
         stop_outs = stop_outs and account.kind == "margin"
         self._stop_out = account.stop_out_pct / 100 if stop_outs else None
+        self._rank, self._in_own_order = session.rank, len(scenarios) == 1 and not session.rank
+        self.screener = Screener(session.screen, portfolio.holdings) if session.screen else None
+        self.challenge = rules and ChallengeJudge(rules, portfolio, session.broker)
+        self._judged_until, self._held_positions = self.time, False
 
     @cached_property
     def timeline(self) -> Ints:
@@ -66,6 +72,8 @@ class Simulator:
     ) -> list[tuple[ActionResult, ...]]:
         """The steps of the fill rules. No earlier minute may be waiting to be played."""
         portfolio, engines = self.portfolio, []
+        if self.challenge:
+            self.challenge.begin_minute(time)
         for engine, bar, _ in submissions:
             engine.next_bar, engine.next_time = bar, time
         for engine in self.engines:
@@ -83,6 +91,8 @@ class Simulator:
         for engine in engines:
             engine.end_bar()
         self.time = time + MINUTE
+        if self.challenge:
+            self._judge_challenge(self.challenge)
         self._find_next_event(at_risk)
         return results
 
@@ -90,6 +100,8 @@ class Simulator:
         """Cancel a symbol's orders, and close its positions at its last played bar's close."""
         if not engine.held.flat:
             engine.feed.seek_time(self.time - 1)
+            if self.challenge:
+                self.challenge.begin_minute(engine.feed.time)
             engine.close_all(reason)
             self._find_next_event()
 
@@ -106,11 +118,21 @@ class Simulator:
             if engine.next_time < self.next_event:
                 self.next_event = engine.next_time
         if may_stop_out and self._may_stop_out():
-            rows = slice(*self.timeline.searchsorted((self.time, self.next_event)))
-            if len(times := self.timeline[rows]):
-                worst = account_marks([engine.equity for engine in self.engines], times).worst
-                if (hit := first_true(worst <= self._stop_out_equity() + 0.01)) >= 0:
-                    self.next_event = times.item(hit)
+            marks = self._marks_between(self.time, self.next_event)
+            if marks and (hit := first_true(marks.worst <= self._stop_out_equity() + 0.01)) >= 0:
+                self.next_event = marks.time.item(hit)
+        if self.challenge and not self.challenge.end:
+            minutes = None if self.portfolio.positions else 1
+            marks = self._marks_between(self.time, self.next_event, minutes)
+            if marks and (hit := self.challenge.first_decisive(marks)) >= 0:
+                self.next_event = marks.time.item(hit)
+
+    def challenge_progress(self, equity: float) -> ChallengeProgress | None:
+        """As the minute at `time` opens."""
+        if not self.challenge:
+            return None
+        since = self._marks_between(self._judged_until, self.time) if self._held_positions else None
+        return self.challenge.progress(self.time, equity, float(since.close.max()) if since else 0)
 
     def marks(self) -> Iterator[Marks]:
         """Equity at every minute played so far, in batches."""
@@ -128,22 +150,43 @@ class Simulator:
             engine.equity.clear()
 
     def _apply(self, submissions: Sequence[Submission]) -> list[tuple[ActionResult, ...]]:
-        if len(self.engines) == 1:
+        if self._in_own_order:
             engine, _, actions = submissions[0]
             results: tuple[ActionResult, ...] = ()
             for action in actions:
                 results += (engine.broker.apply(action),)
             return [results]
         # Exits free the margin and the room that other symbols' entries may need.
-        queue = [
-            _Queued(action.type in ENTRIES, number, place, action)
-            for number, (_, _, actions) in enumerate(submissions)
-            for place, action in enumerate(actions)
+        others = iter(
+            [
+                engine.broker.apply(action)
+                for engine, _, actions in submissions
+                for action in actions
+                if action.type not in ENTRIES
+            ]
+        )
+        candidates = [
+            Candidate(engine.held.symbol, engine.broker, action)
+            for engine, _, actions in submissions
+            for action in actions
+            if action.type in ENTRIES
         ]
-        in_place = [[*map(ActionResult, each[2])] for each in submissions]
-        for _, number, place, action in sorted(queue):
-            in_place[number][place] = submissions[number][0].broker.apply(action)
-        return [*map(tuple, in_place)]
+        entries = iter(admit(candidates, self._rank, self.screener, submissions[0][0].feed.time))
+        return [
+            tuple(next(entries if action.type in ENTRIES else others) for action in actions)
+            for _, _, actions in submissions
+        ]
+
+    def _marks_between(self, start: int, end: int, most: int | None = None) -> Marks | None:
+        times = self.timeline[slice(*self.timeline.searchsorted((start, end)))][:most]
+        return account_marks([each.equity for each in self.engines], times) if len(times) else None
+
+    def _judge_challenge(self, challenge: ChallengeJudge) -> None:
+        # A flat account's equity stood still, however long ago it was last judged.
+        start = self._judged_until if self._held_positions else self.time - MINUTE
+        if marks := self._marks_between(start, self.time):
+            challenge.judge(marks)
+        self._judged_until, self._held_positions = self.time, bool(self.portfolio.positions)
 
     def _may_stop_out(self) -> bool:
         """False where the stops are sure to act before the margin runs out."""
@@ -180,12 +223,3 @@ class Simulator:
             engine.exit_at_market(position, bids[engine], "STOP_OUT")
             stopped.append(engine)
         return [*dict.fromkeys(stopped)]
-
-
-class _Queued(NamedTuple):
-    """An action's place in its minute. They sort into the order in which they are applied."""
-
-    is_entry: bool
-    submission: int
-    place: int
-    action: Action
