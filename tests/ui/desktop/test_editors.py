@@ -114,7 +114,7 @@ def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
         user.press(page, button)
         settle()
     assert (find_key("openai"), page.keys.key.text()) == ("sk-one", "")
-    assert (user_prices(ctx.home)["mine"].output, masking.cutoff_of(ctx.home, "mine").day) == (
+    assert (user_prices(ctx.home)["mine"].output, masking.cutoffs(ctx.home).of("mine").day) == (
         2,
         31,
     )
