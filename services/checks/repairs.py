@@ -5,7 +5,6 @@ from typing import Literal
 
 from filelock import BaseFileLock, Timeout
 from pydantic import Field
-from sqlalchemy import delete
 
 from cortiq.checks.case import Suite
 from cortiq.checks.changes import Content, Group
@@ -13,9 +12,8 @@ from cortiq.records import Record
 from cortiq.session.session import Session
 from cortiq.wording import counted
 from services.runs.checks_gate import CHECKS_CHANGED, Gate
-from services.store.check_runs import repair_key
+from services.store.check_runs import delete_repair, repair_key
 from services.store.home import Home
-from services.store.schema import settings
 
 Goal = Literal["fix", "add"]
 Ending = Literal["green", "not_green", "could_not_run", "stopped"]
@@ -114,7 +112,7 @@ def find_repair(home: Home, name: str) -> Repair | None:
 
 def discard_repair(home: Home, name: str) -> None:
     with home.write() as db:
-        db.execute(delete(settings).filter_by(key=repair_key(name)))
+        delete_repair(db, name)
 
 
 def _read(home: Home, name: str) -> Repair | None:

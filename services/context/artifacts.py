@@ -1,11 +1,8 @@
 """Stored artifacts. They belong to a symbol and a package's name, so copies of a session and the
 variants of a study share them."""
 
-import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-
-from sqlalchemy import Connection, RowMapping, delete, insert, select
 
 from cortiq.analysis.contamination import Provenance
 from cortiq.errors import refusal
@@ -15,9 +12,16 @@ from cortiq.session.context import Artifact, ContextKind, ContextPackage
 from cortiq.session.provider import BASELINE_LABEL
 from cortiq.session.session import Session
 from services.data.artifact_sources import SourceData, Sources
+from services.store.artifacts import (
+    ArtifactRow,
+    add_artifact,
+    add_generated_artifact,
+    artifacts_in_force,
+    delete_artifact,
+    delete_copies,
+)
 from services.store.home import Home
 from services.store.market import END_OF_TIME, StoredSymbol, find_symbol
-from services.store.schema import artifacts
 
 # In place of a model's name, on the free note that a day with no news gets.
 NO_NEWS = "no news"
@@ -42,28 +46,22 @@ def list_artifacts(
 ) -> list[StoredArtifact]:
     """Those in force at some time of a window, by package and oldest first. A generated one is
     left out if it was written under other instructions, or from data that has changed since."""
-    query = (
-        select(artifacts)
-        .where(artifacts.c.effective < end, artifacts.c.expires > start)
-        .order_by(artifacts.c.effective, artifacts.c.id)
-    )
     rows = []
     with home.read() as db:
         for package in packages:
             recipe = package.recipe
-            found = db.execute(query.filter_by(symbol=symbol.upper(), package=package.name))
             rows += [
                 (row, package.kind)
-                for row in found.mappings()
-                if not row["origin"] or row["origin"]["recipe"] == recipe
+                for row in artifacts_in_force(db, symbol, package.name, start, end)
+                if not row.origin or row.origin["recipe"] == recipe
             ]
-    times = [row["effective"] for row, _ in rows if row["origin"]]
+    times = [row.effective for row, _ in rows if row.origin]
     if not (times and (stored := find_symbol(home, symbol))):
-        return [_own(row, kind) for row, kind in rows if not row["origin"]]
+        return [_own(row, kind) for row, kind in rows if not row.origin]
     data = SourceData(home, stored, times, any(kind == "sentiment" for _, kind in rows))
     listed = [
-        _generated(row, kind, stored.spec, data.at(row["effective"]))
-        if row["origin"]
+        _generated(row, kind, stored.spec, data.at(row.effective))
+        if row.origin
         else _own(row, kind)
         for row, kind in rows
     ]
@@ -117,7 +115,7 @@ def add_generated(
         "releases_masked": bool(artifact.mask_offset),
     }
     with home.write() as db:
-        _insert(db, symbol.name, artifact, origin=origin, reply_id=reply_id)
+        add_generated_artifact(db, symbol.name, artifact, origin, reply_id)
 
 
 def add_own(
@@ -126,53 +124,46 @@ def add_own(
     """Store typed or imported artifacts, all or none. Returns how many were not there already."""
     added = 0
     with home.write() as db:
-        db.execute(delete(artifacts).filter_by(id=replacing))
+        if replacing is not None:
+            delete_artifact(db, replacing)
         for artifact in written:
             if not artifact.text:
                 raise refusal("invalid_field", "text: it is empty.", "Write the analysis.")
             if artifact.expires <= artifact.effective:
                 message = "expires: it is not after the effective time."
                 raise refusal("dates_out_of_order", message, "Choose a later expiry.")
-            same = artifact.model_dump(include={"package", "effective", "expires", "text"})
             # A repeat is stored anew, so that it wins over what was added in between.
-            repeats = db.execute(delete(artifacts).filter_by(symbol=symbol.upper(), **same))
-            _insert(db, symbol, artifact)
-            added += not repeats.rowcount
+            if not delete_copies(db, symbol, artifact):
+                added += 1
+            add_artifact(db, symbol, artifact)
     return added
 
 
 def remove_artifact(home: Home, artifact_id: int) -> None:
     """Runs keep their own copies."""
     with home.write() as db:
-        if not db.execute(delete(artifacts).filter_by(id=artifact_id)).rowcount:
+        if not delete_artifact(db, artifact_id):
             remedy = "`cortiq context list` shows them."
             raise refusal("unknown_artifact", f"There is no artifact {artifact_id}.", remedy)
 
 
-def _insert(db: Connection, symbol: str, artifact: Artifact, **more: Any) -> None:
-    row = artifact.model_dump(exclude={"price_range"})
-    db.execute(
-        insert(artifacts), row | more | {"symbol": symbol.upper(), "saved_at": int(time.time())}
-    )
-
-
-def _own(row: RowMapping, kind: ContextKind) -> StoredArtifact:
+def _own(row: ArtifactRow, kind: ContextKind) -> StoredArtifact:
     # Whoever wrote it, sentiment tells of the news.
-    provenance = Provenance(row["effective"], None, headlines=kind == "sentiment")
-    return StoredArtifact(row["id"], _artifact(row), "", provenance)
+    provenance = Provenance(row.effective, None, headlines=kind == "sentiment")
+    return StoredArtifact(row.id, _artifact(row), "", provenance)
 
 
 def _generated(
-    row: RowMapping, kind: ContextKind, spec: SymbolSpec, now: Sources
+    row: ArtifactRow, kind: ContextKind, spec: SymbolSpec, now: Sources
 ) -> StoredArtifact | None:
     """None if what it was written from no longer stands."""
-    origin, model = row["origin"], row["origin"]["model"]
+    origin, model = row.origin, row.origin["model"]
     sources = (Sources(**origin["sources"]) if "sources" in origin else now).shown_to(kind)
     if not sources.still_in(now) or (model == NO_NEWS and now.has_news):
         return None
     # The symbol's digits, and so the size of a point, may have changed since.
-    offset = round(row["mask_offset"] * 10 ** (spec.digits - origin["digits"]))
-    provenance = Provenance(row["effective"], None)
+    offset = round(row.mask_offset * 10 ** (spec.digits - origin["digits"]))
+    provenance = Provenance(row.effective, None)
     if model not in (BASELINE_LABEL, NO_NEWS):
         provenance = provenance._replace(
             writer=model,
@@ -181,9 +172,11 @@ def _generated(
             headlines=bool(sources.headlines),
         )
     artifact = _artifact(row, mask_offset=offset, price_range=origin["price_range"])
-    return StoredArtifact(row["id"], artifact, model, provenance)
+    return StoredArtifact(row.id, artifact, model, provenance)
 
 
-def _artifact(row: RowMapping, **more: Any) -> Artifact:
-    fields = {name: row[name] for name in ("package", "effective", "expires", "text", "source")}
+def _artifact(row: ArtifactRow, **more: Any) -> Artifact:
+    fields = {
+        name: getattr(row, name) for name in ("package", "effective", "expires", "text", "source")
+    }
     return Artifact(**fields, **more)

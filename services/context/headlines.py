@@ -5,18 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, func, select
-from sqlalchemy.dialects.sqlite import insert
-
 from cortiq.errors import refusal
 from cortiq.market.clock import DAY, HOUR, MINUTE
 from cortiq.prompt.context_prompt import Headline
-from services.data.artifact_sources import load_headlines, record_missing_sources
+from services.data.artifact_sources import record_missing_sources
 from services.data.files.answers import Answers
 from services.data.local_time import parse_time
 from services.store.home import Home
 from services.store.market import END_OF_TIME
-from services.store.schema import headlines
+from services.store.news import delete_headlines, load_headlines, put_headlines
 
 MAX_HEADLINE = 500
 # Clocks differ by quarters of an hour. The same words about a day later are a daily column.
@@ -40,19 +37,14 @@ def import_headlines(home: Home, paths: Iterable[Path], answers: Answers) -> Hea
 
     # One with a date alone may have come out at any hour of that day.
     given = {
-        Headline(row.time + DAY * row.date_only, row.text[:MAX_HEADLINE])
+        Headline(row.time + DAY if row.date_only else row.time, row.text[:MAX_HEADLINE])
         for row in read_timed_texts(paths, answers)
     }
     stored = set(load_headlines(home, min(given).time - DAY, max(given).time + DAY))
     moved = _on_another_clock(stored - given, given)
     new = given - stored
     record_missing_sources(home)
-    with home.write() as db:
-        if moved:
-            same = delete(headlines).filter_by(time=bindparam("time"), text=bindparam("text"))
-            db.execute(same, [each._asdict() for each in moved])
-        if new:
-            db.execute(insert(headlines).on_conflict_do_nothing(), [h._asdict() for h in new])
+    put_headlines(home, new, removing=moved)
     return HeadlineImport(len(new - set(moved.values())), len(moved))
 
 
@@ -65,18 +57,10 @@ def read_period(start: str | None, end: str | None) -> tuple[int, int]:
     return first, stop
 
 
-def count_headlines(home: Home, start: int = 0, end: int = END_OF_TIME) -> int:
-    query = select(func.count()).where(headlines.c.time >= start, headlines.c.time < end)
-    with home.read() as db:
-        return db.scalar(query) or 0
-
-
 def remove_headlines(home: Home, start: int = 0, end: int = END_OF_TIME) -> int:
     """Returns how many. Sentiment that was generated from them no longer counts."""
     record_missing_sources(home)
-    query = delete(headlines).where(headlines.c.time >= start, headlines.c.time < end)
-    with home.write() as db:
-        return db.execute(query).rowcount
+    return delete_headlines(home, start, end)
 
 
 def _on_another_clock(others: set[Headline], given: set[Headline]) -> dict[Headline, Headline]:

@@ -6,18 +6,17 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import select, update
-
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.context_prompt import MOST_HEADLINES, NEWS_AHEAD, NEWS_BACK, Headline
 from cortiq.session.context import ContextKind
 from services.data.news import calendar_for
+from services.store.artifacts import generated_artifacts, set_origin
 from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.market import StoredSymbol, list_symbols, load_longer
-from services.store.schema import artifacts, headlines
+from services.store.news import load_headlines
 
 BARS_COMPARED = 30
 
@@ -89,18 +88,11 @@ class SourceData:
         return zlib.crc32(candles.time[last].tobytes() + closes.tobytes())
 
 
-def load_headlines(home: Home, start: int, end: int) -> list[Headline]:
-    query = select(headlines).where(headlines.c.time >= start, headlines.c.time < end)
-    with home.read() as db:
-        return [Headline(*row) for row in db.execute(query.order_by("time", "text"))]
-
-
 def record_missing_sources(home: Home) -> None:
     """Call before candles or news change. Artifacts of Cortiq 0.1.0 do not say what they were
     written from, and are taken to match what is stored until then."""
-    query = select(artifacts).filter_by(source="generated")
     with home.read() as db:
-        lacking = [row for row in db.execute(query) if "sources" not in row.origin]
+        lacking = [row for row in generated_artifacts(db) if "sources" not in row.origin]
     for symbol in list_symbols(home) if lacking else ():
         if rows := [row for row in lacking if row.symbol == symbol.name.upper()]:
             data = SourceData(home, symbol, [row.effective for row in rows])
@@ -108,7 +100,7 @@ def record_missing_sources(home: Home) -> None:
                 for row in rows:
                     sources = data.at(row.effective).shown_to("sentiment")
                     origin = row.origin | {"sources": sources._asdict()}
-                    db.execute(update(artifacts).filter_by(id=row.id).values(origin=origin))
+                    set_origin(db, row.id, origin)
 
 
 def _between(timed: Sequence[Any], start: int, end: int) -> Sequence[Any]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import bindparam, delete, insert
 
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
@@ -21,9 +20,9 @@ from services.data.files.clocks import CANDIDATES, ClockQuestion, best_clocks, n
 from services.data.files.sources import find_sources
 from services.data.reports import tally
 from services.data.symbols import CATALOGUE_LOCK
-from services.store import schema
 from services.store.home import Home
 from services.store.market import load_events
+from services.store.news import put_events
 
 # These come out at 08:30 in New York, which gives a calendar's clock away.
 _HALF_PAST_EIGHT = re.compile(
@@ -129,26 +128,24 @@ def _store(home: Home, events: dict[Key, CalendarEvent], report: CalendarReport)
     elsewhere: dict[tuple[str, str], list[CalendarEvent]] = defaultdict(list)
     for key in sorted(stored.keys() - events.keys()):
         elsewhere[key[1:]].append(stored[key])
-    rows, moved = [], []
+    merged, moved = [], []
     for key, event in events.items():
         old = stored.get(key)
         if old is None:
             old = next((e for e in elsewhere[key[1:]] if abs(e.time - event.time) < DAY), None)
             if old:
                 elsewhere[key[1:]].remove(old)
-                moved.append(vars(old))
+                moved.append(old)
         if old and not event.actual and event.time >= old.time:
             event = replace(event, actual=old.actual)
-        report.added += old is None
-        report.unchanged += old == event
-        report.replaced += old is not None and old != event
-        rows.append(vars(event))
-    table = schema.calendar_events
-    with home.write() as db:
-        if moved:
-            same: dict[str, Any] = {name: bindparam(name) for name in ("time", "currency", "title")}
-            db.execute(delete(table).filter_by(**same), moved)
-        db.execute(insert(table).prefix_with("OR REPLACE"), rows)
+        if old is None:
+            report.added += 1
+        elif old == event:
+            report.unchanged += 1
+        else:
+            report.replaced += 1
+        merged.append(event)
+    put_events(home, merged, removing=moved)
 
 
 def _key(event: CalendarEvent) -> Key:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
 
 from cortiq.market.candles import Candles, Ints
 from cortiq.market.clock import MINUTE, WEEK, iso
@@ -14,11 +13,11 @@ from services.data.broker_account import ACCOUNT_SETTING
 from services.data.merging import store_files
 from services.data.source_clock import CLOCK_SETTING
 from services.data.splits import CONFIRMED_SETTING
-from services.store import schema
 from services.store.candle_files import read_month
 from services.store.cleanup import changing_candles
 from services.store.home import Home
 from services.store.market import END_OF_TIME, StoredSymbol, drop_symbol, find_symbol, get_symbol
+from services.store.news import calendar_extent
 
 # The setting that holds the spans which the terminal has already been asked for.
 SEARCHED = "searched in the terminal for {}"
@@ -59,11 +58,9 @@ def describe_longer(symbol: StoredSymbol) -> str:
 
 
 def calendar_summary(home: Home) -> str:
-    time = schema.calendar_events.c.time
-    with home.read() as db:
-        count, first, last = db.execute(select(func.count(), func.min(time), func.max(time))).one()
-    if not count:
+    if not (extent := calendar_extent(home)):
         return "There is no economic calendar yet."
+    count, first, last = extent
     return f"The calendar has {count:,} events, from {iso(first)[:10]} to {iso(last)[:10]}."
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any, TypeVar
 
-from sqlalchemy import update
-
 from cortiq.checks.stubs import free_name
 from cortiq.errors import refusal
 from cortiq.records import UserConfig
@@ -13,7 +11,6 @@ from services.library.documents import SESSIONS, SUITES
 from services.library.suites import copy_suite, remove_suite
 from services.store.documents import DocumentStore, Version
 from services.store.home import Home
-from services.store.schema import documents
 
 M = TypeVar("M", bound=UserConfig)
 
@@ -22,36 +19,36 @@ def name_of(content: UserConfig) -> str:
     return str(dict(content)["name"])
 
 
-def save_edited(home: Home, shelf: DocumentStore[M], content: M, was: str | None) -> Version[M]:
+def save_edited(home: Home, store: DocumentStore[M], content: M, was: str | None) -> Version[M]:
     """`was` is its name so far, or None for something new. Its history follows a new name."""
     name = name_of(content)
-    if name != was and shelf.find(home, name):
-        message = f"There is a {shelf.kind} named {name!r} already."
+    if name != was and store.find(home, name):
+        message = f"There is a {store.kind} named {name!r} already."
         raise refusal("name_taken", message, "Choose another name.")
-    kinds = [shelf.kind, *[SUITES.kind] * (shelf.kind == SESSIONS.kind)]
     with home.write() as db:
         if was and name != was:
-            own = update(documents).filter_by(name=was).where(documents.c.kind.in_(kinds))
-            db.execute(own.values(name=name))
-        return shelf.save_in(db, name, content)
+            store.rename_in(db, was, name)
+            if store.kind == SESSIONS.kind:
+                SUITES.rename_in(db, was, name)
+        return store.save_in(db, name, content)
 
 
-def unused_name(home: Home, shelf: DocumentStore[Any], name: str) -> str:
-    return free_name(name, {version.name for version in shelf.all(home)})
+def unused_name(home: Home, store: DocumentStore[Any], name: str) -> str:
+    return free_name(name, {version.name for version in store.all(home)})
 
 
-def duplicate(home: Home, shelf: DocumentStore[M], name: str) -> Version[M]:
-    copy = unused_name(home, shelf, name)
-    saved = shelf.save(home, copy, shelf.get(home, name).content.replace(name=copy))
-    if shelf.kind == SESSIONS.kind:
+def duplicate(home: Home, store: DocumentStore[M], name: str) -> Version[M]:
+    copy = unused_name(home, store, name)
+    saved = store.save(home, copy, store.get(home, name).content.replace(name=copy))
+    if store.kind == SESSIONS.kind:
         copy_suite(home, name, copy)
     return saved
 
 
-def delete(home: Home, shelf: DocumentStore[Any], name: str) -> None:
+def delete(home: Home, store: DocumentStore[Any], name: str) -> None:
     """Runs keep their own copies."""
-    shelf.delete(home, name)
-    if shelf.kind == SESSIONS.kind:
+    store.delete(home, name)
+    if store.kind == SESSIONS.kind:
         remove_suite(home, name)
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from sqlalchemy import delete
 
 from cortiq.checks.case import Case, Suite
 from cortiq.checks.stubs import with_stubs
@@ -12,9 +11,8 @@ from cortiq.errors import refusal
 from cortiq.records import UserConfig
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS, SUITES
-from services.store.check_runs import repair_key
+from services.store.check_runs import delete_check_runs, delete_repair
 from services.store.home import Home
-from services.store.schema import check_runs, documents, settings
 from services.store.toml_files import read_toml
 from services.store.writing import write_text
 
@@ -75,9 +73,9 @@ def copy_suite(home: Home, name: str, new_name: str) -> None:
 def remove_suite(home: Home, name: str) -> None:
     """With its versions, its results and any proposed repair. Bought replies stay."""
     with home.write() as db:
-        db.execute(delete(documents).filter_by(kind=SUITES.kind, name=name))
-        db.execute(delete(check_runs).filter_by(session=name))
-        db.execute(delete(settings).filter_by(key=repair_key(name)))
+        SUITES.delete_in(db, name)
+        delete_check_runs(db, name)
+        delete_repair(db, name)
 
 
 def case_toml(case: Case, *, rows: bool = True) -> str:

@@ -3,7 +3,7 @@
 import time
 from typing import Literal
 
-from sqlalchemy import insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from cortiq.checks.case import Suite
 from cortiq.checks.categories import Category
@@ -11,7 +11,7 @@ from cortiq.prompt.reply_schema import Ending
 from cortiq.records import Record
 from cortiq.session.session import Session
 from services.store.home import Home
-from services.store.schema import check_runs
+from services.store.schema import check_runs, settings
 
 # `error` means that the provider gave no reply, so nothing is known about the case.
 CaseStatus = Literal["passed", "failed", "unwritten", "error", "disabled"]
@@ -79,3 +79,11 @@ def latest_run(
 def repair_key(name: str) -> str:
     """The setting that holds a session's latest repair."""
     return f"check repair {name}"
+
+
+def delete_repair(db: Connection, name: str) -> None:
+    db.execute(delete(settings).filter_by(key=repair_key(name)))
+
+
+def delete_check_runs(db: Connection, name: str) -> None:
+    db.execute(delete(check_runs).filter_by(session=name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Connection, RowMapping, Select, delete, func, insert, select
+from sqlalchemy import Connection, RowMapping, Select, delete, func, insert, select, update
 
 from cortiq.errors import refusal
 from cortiq.records import UserConfig
@@ -74,7 +74,14 @@ class DocumentStore(Generic[M]):
 
     def delete(self, home: Home, name: str) -> None:
         with home.write() as db:
-            db.execute(delete(documents).filter_by(kind=self.kind, name=name))
+            self.delete_in(db, name)
+
+    def delete_in(self, db: Connection, name: str) -> None:
+        db.execute(delete(documents).filter_by(kind=self.kind, name=name))
+
+    def rename_in(self, db: Connection, name: str, new_name: str) -> None:
+        """All its versions go by the new name. Their content stays as it was saved."""
+        db.execute(update(documents).filter_by(kind=self.kind, name=name).values(name=new_name))
 
     def _query(self) -> Select[Any]:
         return select(documents).filter_by(kind=self.kind)

@@ -155,9 +155,10 @@ def remove_headlines(
     from cortiq.wording import counted
     from services.context import headlines
     from services.store.home import Home
+    from services.store.news import count_headlines
 
     home, period = Home(), headlines.read_period(start, end)
-    count = headlines.count_headlines(home, *period)
+    count = count_headlines(home, *period)
     options.agree(f"Remove {counted(count, 'headline')}?", yes or not count)
     out.print(f"Headlines removed: {headlines.remove_headlines(home, *period):,}.")
 

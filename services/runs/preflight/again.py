@@ -7,9 +7,9 @@ from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
 from services.runs.settings import RunSettings, load_settings
+from services.store.earlier_runs import study_design
 from services.store.home import Home
 from services.store.runs import Run, get_run
-from services.studies.records import get_study
 
 # What a run is frozen with that no request can ask for, as it comes from the data folder.
 _NOT_REPEATABLE = {
@@ -32,9 +32,9 @@ def request_like(home: Home, run_id: str) -> RunRequest:
         values["max_cost"] = run.max_cost
     if run.study_id:
         # The run's own caps were only what the study had left.
-        design = get_study(home, run.study_id).design
-        values |= {"max_cost": design.max_cost, "max_tokens": design.max_tokens}
-        values |= {"variant_of": design.session}
+        design = study_design(home, run.study_id)
+        values |= {"max_cost": design["max_cost"], "max_tokens": design["max_tokens"]}
+        values |= {"variant_of": Session.model_validate(design["session"])}
     return RunRequest(**values, store_session=False, session_version=version)
 
 

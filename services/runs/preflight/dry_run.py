@@ -6,7 +6,6 @@ from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
-from sqlalchemy import func, select
 
 from cortiq.engine.days import trading_days
 from cortiq.engine.replay import Replay
@@ -22,8 +21,8 @@ from services.llm.providers import baseline
 from services.llm.reuse import StoredReplies
 from services.runs.days_ahead import why_not_parallel
 from services.runs.settings import RunSettings
+from services.store.earlier_runs import any_reusable_reply, furthest_time_after
 from services.store.home import Home
-from services.store.schema import cycles, replies, runs
 
 PLACES_SAMPLED, CYCLES_AT_EACH = 12, 3
 # Stored replies that are followed one by one. Beyond them the rest is inferred, to stay quick.
@@ -66,7 +65,8 @@ class DryRun:
         a day that does not depend on it."""
         settings, replay, index = self._settings, self._replay, self._scenario.bars.index
         result = Reusable(0, np.zeros(len(beats), bool), np.zeros(len(beats), bool))
-        if settings.fresh or settings.session.provider.kind == "baseline" or not self._any_reply():
+        is_baseline = settings.session.provider.kind == "baseline"
+        if settings.fresh or is_baseline or not any_reusable_reply(self._home):
             return result
         days_apart = not why_not_parallel(settings.session)
         stops = np.array([day.stop for day in trading_days(self._scenario)])
@@ -95,15 +95,6 @@ class DryRun:
             result.found[slice(*beats.searchsorted([bar, next_bar]))] = followed
         return result
 
-    def _any_reply(self) -> bool:
-        with self._home.read() as db:
-            return db.scalar(select(replies.c.id).filter_by(reuse="anyone").limit(1)) is not None
-
     def _furthest(self, number: int, reply_id: int | None) -> int:
         """The bar reached by the runs that were at this very point."""
-        same_point = select(cycles.c.run_id).filter_by(
-            run_id=runs.c.id, number=number, reply_id=reply_id
-        )
-        with self._home.read() as db:
-            reached = db.scalar(select(func.max(runs.c.reached)).where(same_point.exists()))
-        return self._scenario.bars.index((reached or 0) + 1)
+        return self._scenario.bars.index(furthest_time_after(self._home, number, reply_id) + 1)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from statistics import median_high
 
 import numpy as np
-from sqlalchemy import func, or_, select
 
 from cortiq.errors import CortiqError
 from cortiq.prompt.tokens import likely_tokens
@@ -12,10 +11,10 @@ from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight.cadence import beats
 from services.runs.settings import RunSettings, load_scenario, load_settings
+from services.store.earlier_runs import call_totals, cycles_woken_by_candle, latest_runs_of
 from services.store.home import Home
 from services.store.journal import read_entries, read_prompt
 from services.store.runs import Run
-from services.store.schema import cycles, replies, runs
 
 MIN_CYCLES = 3
 RUNS_CONSIDERED = 4
@@ -53,7 +52,7 @@ def usage_stats(home: Home, settings: RunSettings, written: Session) -> UsageSta
             # Its candle files are gone, which must not stop a new run.
             continue
         seen.append(run)
-        sums += _usage(home, run)
+        sums += call_totals(home, run.id)
     if not beat_count:
         return UsageStats()
     count = sum(run.cycles for run in seen)
@@ -77,15 +76,14 @@ def _most_alike(
     session = settings.session
     stored = SESSIONS.find(home, session.name)
     version = stored.number if stored and stored.content == written else 0
-    query = (
-        select(runs)
-        .filter_by(session=session.name, model=session.provider.label)
-        .where(runs.c.cycles >= MIN_CYCLES)
-        .order_by((runs.c.session_version == version).desc(), runs.c.created_at.desc())
-        .limit(RUNS_CONSIDERED)
+    found = latest_runs_of(
+        home,
+        session.name,
+        session.provider.label,
+        version=version,
+        min_cycles=MIN_CYCLES,
+        limit=RUNS_CONSIDERED,
     )
-    with home.read() as db:
-        found = [Run(**row) for row in db.execute(query).mappings()]
     pairs = [(run, load_settings(home, run.id)) for run in found]
 
     def likeness(earlier: RunSettings) -> tuple[bool, bool]:
@@ -100,25 +98,11 @@ def _beats_played(home: Home, run: Run, earlier: RunSettings, session: Session) 
     own pace, so its run is measured by the new timeframe's beats."""
     timeframe = earlier.session.package.smallest
     if timeframe != session.package.smallest:
-        by_candle = cycles.c.record.contains(f'"woken":"{timeframe} candle closed"')
-        with home.read() as db:
-            followed = db.scalar(select(func.count()).where(cycles.c.run_id == run.id, by_candle))
-        if 2 * (followed or 0) < run.cycles:
+        followed = cycles_woken_by_candle(home, run.id, timeframe)
+        if 2 * followed < run.cycles:
             timeframe = session.package.smallest
     scenario = load_scenario(home, earlier)
     return int(scenario.bars.time[beats(scenario, timeframe)].searchsorted(run.reached, "right"))
-
-
-def _usage(home: Home, run: Run) -> list[float]:
-    used = or_(replies.c.id == cycles.c.reply_id, replies.c.id == cycles.c.rejected_reply_id)
-    counted = ("input_tokens", "cached_tokens", "output_tokens", "latency")
-    query = (
-        select(func.count(), *(func.total(replies.c[name]) for name in counted))
-        .select_from(cycles.join(replies, used))
-        .where(cycles.c.run_id == run.id)
-    )
-    with home.read() as db:
-        return list(db.execute(query).one())
 
 
 def _sample(home: Home, run: Run) -> tuple[float, str]:

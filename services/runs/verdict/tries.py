@@ -4,15 +4,13 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection
-
 from cortiq.analysis.evidence import Tries, Whole
 from cortiq.analysis.verdict import FEWEST_TRADES
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
 from services.runs.settings import RunSettings
 from services.runs.verdict.evidence import measured
-from services.store.home import Home
+from services.store.home import Home, Transaction
 from services.store.runs import FINISHED, Run
 from services.store.tries import StoredTry, add_try, tries_beside
 
@@ -26,7 +24,7 @@ _UNSEEN: dict[str, Any] = {
 _BOOKING: dict[str, Any] = {"costs": True, "account": True, "risk": True, "blind": True}
 
 
-def record_try(db: Connection, run: Run, settings: RunSettings) -> None:
+def record_try(db: Transaction, run: Run, settings: RunSettings) -> None:
     by_rules = settings.session.provider.kind == "baseline"
     replies = "" if by_rules else run.id if settings.fresh else str(settings.repeat)
     add_try(db, run, _content(settings), replies, by_rules=by_rules)

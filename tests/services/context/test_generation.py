@@ -12,12 +12,12 @@ from cortiq.session.context import Artifact, ContextPackage
 from services.context.artifacts import add_own, readable_artifacts, remove_artifact
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
-from services.data.artifact_sources import load_headlines
 from services.data.files.answers import Answers
 from services.data.files.clocks import ClockQuestion
 from services.runs.preflight.request import RunRequest
 from services.runs.report import read_report, replayed
 from services.store.journal import read_prompt
+from services.store.news import load_headlines
 from tests.builders import DAY, FOREX, MONDAY, session, store, walk
 from tests.faults.processes import HOURS, WEEK, session_file
 from tests.model_server import COST_PER_CALL, Ended

@@ -11,7 +11,6 @@ from cortiq.session.context import Artifact
 from services.context.artifacts import add_own, readable_artifacts
 from services.context.generation import Generation
 from services.context.headlines import import_headlines
-from services.data.artifact_sources import load_headlines
 from services.data.calendar import import_calendars
 from services.data.files.answers import Answers
 from services.data.merging import store_files
@@ -22,6 +21,7 @@ from services.runs.prompt_preview import preview_prompt
 from services.store import schema
 from services.store.candle_files import by_month
 from services.store.market import get_symbol
+from services.store.news import load_headlines
 from tests.builders import DAY, FOREX, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 

@@ -1,4 +1,4 @@
-from services.context.headlines import count_headlines
+from services.store.news import count_headlines
 from ui.desktop.market_data.page import MarketDataPage
 
 
