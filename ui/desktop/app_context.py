@@ -30,6 +30,9 @@ POLL_MS = 400
 
 
 class AppContext(QObject):
+    """A page's way to the data folder, to background work, to other pages and to the user's
+    notice."""
+
     runs_changed = Signal()
     # After every look at the store, whether or not a run changed.
     polled = Signal()

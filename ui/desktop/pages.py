@@ -10,6 +10,8 @@ from ui.desktop.app_context import AppContext
 
 @dataclass(frozen=True)
 class Page:
+    """A sidebar entry: its icon, and where to find the widget that it opens."""
+
     icon: str
     module: str
     widget: str

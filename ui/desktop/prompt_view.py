@@ -8,6 +8,8 @@ from ui.desktop.kit import STRETCH, Button, Dialog, Label, TextView, column, row
 
 
 class PromptView(QWidget):
+    """Shows a request as the model got it."""
+
     def __init__(self) -> None:
         super().__init__()
         self._request: Request | None = None

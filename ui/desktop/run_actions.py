@@ -21,6 +21,8 @@ EXPORTS = {
 
 
 class RunActions:
+    """Asks the user what each action on a run needs, and carries it out."""
+
     def __init__(self, ctx: AppContext, parent: QWidget) -> None:
         self._ctx, self._parent = ctx, parent
 

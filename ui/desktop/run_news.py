@@ -11,6 +11,8 @@ from ui.desktop.kit import STATUS_TONES
 
 
 class RunNews(QObject):
+    """Watches the runs, and notifies the user when one stops."""
+
     def __init__(self, ctx: AppContext, window: QWidget) -> None:
         super().__init__(window)
         self._ctx, self._window = ctx, window

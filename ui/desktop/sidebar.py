@@ -73,6 +73,8 @@ class ActiveRun(QFrame):
 
 
 class Sidebar(QFrame):
+    """The window's left column."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self.setObjectName("sidebar")

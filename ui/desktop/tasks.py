@@ -19,6 +19,8 @@ WORKERS = 8
 
 @dataclass(eq=False)
 class Task:
+    """One piece of background work, and what to do with its result or its error."""
+
     work: Callable[[], Any]
     done: Callable[[Any], object] | None
     failed: Callable[[CortiqError], object]
@@ -42,6 +44,8 @@ def explained(error: BaseException) -> CortiqError:
 
 
 class Tasks(QObject):
+    """Runs tasks on worker threads, and hands their outcomes to the GUI thread."""
+
     _posted = Signal(object)
 
     def __init__(self) -> None:

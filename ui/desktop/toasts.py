@@ -11,6 +11,8 @@ WIDTH, GAP, MOST, SHOWN_MS, MAX_TEXT = 420, 10, 3, 7000, 700
 
 
 class Toast(QFrame):
+    """One message, with an optional action."""
+
     def __init__(self, parent: QWidget, text: str, tone: Tone, action: Action | None) -> None:
         super().__init__(parent)
         self.setObjectName("toast")
@@ -29,6 +31,8 @@ class Toast(QFrame):
 
 
 class Toasts(QObject):
+    """Stacks a window's toasts in its corner."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window

@@ -17,6 +17,8 @@ _GEOMETRY = "window geometry"
 
 
 class MainWindow(QMainWindow):
+    """The sidebar, beside the page that is shown."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self.ctx, self.current = ctx, ""

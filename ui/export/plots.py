@@ -1,6 +1,5 @@
 """Where things go in the HTML report's charts. The template draws them as SVG."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.report import EquityPoints, TradeRow
+from cortiq.charting import LinearScale, candle_shapes, multiples, round_step, tick_label
 from cortiq.market.candles import Candles, Floats, Ints
-from cortiq.market.clock import DAY, Clock, naive
+from cortiq.market.clock import Clock
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
 from ui.presenters.breakdown import Bucket
+from ui.presenters.time_axis import LABEL_PIXELS, time_ticks, usual_seconds
 
 WIDE, NARROW = 1000, 480
 AXIS_WIDTH, AXIS_HEIGHT, TOP = 72, 24, 8
@@ -22,6 +23,8 @@ MOST_CANDLES = 280
 
 
 class Tick(NamedTuple):
+    """A label on an axis, and its place in pixels."""
+
     at: float
     label: str
 
@@ -36,15 +39,15 @@ class Frame:
         self.width, self.height = width, height
         self.right, self.bottom = width - AXIS_WIDTH, height - AXIS_HEIGHT
         self.step = self.right / count
-        self._low, self._high = low - margin, high + margin
+        self.scale = LinearScale(low - margin, high + margin, self.bottom, TOP)
         self.x_ticks: list[Tick] = []
 
     def x(self, index: ArrayLike) -> Floats:
         return np.round((np.asarray(index, np.float64) + 0.5) * self.step, 1)
 
     def y(self, value: ArrayLike) -> Floats:
-        share = (np.asarray(value, np.float64) - self._low) / (self._high - self._low)
-        return np.round(self.bottom - share * (self.bottom - TOP), 1)
+        rows: Floats = np.round(self.scale(np.asarray(value, np.float64)), 1)
+        return rows
 
     def line(self, values: ArrayLike) -> str:
         ys = self.y(values)
@@ -55,24 +58,21 @@ class Frame:
 
     @property
     def y_ticks(self) -> list[Tick]:
-        rough = (self._high - self._low) / max(self.height // 40, 3)
-        power = math.floor(math.log10(rough))
-        step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= rough)
-        values = np.arange(math.ceil(self._low / step), self._high / step) * step
-        decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
-        return [Tick(float(self.y(value)), f"{value:z,.{decimals}f}") for value in values]
+        low, high = self.scale.low, self.scale.high
+        step = round_step((high - low) / max(self.height // 40, 3))
+        return [Tick(float(self.y(v)), tick_label(v, step)) for v in multiples(step, low, high)]
 
     def label_times(self, times: Ints, clock: Clock) -> None:
-        span = times[-1] - times[0]
-        form = "%d %b %H:%M" if span < 8 * DAY else "%d %b" if span < 300 * DAY else "%b %Y"
-        places = np.unique((np.arange(0.5, 7) * len(times) / 7).astype(int))
-        self.x_ticks = [
-            Tick(float(self.x(i)), format(naive(clock.wall(times.item(i))), form)) for i in places
-        ]
+        labels = time_ticks(times, slice(0, len(times)), usual_seconds(times), self.step, clock)
+        ticks = (Tick(float(self.x(place)), label) for place, label in labels)
+        # A label any nearer would reach past the left edge.
+        self.x_ticks = [tick for tick in ticks if tick.at > LABEL_PIXELS / 3]
 
 
 @dataclass(frozen=True)
 class EquityPlot:
+    """The equity above, and the drawdown below it as negative `falls`."""
+
     frame: Frame
     drawdown_frame: Frame
     points: EquityPoints
@@ -90,6 +90,8 @@ def equity_plot(points: EquityPoints, capital: float, clock: Clock) -> EquityPlo
 
 
 class Bar(NamedTuple):
+    """One bucket's bar, in pixels."""
+
     x: float
     top: float
     height: float
@@ -132,9 +134,11 @@ class Stroke(NamedTuple):
 
 @dataclass(frozen=True)
 class PricePlot:
+    """The run's candles and trades, in pixels."""
+
     frame: Frame
     timeframe: str
-    # For each candle: x, and the y of its open, high, low and close.
+    # For each candle: its x, and then the fields of `CandleShapes`.
     candles: list[list[float]]
     strokes: list[Stroke]
 
@@ -154,5 +158,7 @@ def price_plot(
     times = np.array([(t.open_time, t.close_time) for t in trades]).reshape(-1, 2)
     xs, ys = frame.x(candles.time.searchsorted(times, "right") - 1), frame.y(fills)
     strokes = [Stroke(x[0], y[0], x[1], y[1], t) for x, y, t in zip(xs, ys, trades, strict=True)]
-    drawn = np.vstack([frame.x(np.arange(len(candles))), frame.y(prices)])
+    drawn = np.vstack(
+        [frame.x(np.arange(len(candles))), *candle_shapes(prices, frame.scale)]
+    ).round(1)
     return PricePlot(frame, timeframe, drawn.T.tolist(), strokes)

@@ -39,6 +39,8 @@ Full = Annotated[bool, Field(description="Give long lists whole. It can be very 
 
 
 class Tools:
+    """The MCP tools: each public method is one."""
+
     def __init__(self, backtests: Backtests) -> None:
         self._backtests, self._home = backtests, backtests.home
         self._spending = threading.Lock()

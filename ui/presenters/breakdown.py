@@ -12,12 +12,16 @@ from ui.presenters.trade_list import positions_of
 
 
 class Bucket(NamedTuple):
+    """The positions of one hour or weekday: their net profit in account currency, and count."""
+
     label: str
     net: float
     trades: int
 
 
 class Breakdown(NamedTuple):
+    """A run's profit, grouped in two ways by when its positions opened."""
+
     by_hour: list[Bucket]
     by_weekday: list[Bucket]
 

@@ -36,6 +36,8 @@ _EXIT = np.dtype(
 
 @dataclass(frozen=True)
 class Marks:
+    """A run's cycles, levels, entries and exits. Times are UTC seconds; prices are real."""
+
     cycles: Rows
     levels: Rows
     entries: Rows

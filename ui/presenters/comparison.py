@@ -28,6 +28,8 @@ FIGURES = (
 
 
 class Entrant(NamedTuple):
+    """One run of a comparison."""
+
     label: str
     report: Report
     equity: EquityPoints
@@ -69,6 +71,8 @@ class Divergence(Record):
 
 
 class Comparison(NamedTuple):
+    """Several runs' figures, with where their decisions and their settings differ."""
+
     entrants: list[Entrant]
     spreads: list[Spread]
     partings: list[Divergence]

@@ -8,6 +8,8 @@ from ui.presenters.amounts import number
 
 
 class Tile(NamedTuple):
+    """One headline figure."""
+
     label: str
     value: str
     detail: str = ""

@@ -48,6 +48,8 @@ _MEMORY_NOTES: dict[Memory, str] = {
 
 
 class Section(NamedTuple):
+    """The figures behind one finding of the verdict, and a note on how to read them."""
+
     topic: Topic
     title: str
     figures: dict[str, str]

@@ -15,6 +15,8 @@ MOST_CHARACTERS = 3000
 
 
 class Section(NamedTuple):
+    """One titled part of the inspector's text."""
+
     title: str
     # Each with the name of its colour, or none.
     lines: list[tuple[str, str]]

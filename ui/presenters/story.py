@@ -21,6 +21,8 @@ from ui.presenters.decisions import Chip, Words, chip
 
 
 class Equity(NamedTuple):
+    """Curves in the account's currency, at times in UTC seconds."""
+
     time: Ints
     equity: Floats
     drawdown: Floats
@@ -43,6 +45,8 @@ class Selection(NamedTuple):
 
 @dataclass(frozen=True)
 class Story:
+    """All that the window shows of a run, whole or rewound to one of its cycles."""
+
     run: Run
     settings: RunSettings
     # Of the whole run, without its cycles.

@@ -27,6 +27,8 @@ def period(run: Run) -> str:
 
 
 class RunList(QWidget):
+    """The table of all runs, with search and the actions on those selected."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._actions = ctx, RunActions(ctx, self)

@@ -14,6 +14,8 @@ MOST_LABELS = 12
 
 
 class BarPlot(Plot):
+    """Net profit in the account's currency, with one bar for each bucket."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.buckets: Sequence[Bucket] = ()

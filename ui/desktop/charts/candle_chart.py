@@ -24,6 +24,8 @@ ROOM_AFTER = 0.12
 
 
 class CandleChart(QFrame):
+    """A price plot with its toolbar and, below it, an equity plot that moves with it."""
+
     # A click on a candle, with its open time.
     picked = Signal(object)
     # A click on an entry or an exit, with its order and, for an exit, its trade's index.

@@ -10,9 +10,12 @@ from cortiq.market.candles import Floats, Ints
 from ui.desktop.charts.plot import Readout, pen
 from ui.desktop.charts.time_plot import TimePlot
 from ui.desktop.kit.theming import theme
+from ui.presenters.time_axis import usual_seconds
 
 
 class Curve(NamedTuple):
+    """One line of a `CurvePlot`, in the account's currency. `color` names a theme colour."""
+
     name: str
     color: str
     values: Floats
@@ -21,6 +24,8 @@ class Curve(NamedTuple):
 
 
 class CurvePlot(TimePlot):
+    """Draws curves of money over shared times."""
+
     def __init__(self, name: str, *, movable: bool = False) -> None:
         super().__init__(name, movable=movable)
         self.curves: Sequence[Curve] = ()
@@ -42,7 +47,7 @@ class CurvePlot(TimePlot):
 
     def show_whole(self, times: Ints, curves: Sequence[Curve]) -> None:
         """Values at evenly played times, all in view."""
-        self.set_times(times, int(np.median(np.diff(times))) if len(times) > 1 else 60)
+        self.set_times(times, usual_seconds(times))
         self.set_curves(np.arange(len(times), dtype=np.float64), curves)
         self.box.setXRange(0, max(len(times) - 1, 1), padding=0)
 

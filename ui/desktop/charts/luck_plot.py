@@ -11,6 +11,8 @@ from ui.desktop.kit.theming import theme
 
 
 class LuckPlot(Plot):
+    """A histogram of the random traders' net profit, with a line at the run's own."""
+
     def __init__(self, luck: Luck) -> None:
         super().__init__("Net profit of the random traders")
         edges, self._luck = np.array(luck.edges), luck

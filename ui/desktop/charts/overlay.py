@@ -23,6 +23,8 @@ LEVEL_COLORS = {"Entry": "accent", "Pending": "warning", "SL": "down", "TP": "up
 
 
 class Overlay:
+    """Paints a run's marks on a price plot, and finds the fill under a click."""
+
     def __init__(self, index_of: Callable[[Any], Any]) -> None:
         self.selected_order: int | None = None
         self._index_of = index_of

@@ -1,6 +1,5 @@
 """The base of every chart: themed axes, a crosshair, and a readout of what is under it."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPen, QWheelEvent
 
+from cortiq.charting import LinearScale, round_step, tick_label
 from ui.desktop.kit.theming import tabular, theme
 
 AXIS_WIDTH, AXIS_HEIGHT, READOUT_HEIGHT = 68, 24, 24
@@ -29,11 +29,13 @@ class Scale(NamedTuple):
         """Pixels from one item to the next."""
         return self.area.width() / (self.right - self.left)
 
-    def x(self, index: Any) -> Any:
-        return self.area.left() + (index - self.left) * self.unit
+    @property
+    def x(self) -> LinearScale:
+        return LinearScale(self.left, self.right, self.area.left(), self.area.right())
 
-    def y(self, value: Any) -> Any:
-        return self.area.bottom() - (value - self.low) * self.area.height() / (self.high - self.low)
+    @property
+    def y(self) -> LinearScale:
+        return LinearScale(self.low, self.high, self.area.bottom(), self.area.top())
 
 
 def pen(color: str, width: float = 1, opacity: float = 1, dashed: bool = False) -> QPen:
@@ -49,13 +51,10 @@ class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
     least_decimals = 0
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        rough = max((high - low) / max(size / 40, 2.5), 1e-12)
-        power = 10.0 ** math.floor(math.log10(rough))
-        return [(next((n * power for n in (1, 2, 5) if n * power >= rough), 10 * power), 0)]
+        return [(round_step(max((high - low) / max(size / 40, 2.5), 1e-12)), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        decimals = max(-math.floor(math.log10(spacing) + 1e-9), self.least_decimals)
-        return [f"{value:z,.{decimals}f}" for value in values]
+        return [tick_label(value, spacing, self.least_decimals) for value in values]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
+from cortiq.charting import candle_shapes
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, Clock
 from cortiq.market.symbol import SymbolSpec
@@ -21,6 +22,8 @@ LEAST_PIXELS = 2
 
 
 class PricePlot(TimePlot):
+    """Draws the candles in view and the overlay on them. It pans and zooms."""
+
     def __init__(self) -> None:
         super().__init__("Price chart", movable=True)
         self.candles, self.overlay = Candles.of(), Overlay(self.index_of)
@@ -109,6 +112,7 @@ class PricePlot(TimePlot):
         firsts = np.arange(0, len(c), merged)
         opens, closes = c.open[firsts], c.close[np.minimum(firsts + merged, len(c)) - 1]
         highs, lows = np.maximum.reduceat(c.high, firsts), np.minimum.reduceat(c.low, firsts)
+        shapes = candle_shapes(np.array([opens, highs, lows, closes]) / self._points, scale.y)
 
         # Whole device pixels keep the edges sharp on any screen.
         ratio = self.devicePixelRatioF()
@@ -116,15 +120,15 @@ class PricePlot(TimePlot):
         wick, wing = max(int(ratio), 1), int(max(scale.unit * merged * ratio * 0.76 - 1, 0) / 2)
 
         def boxes(wing: int, tops: Any, bottoms: Any) -> Any:
-            top, bottom = (np.round(scale.y(p / self._points) * ratio) for p in (tops, bottoms))
+            top, bottom = np.round(tops * ratio), np.round(bottoms * ratio)
             widths = np.full(len(x), 2 * wing + wick)
             return np.column_stack((x - wing, top, widths, np.maximum(bottom - top, wick))) / ratio
 
-        parts = [boxes(0, highs, lows)]
+        parts = [boxes(0, shapes.wick_top, shapes.wick_bottom)]
         if wing:
-            parts.append(boxes(wing, np.maximum(opens, closes), np.minimum(opens, closes)))
+            parts.append(boxes(wing, shapes.body_top, shapes.body_bottom))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(Qt.PenStyle.NoPen)
-        for color, chosen in (("up", closes >= opens), ("down", closes < opens)):
+        for color, chosen in (("up", shapes.rising), ("down", ~shapes.rising)):
             painter.setBrush(theme.color(color))
             painter.drawRects([QRectF(*box) for part in parts for box in part[chosen].tolist()])

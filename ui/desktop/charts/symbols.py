@@ -13,6 +13,8 @@ from ui.presenters.decisions import Chip
 
 
 class Symbol(NamedTuple):
+    """A mark on a chart: its shape, the name of its theme colour and its size in pixels."""
+
     shape: str
     color: str
     size: int

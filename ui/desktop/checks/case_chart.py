@@ -25,6 +25,8 @@ class _Drawn(NamedTuple):
 
 
 class CaseChart(CandleChart):
+    """The chart of one check's situation."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.note = ctx, Label("", "caption", wrap=True)

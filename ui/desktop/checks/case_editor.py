@@ -25,6 +25,8 @@ _LEVELS = "Levels are in units from the last close, negative below it."
 
 
 class CaseEditor(kit.Dialog):
+    """The dialog in which a case is written or changed."""
+
     def __init__(
         self, ctx: AppContext, parent: QWidget, session: Session, case: Case, taken: set[str]
     ) -> None:

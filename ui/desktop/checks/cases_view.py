@@ -14,6 +14,8 @@ _TONES = {"passed": "success", "failed": "danger", "error": "danger", "unwritten
 
 
 class CasesView(QWidget):
+    """A suite's cases as a list, beside the details of the selected one."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._session: Session | None = None

@@ -44,6 +44,8 @@ class _State(NamedTuple):
 
 
 class ChecksPanel(QWidget):
+    """Where a session's checks are written, run and repaired."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._dirty = ctx, False

@@ -17,6 +17,8 @@ _TONES: dict[str | None, kit.Tone] = {None: "accent", "green": "success", "stopp
 
 
 class RepairView(QWidget):
+    """Shows a repair, and lets the user accept each group of changes or discard them all."""
+
     def __init__(self, accept: Callable[[Group], object], discard: Callable[[], object]) -> None:
         super().__init__()
         self._accept, self._content = accept, column()

@@ -12,6 +12,8 @@ from ui.desktop.kit import STRETCH, Button, Column, Field, column, row
 
 
 class ArtifactsDialog(kit.Dialog):
+    """Lists one package's artifacts, and adds or removes them."""
+
     def __init__(
         self,
         ctx: AppContext,

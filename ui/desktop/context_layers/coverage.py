@@ -36,6 +36,8 @@ def layer_grid(coverage: Coverage, layer: Layer, clicked: Callable[[Day, str], o
 
 
 class CoveragePanel(kit.Card):
+    """A grid of the days that have context, with the button that generates the rest."""
+
     def __init__(self, ctx: AppContext) -> None:
         self._ctx, self.job, self.outcome, self._rows = ctx, JobBar(ctx), kit.Banner(), column()
         hint = "Click ✕ to generate that day, or ✓ to read it."

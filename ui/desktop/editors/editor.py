@@ -20,6 +20,8 @@ CHECK_AFTER_MS = 150
 
 
 class Editor(QWidget, Generic[M]):
+    """The form and tabs for one document. It checks as the user types, and knows if it is dirty."""
+
     # After each pause in typing, and each load.
     checked = Signal()
 

@@ -13,6 +13,8 @@ from ui.desktop.kit import STRETCH, Button, Column, DiffView, Label, Table, colu
 
 
 class History(QWidget):
+    """The tab that lists a document's versions and restores one."""
+
     def __init__(
         self, ctx: AppContext, shelf: DocumentStore[Any], restore: Callable[[Any], object]
     ) -> None:

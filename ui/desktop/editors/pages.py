@@ -13,6 +13,8 @@ from ui.desktop.kit import Button
 
 
 class SessionsPage(ShelfPage[Session]):
+    """Lists and edits the stored sessions."""
+
     def __init__(self, ctx: AppContext) -> None:
         about = "A symbol, a model, its playbooks and its limits."
         super().__init__(ctx, SessionEditor(ctx), "Sessions", about, BLANK_SESSION)
@@ -24,6 +26,8 @@ class SessionsPage(ShelfPage[Session]):
 
 
 class PlaybooksPage(ShelfPage[Playbook]):
+    """Lists and edits the stored playbooks."""
+
     def __init__(self, ctx: AppContext) -> None:
         editor = simple_editor(ctx, PLAYBOOKS, sections.playbook_form(), "Playbook")
         about = "Strategies in your own words. A session takes its own copy of one."
@@ -31,6 +35,8 @@ class PlaybooksPage(ShelfPage[Playbook]):
 
 
 class DataPackagesPage(ShelfPage[DataPackage]):
+    """Lists and edits the stored data packages."""
+
     def __init__(self, ctx: AppContext) -> None:
         editor = simple_editor(ctx, DATA_PACKAGES, sections.package_form(), "Data package")
         about = "What the model sees in each cycle. A session takes its own copy of one."

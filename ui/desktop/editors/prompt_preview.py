@@ -13,6 +13,8 @@ from ui.desktop.prompt_view import PromptView
 
 
 class PromptPreview(QWidget):
+    """The session editor's tab that shows the prompt, without calling a model."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx = ctx

@@ -66,6 +66,8 @@ class ProviderForm(Form):
 
 
 class ParameterForm(Form):
+    """The fields that declare one of a session's parameters."""
+
     def __init__(self) -> None:
         labels = {"name": "Name", "type": "Type", "default": "Default", "min": "Least"}
         labels |= {"max": "Most", "choices": "Choices", "description": "Description"}
@@ -83,6 +85,8 @@ class ParameterForm(Form):
 
 
 class LayerNeeds(Form):
+    """The fields that say which context a playbook needs."""
+
     def __init__(self) -> None:
         needs = {None: "Optional", "required": "Required"}
         super().__init__(

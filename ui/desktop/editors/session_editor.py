@@ -35,6 +35,8 @@ _ABOUT_CONTEXT = (
 
 
 class SessionEditor(Editor[Session]):
+    """A session's form, with tabs for its prompt, its checks and its history."""
+
     def __init__(self, ctx: AppContext) -> None:
         playbooks = Items("Playbook", sections.playbook_form, sections.BLANK_PLAYBOOK)
         package = Maybe("Has a data package", sections.package_form(), sections.BLANK_PACKAGE)

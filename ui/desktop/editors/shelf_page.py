@@ -23,6 +23,8 @@ _TOML = "TOML files (*.toml)"
 
 
 class ShelfPage(QWidget, Generic[M]):
+    """The base of the pages that create, open, save and delete one kind of document."""
+
     def __init__(
         self, ctx: AppContext, editor: Editor[M], title: str, about: str, blank: Mapping[str, Any]
     ) -> None:

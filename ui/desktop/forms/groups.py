@@ -64,6 +64,8 @@ def laid_out(parts: list[Part], columns: int) -> Any:
 
 
 class Form(Group):
+    """Named parts in a grid, whose value is a mapping of theirs."""
+
     def __init__(self, parts: Mapping[str, Part], columns: int = 3) -> None:
         super().__init__(parts)
         column(laid_out([*parts.values()], columns), self.problem, on=self)

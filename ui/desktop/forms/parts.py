@@ -36,6 +36,8 @@ class Part(QWidget):
 
 
 class Leaf(Part):
+    """The base of a labelled input with a place for its error."""
+
     def __init__(self, label: str, input: QWidget, hint: str = "") -> None:
         super().__init__()
         self.field = Field(label, input, hint)
@@ -46,6 +48,8 @@ class Leaf(Part):
 
 
 class Line(Leaf):
+    """An input for one line of text or a number."""
+
     def __init__(
         self, label: str, hint: str = "", empty: str = "", suggestions: Iterable[str] = ()
     ) -> None:
@@ -121,6 +125,8 @@ class Prose(Leaf):
 
 
 class Choice(Leaf):
+    """An input for one of a fixed set of values."""
+
     def __init__(self, label: str, options: Mapping[Any, str], hint: str = "") -> None:
         self.input = Select(options)
         super().__init__(label, self.input, hint)
@@ -135,6 +141,8 @@ class Choice(Leaf):
 
 
 class Switch(Leaf):
+    """An input for yes or no."""
+
     wide = True
 
     def __init__(self, label: str, hint: str = "") -> None:
@@ -151,6 +159,8 @@ class Switch(Leaf):
 
 
 class Several(Leaf):
+    """An input for any number of a fixed set of values."""
+
     wide = True
 
     def __init__(

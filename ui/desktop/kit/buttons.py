@@ -17,6 +17,8 @@ _ICON_COLORS = {"primary": "on_accent", "danger": "danger"}
 
 
 class Button(QPushButton):
+    """A themed push button, with an optional icon and tooltip."""
+
     def __init__(
         self,
         text: str = "",

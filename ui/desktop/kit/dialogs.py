@@ -11,6 +11,8 @@ from ui.desktop.kit.text import Label, TextView
 
 
 class Dialog(QDialog):
+    """The base of every dialog: a title, content and a row of choices."""
+
     def __init__(self, parent: QWidget | None, title: str, *items: Item, width: int = 460) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)

@@ -87,6 +87,8 @@ class Select(QComboBox):
 
 
 class SearchBox(QLineEdit):
+    """The input that filters a list."""
+
     def __init__(self, placeholder: str = "Search") -> None:
         super().__init__()
         self.setPlaceholderText(placeholder)

@@ -21,6 +21,8 @@ def _icon(name: str, color: str, disabled: str) -> QIcon:
 
 
 class Icon(QWidget):
+    """An icon by its Phosphor name, which follows the theme. `size` is in pixels."""
+
     def __init__(self, name: str, color: str = "muted", size: int = 18) -> None:
         super().__init__()
         self._look = name, color

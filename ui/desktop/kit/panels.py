@@ -21,6 +21,8 @@ TONE_ICONS: dict[Tone, str] = {
 
 
 class PageHeader(QWidget):
+    """A page's title, subtitle and main actions."""
+
     def __init__(
         self,
         title: str,
@@ -38,6 +40,8 @@ class PageHeader(QWidget):
 
 
 class Card(QFrame):
+    """A framed group of widgets under an optional title."""
+
     def __init__(self, title: str = "", *items: Item, hint: str = "") -> None:
         super().__init__()
         self.setObjectName("card")
@@ -122,6 +126,8 @@ class EmptyState(QWidget):
 
 
 class Progress(QProgressBar):
+    """A thin bar for the share of work that is done."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setTextVisible(False)

@@ -38,6 +38,8 @@ ROW_ROLE, SORT_ROLE = _Role.UserRole, _Role.UserRole + 1
 
 @dataclass(frozen=True)
 class Column(Generic[R]):
+    """How a table shows, sorts and colours one field of its rows. `width` is in pixels."""
+
     title: str
     text: Callable[[R], str]
     # Default: the text. None sorts first.

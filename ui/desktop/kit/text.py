@@ -29,6 +29,8 @@ def plain_caption(text: str) -> str:
 
 
 class Label(QLabel):
+    """Plain text in one of the theme's roles."""
+
     def __init__(
         self,
         text: str = "",
@@ -73,6 +75,8 @@ class ElidedLabel(Label):
 
 
 class Chip(Label):
+    """A short word on a coloured ground, such as a status."""
+
     def __init__(self, text: str = "", tone: Tone = "neutral") -> None:
         super().__init__(text, "chip", tone=tone)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

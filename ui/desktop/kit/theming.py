@@ -69,6 +69,8 @@ _SCHEMES = {
 
 
 class Theme(QObject):
+    """The colours in use, by name. It signals when they change between light and dark."""
+
     changed = Signal()
 
     def __init__(self) -> None:

@@ -16,6 +16,8 @@ from ui.desktop.kit import Button, Field
 
 
 class Asked(NamedTuple):
+    """The download that the user chose. Times are UTC seconds; `path` is the terminal's."""
+
     symbol: str
     start: int
     end: int
@@ -23,6 +25,8 @@ class Asked(NamedTuple):
 
 
 class DownloadDialog(kit.Dialog):
+    """Asks for the symbol and the period to fetch."""
+
     def __init__(
         self, ctx: AppContext, parent: QWidget, symbol: str, start: int | None, end: int | None
     ) -> None:

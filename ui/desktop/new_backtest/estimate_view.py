@@ -16,6 +16,8 @@ MOST_NOTICES = 8
 
 
 class EstimateView(kit.Card):
+    """The card that shows an estimate, or why none can be made."""
+
     def __init__(self) -> None:
         self._figures, self._notices, self._facts = (
             QGridLayout(),

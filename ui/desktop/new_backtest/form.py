@@ -33,6 +33,8 @@ _ABOUT_STUDIES = (
 
 
 class RunForm(QWidget):
+    """The inputs of a new run or study."""
+
     changed = Signal()
 
     def __init__(self, ctx: AppContext) -> None:

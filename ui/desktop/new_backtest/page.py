@@ -26,6 +26,8 @@ ESTIMATE_AFTER_MS = 200
 
 
 class NewBacktestPage(QWidget):
+    """The run form beside its estimate and the Start button."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.form, self.view = ctx, RunForm(ctx), EstimateView()

@@ -20,6 +20,8 @@ from ui.presenters.story import Story
 
 
 class EvidenceTab(QWidget):
+    """The result's tab with one section for each finding of the verdict."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._cards = ctx, column()
@@ -72,6 +74,8 @@ class EvidenceTab(QWidget):
 
 
 class WhatIf(QWidget):
+    """The table of a run under other costs, with inputs for one more change."""
+
     def __init__(self, ctx: AppContext, assessed: Assessment) -> None:
         super().__init__()
         self._ctx, self._assessed, self._more = ctx, assessed, list[Outcome]()

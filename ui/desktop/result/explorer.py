@@ -13,6 +13,8 @@ from ui.presenters.story import Selection, Story
 
 
 class Explorer(QWidget):
+    """The result's tab for going through a run, moment by moment."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self.chart, self.playback, self.inspector = CandleChart(), Playback(), Inspector(ctx)

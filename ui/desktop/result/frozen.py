@@ -14,6 +14,8 @@ from ui.presenters.story import Story
 
 
 class WarningsTab(QWidget):
+    """The result's tab that lists the run's warnings."""
+
     def __init__(self) -> None:
         super().__init__()
         self.table: kit.Table[Notice] = kit.Table(
@@ -39,6 +41,8 @@ class WarningsTab(QWidget):
 
 
 class SettingsTab(QWidget):
+    """The result's tab that lists the run's frozen settings."""
+
     def __init__(self) -> None:
         super().__init__()
         self._run_id, self._top, self._columns = "", column(), (column(), column())

@@ -21,6 +21,8 @@ _HINT = "Pick a candle, a trade or a cycle to see the reasoning behind it."
 
 
 class Inspector(QFrame):
+    """The panel that tells the selected cycle or trade, with its prompt and reply."""
+
     cycle_asked = Signal(int)
 
     def __init__(self, ctx: AppContext) -> None:

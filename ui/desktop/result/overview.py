@@ -25,6 +25,8 @@ STANDINGS: dict[Standing, tuple[str, str]] = {
 
 
 class Overview(QWidget):
+    """The result's first tab."""
+
     def __init__(self, show_evidence: Callable[[str], object]) -> None:
         super().__init__()
         self._show_evidence = show_evidence

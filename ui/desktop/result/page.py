@@ -29,6 +29,8 @@ READING_SHARE = 0.2
 
 
 class ResultPage(QWidget):
+    """The page of one run, which follows it while it is under way."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.run_id, acts = ctx, "", RunActions(ctx, self)

@@ -12,6 +12,8 @@ _SPEEDS = {700: "1×", 230: "3×", 70: "10×"}
 
 
 class Playback(QWidget):
+    """The controls that rewind a run to a cycle and play on from there."""
+
     # With the cycle up to which the run is shown, or None for all of it.
     moved = Signal(object)
 

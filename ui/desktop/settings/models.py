@@ -14,6 +14,8 @@ _ABOUT = (
 
 
 class ModelsCard(kit.Card):
+    """The settings card that lists the known models and edits one."""
+
     def __init__(self, ctx: AppContext) -> None:
         self._ctx = ctx
         self.table: kit.Table[KnownModel] = kit.Table(

@@ -21,6 +21,8 @@ _AGENTS = (
 
 
 class SettingsPage(QWidget):
+    """The cards of all settings, one below the other."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.keys, self.models = ctx, KeysCard(ctx), ModelsCard(ctx)

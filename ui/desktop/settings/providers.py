@@ -15,6 +15,8 @@ _KEYS = "A key is kept in the system's keyring, and is sent only to its own endp
 
 
 class KeysCard(kit.Card):
+    """The settings card that stores and removes API keys."""
+
     def __init__(self, ctx: AppContext) -> None:
         self._ctx, self.endpoint, self.key = ctx, QLineEdit("openai"), QLineEdit()
         self.table: kit.Table[Endpoint] = kit.Table(
@@ -80,6 +82,8 @@ class KeysCard(kit.Card):
 
 
 class ConnectionCard(kit.Card):
+    """The settings card that tests an endpoint and a model."""
+
     def __init__(self, ctx: AppContext) -> None:
         self._ctx, self.form, self.outcome = ctx, ProviderForm(brief=True), kit.Banner()
         self._test = Button("Test connection", self._try, icon="lightning")

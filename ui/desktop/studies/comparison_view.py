@@ -24,6 +24,8 @@ _WIDTHS = {
 
 
 class ComparisonView(QWidget):
+    """Shows a `Comparison`."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._colors: dict[str, str] = {}

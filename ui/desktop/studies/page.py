@@ -20,6 +20,8 @@ from ui.presenters.comparison import compare, compare_study
 
 
 class ComparisonPage(QWidget):
+    """The page of a study, or of runs picked for comparing."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._study_id = ctx, ""
