@@ -17,6 +17,7 @@ from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
 MIN_CAPITAL, MAX_CAPITAL = 100, 10**12
+DEFAULT_MAX_CYCLES, MOST_CYCLES = 10_000, 10**7
 MAX_WINDOW_YEARS = 20
 GAPS_LISTED = 20
 

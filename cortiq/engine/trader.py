@@ -5,11 +5,14 @@ from typing import Protocol
 
 from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.decision import Decision
-from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.parser import parse_reply, with_correction
 from cortiq.prompt.reply_schema import Ending
 from cortiq.prompt.request import Request
 from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
+
+# Replies in a row, retries included, after which a trader is asked no more.
+MAX_UNREADABLE = 5
 
 
 class Trader(Protocol):
@@ -36,13 +39,24 @@ class Prompter:
 
 
 class FunctionTrader:
-    """Any function from a prompt to the text of a reply."""
+    """Any function from a prompt to the text of a reply, with one retry for an unreadable one."""
 
     def __init__(self, scenarios: Iterable[Scenario], answer: Callable[[Request], str]) -> None:
         self._prompter, self._answer = Prompter(scenarios), answer
+        self.unreadable_in_a_row = 0
 
     def decide(self, view: View) -> Decision:
-        return self._prompter.decision(view, self._answer(self._prompter.request(view)))
+        request = self._prompter.request(view)
+        reply = self._answer(request)
+        decision = self._read(view, reply)
+        if not decision.error:
+            return decision
+        return self._read(view, self._answer(with_correction(request, reply, decision.error)))
+
+    def _read(self, view: View, reply: str) -> Decision:
+        decision = self._prompter.decision(view, reply)
+        self.unreadable_in_a_row = self.unreadable_in_a_row + 1 if decision.error else 0
+        return decision
 
 
 def decision_in(reply: str, ending: Ending, scenario: Scenario, last_close: int) -> Decision:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 from cortiq.market.instruments import (
     DOLLARS,
@@ -19,6 +20,7 @@ from cortiq.market.symbol import SymbolSpec
 # The origin of a stored symbol whose spec is its preset.
 PRESET = "preset"
 SWAP_FIELDS = {"swap_mode", "swap_long", "swap_short"}
+REQUIRED_FIELDS = [name for name, field in SymbolSpec.model_fields.items() if field.is_required()]
 _SUFFIX = r"(?:[\W_].*|[A-Z]|PRO|ECN|RAW|STD|CASH|SPOT|MICRO|MINI|SB)?"
 
 
@@ -71,6 +73,30 @@ def with_digits(spec: SymbolSpec, digits: int) -> SymbolSpec:
         stops_level=round(spec.stops_level * factor),
         **{name: tidy(getattr(spec, name) * factor) for name in swaps},
     )
+
+
+def amended_spec(
+    name: str, known: SymbolSpec, given: dict[str, Any], source: str, *, is_preset: bool
+) -> SymbolSpec:
+    """A full spec stands alone, and a few fields change the known one. Errors name `source`."""
+    if all(field in given for field in REQUIRED_FIELDS):
+        currencies = known.model_dump(include={"currency_base", "currency_profit"})
+        return SymbolSpec.parse(currencies | given, source)
+    digits = given.get("digits", -1)
+    spec = with_digits(known, digits) if digits in range(11) else known
+    kept = spec.model_dump()
+    # A cost that is stated replaces the preset's estimate of it whole.
+    if "spread" in given and is_preset:
+        del kept["rollover_extra_spread"]
+    if given.keys() & SWAP_FIELDS and has_typical_swap(name, spec):
+        kept = {field: value for field, value in kept.items() if field not in SWAP_FIELDS}
+    if "tick_value" in given:
+        del kept["tick_value_currency"]
+    changed = SymbolSpec.parse(kept | given, source)
+    if "tick_value" in given:
+        return changed
+    factor = changed.tick_size / spec.tick_size * changed.contract_size / spec.contract_size
+    return changed.replace(tick_value=tidy(spec.tick_value * factor))
 
 
 def _is_suffix(name: str, rest: str) -> bool:

@@ -9,12 +9,10 @@ from pydantic import create_model
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.presets import (
     PRESET,
-    SWAP_FIELDS,
+    REQUIRED_FIELDS,
+    amended_spec,
     find_preset,
-    has_typical_swap,
     presets,
-    tidy,
-    with_digits,
 )
 from cortiq.market.symbol import SymbolSpec
 from cortiq.records import UserConfig
@@ -56,8 +54,6 @@ SPEC_LABELS = {
     "swap_every_night": "Swap on all seven nights",
 }
 
-_REQUIRED = [name for name, field in SymbolSpec.model_fields.items() if field.is_required()]
-
 
 class SpecQuestion(RefusedError):
     """Nothing is known of a symbol, and a tick value is never guessed."""
@@ -68,7 +64,7 @@ class SpecQuestion(RefusedError):
             Notice(
                 "spec_needed",
                 f"{name} has no preset, so its spec is needed.",
-                f"Pass {option} with a TOML file that gives at least {', '.join(_REQUIRED)}. "
+                f"Pass {option} with a TOML file that gives at least {', '.join(REQUIRED_FIELDS)}. "
                 "MetaTrader shows them under Specification in a symbol's menu.",
             )
         )
@@ -98,24 +94,7 @@ def read_spec(home: Home, name: str, path: Path) -> SymbolSpec:
     known = known_symbol(home, name)
     if known is None or not given:
         return SymbolSpec.parse(given, path.name)
-    if all(field in given for field in _REQUIRED):
-        currencies = known.spec.model_dump(include={"currency_base", "currency_profit"})
-        return SymbolSpec.parse(currencies | given, path.name)
-    digits = given.get("digits", -1)
-    spec = with_digits(known.spec, digits) if digits in range(11) else known.spec
-    kept = spec.model_dump()
-    # A cost that the file states replaces the preset's estimate of it whole.
-    if "spread" in given and known.origin == PRESET:
-        del kept["rollover_extra_spread"]
-    if given.keys() & SWAP_FIELDS and has_typical_swap(name, spec):
-        kept = {field: value for field, value in kept.items() if field not in SWAP_FIELDS}
-    if "tick_value" in given:
-        del kept["tick_value_currency"]
-    changed = SymbolSpec.parse(kept | given, path.name)
-    if "tick_value" in given:
-        return changed
-    factor = changed.tick_size / spec.tick_size * changed.contract_size / spec.contract_size
-    return changed.replace(tick_value=tidy(spec.tick_value * factor))
+    return amended_spec(name, known.spec, given, path.name, is_preset=known.origin == PRESET)
 
 
 def save_spec(home: Home, name: str, spec: SymbolSpec, origin: str = USER) -> StoredSymbol:

@@ -1,0 +1,1 @@
+"""`cortiq.backtest`: DataFrames in and out, with any function as the trader."""
