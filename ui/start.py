@@ -1,4 +1,4 @@
-"""The `cortiq` program."""
+"""The programs `cortiq` and `cortiq-app`."""
 
 import sys
 
@@ -10,7 +10,13 @@ def main() -> None:
     if sys.argv[1:]:
         from ui.cli.main import main as command
 
-        return command()
+        command()
+    else:
+        window()
+
+
+def window() -> None:
+    """The window alone. Started as `cortiq-app`, it has no console behind it on Windows."""
     from ui.desktop.launch import launch
 
     try:

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from glob import glob
 from typing import Annotated
 
 import typer
@@ -54,14 +55,26 @@ def relax_collector() -> None:
     gc.set_threshold(50_000, 20, 100)
 
 
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """Windows's shells leave `*.csv` to the program. Typer would also expand $ and brackets."""
+    expanded: list[str] = []
+    for argument in arguments:
+        is_pattern = "*" in argument or "?" in argument
+        pattern = argument.replace("[", "[[]")
+        expanded += (is_pattern and sorted(glob(pattern))) or [argument]  # noqa: PTH207
+    return expanded
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     relax_collector()
     for stream in (sys.stdout, sys.stderr):
         # A Windows pipe cannot encode every character that a model may write.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if sys.platform == "win32":
+        arguments = expand_wildcards(arguments)
     try:
-        app(arguments, prog_name="cortiq", windows_expand_args=True)
+        app(arguments, prog_name="cortiq")
     except CortiqError as error:
         refused = isinstance(error, RefusedError)
         err.print(str(error), style="red", soft_wrap=True)
