@@ -102,7 +102,9 @@ def holding(sides: Sequence[int]) -> Rule:
 
     def trader(view: View) -> Decision:
         held, wanted = sum(each.position.side for each in view.positions), sides[bar_of(view.time)]
-        actions = [Action("CLOSE")] * bool(held) + [market(wanted)] * bool(wanted)
+        actions = [Action("CLOSE")] if held else []
+        if wanted:
+            actions.append(market(wanted))
         return Decision(tuple(actions) if held != wanted else (), Trigger(after_minutes=1))
 
     return trader

@@ -143,7 +143,8 @@ def _gaps(times: Ints, start: int, end: int, hours: TradingHours) -> list[Gap]:
     inside = times[times.searchsorted(start) : times.searchsorted(end)]
     found = [inside[:0]]
     for index, part in in_batches(inside):
-        before, after = [first - 1] * (index == 0), [stop] * (index + len(part) == len(inside))
+        before = [first - 1] if index == 0 else []
+        after = [stop] if index + len(part) == len(inside) else []
         bounds = np.concatenate((before, part // MINUTE, after)).astype(np.int64)
         holes = np.flatnonzero(np.diff(bounds) > MIN_GAP_MINUTES)
         if len(holes):

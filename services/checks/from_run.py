@@ -18,6 +18,8 @@ from services.store.journal import read_entries
 
 
 class CutCase(NamedTuple):
+    """A case made from a run's cycle, with the session whose suite it would join."""
+
     # As it is stored now, or else as the run had it.
     session: Session
     case: Case

@@ -26,12 +26,16 @@ DEFAULT_CYCLES, MAX_CYCLES = 3, 20
 
 
 class Step(NamedTuple):
+    """One cycle of a preview: what was booked, the prompt and the model's reply."""
+
     cycle: CycleRow
     request: Request
     reply: str
 
 
 class Preview:
+    """A few real cycles on a session's latest candles. `max_cost` is in USD."""
+
     def __init__(
         self,
         home: Home,

@@ -47,6 +47,8 @@ def nothing_to_do(goal: Goal, suite: Suite, run: CheckRun | None) -> str | None:
 
 
 class Repairer:
+    """Asks a model for changes and runs the checks on them, until green or out of attempts."""
+
     def __init__(
         self,
         home: Home,

@@ -14,22 +14,26 @@ from services.store.home import Home
 from services.store.toml_files import diff
 
 
-class Change(NamedTuple):
+class ProposedChange(NamedTuple):
+    """One thing that a repair would change, with the model's reason and a diff."""
+
     subject: str
     reason: str
     diff: str
 
 
-class Section(NamedTuple):
+class ChangeGroup(NamedTuple):
+    """Proposed changes that the user accepts or leaves together."""
+
     group: Group
     title: str
     # What Cortiq itself found, whatever the model says.
     findings: list[str]
-    changes: list[Change]
+    changes: list[ProposedChange]
     accepted: bool
 
 
-def sections(repair: Repair) -> list[Section]:
+def sections(repair: Repair) -> list[ChangeGroup]:
     """All three, also where they are empty."""
     proposed, before = repair.proposed, repair.base.content
     version = proposed.version if proposed and proposed.version else repair.base
@@ -37,7 +41,7 @@ def sections(repair: Repair) -> list[Section]:
     for group, title in GROUPS.items():
         session, suite = taking([group], before, version.content)
         changes = [
-            Change(
+            ProposedChange(
                 name,
                 version.reasons.get(name, ""),
                 _diff(before.suite.find(name), suite.find(name)),
@@ -45,9 +49,9 @@ def sections(repair: Repair) -> list[Section]:
             for name in changed_cases(before.suite, suite)
         ]
         if session != before.session:
-            changes.append(Change(session.name, "", diff(before.session, session)))
+            changes.append(ProposedChange(session.name, "", diff(before.session, session)))
         texts = [finding.text for finding in found if finding.group == group]
-        made.append(Section(group, title, texts, changes, group in repair.accepted))
+        made.append(ChangeGroup(group, title, texts, changes, group in repair.accepted))
     return made
 
 

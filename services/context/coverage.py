@@ -32,6 +32,8 @@ class Day(Record):
 
 
 class Layer(Record):
+    """One pinned package's coverage, with a cell for each day of the window."""
+
     package: str
     kind: ContextKind
     required: bool
@@ -45,6 +47,8 @@ class Layer(Record):
 
 
 class Coverage(Record):
+    """The days of a window, and which of them each pinned package has an artifact for."""
+
     days: list[Day]
     layers: list[Layer]
 

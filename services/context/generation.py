@@ -53,12 +53,16 @@ _NOTHING_TO_DRAW_ON = "Sentiment has nothing to draw on. Import a calendar or he
 
 
 class Due(NamedTuple):
+    """An artifact that is still to be written. `effective` is in seconds in UTC."""
+
     package: ContextPackage
     date: str
     effective: int
 
 
 class Unwritten(NamedTuple):
+    """An artifact that could not be written, and why."""
+
     package: str
     date: str
     why: str
@@ -69,6 +73,8 @@ class Unwritten(NamedTuple):
 
 @dataclass
 class Generated:
+    """What a generation wrote, what failed, and what it spent."""
+
     written: list[Due] = field(default_factory=list)
     failed: list[Unwritten] = field(default_factory=list)
     # Why the rest was not tried: a stop, the cap, or the provider.

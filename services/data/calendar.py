@@ -36,6 +36,8 @@ Key = tuple[int, str, str]
 
 @dataclass
 class CalendarReport:
+    """How many events an import changed. `first` and `last` are in seconds in UTC."""
+
     first: int = 0
     last: int = 0
     added: int = 0

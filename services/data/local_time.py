@@ -50,6 +50,6 @@ def format_time(seconds: float, zone: ZoneInfo | None = None) -> str:
 
 def _read(text: str, end: bool) -> datetime:
     try:
-        return datetime.combine(date.fromisoformat(text) + timedelta(days=end), time())
+        return datetime.combine(date.fromisoformat(text) + timedelta(days=1 if end else 0), time())
     except ValueError:
         return datetime.fromisoformat(text)

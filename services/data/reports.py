@@ -7,7 +7,9 @@ from cortiq.errors import Notice
 from cortiq.market.clock import naive
 
 
-class Report(Protocol):
+class DataReport(Protocol):
+    """What the faces need of any import's or download's result."""
+
     @property
     def warnings(self) -> list[Notice]: ...
 

@@ -19,6 +19,8 @@ from services.store.home import Home
 
 
 class Endpoint(NamedTuple):
+    """A provider's address, and in words where its key is kept."""
+
     name: str
     has_key: bool
     state: str
@@ -40,6 +42,8 @@ class ModelFacts(UserConfig):
 
 
 class KnownModel(NamedTuple):
+    """A model, the price in force (USD a million tokens), and where that comes from."""
+
     own: ModelFacts
     price: Price | None
     source: str

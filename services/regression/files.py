@@ -37,6 +37,8 @@ class Pair(UserConfig):
 
 
 class Dataset(UserConfig):
+    """The market data that a test plays on. Paths are relative to the test's file."""
+
     candles: str = Field(description="Parquet or CSV, with the columns of `cortiq data export`.")
     spec: SymbolSpec
     longer_history: dict[Literal["H1", "D1"], str] = Field(
@@ -54,6 +56,8 @@ class Dataset(UserConfig):
 
 
 class Window(UserConfig):
+    """The period that a test plays."""
+
     start: AwareDatetime
     end: AwareDatetime
 
@@ -78,13 +82,16 @@ class RegressionTest(UserConfig):
     expected: dict[str, Any] | None = Field(None, description="The pinned report.")
 
     def facts(self) -> dict[str, Any]:
-        checks = ["golden"] * (self.expected is not None)
+        checks = [] if self.expected is None else ["golden"]
         checks += self.properties.model_dump(exclude_defaults=True)
-        checks += ["fuzz"] * bool(self.fuzz)
+        if self.fuzz:
+            checks.append("fuzz")
         return {"session": self.session, **self.window.model_dump(mode="json"), "checks": checks}
 
 
 class Recorded(Record):
+    """A model's reply as a test keeps it, to be played again without a call."""
+
     # The digest of the prompt that was answered.
     prompt: str
     reply: str
@@ -94,6 +101,8 @@ class Recorded(Record):
 
 
 class Recording(NamedTuple):
+    """A recorded reply with the text of its prompt, against which a changed prompt is shown."""
+
     recorded: Recorded
     prompt: str
 

@@ -27,6 +27,8 @@ Answering = Callable[[Request, View, int], Recorded]
 
 
 class PromptChangedError(CortiqError):
+    """A cycle's prompt has no recorded reply. `diff` shows how it has changed."""
+
     def __init__(self, number: int, time: int, prompt: str) -> None:
         super().__init__(f"The prompt of cycle {number} ({iso(time)}) has no recorded reply.")
         self._number, self._prompt, self.diff = number, prompt, ""

@@ -17,7 +17,7 @@ from services.regression.playing import Answering, Live, play_live
 from services.regression.running import run_suite
 
 
-class DryRun(Live):
+class CallQuoter(Live):
     """Adds each call up instead of making it. The reply recorded for the same cycle stands in."""
 
     quote = Quote()
@@ -40,17 +40,18 @@ class DryRun(Live):
 
 
 def quote_run(place: Path, seed: int | None) -> Quote:
-    run_suite(place, seed=seed, live=(dry := DryRun()))
-    return dry.quote
+    quoter = CallQuoter()
+    run_suite(place, seed=seed, live=quoter)
+    return quoter.quote
 
 
 def quote_bless(place: Path) -> Quote:
-    dry = DryRun()
+    quoter = CallQuoter()
     for path in find_tests(place):
         # Blessing reports a test that cannot be played, and buys nothing for it.
         with suppress(CortiqError):
             test = read_test(path)
             replies = path.parent / test.replies
             recorded = read_replies(replies) if replies.exists() else []
-            play_live(scenario_of(test, path.parent), test.max_cycles, recorded, dry)
-    return dry.quote
+            play_live(scenario_of(test, path.parent), test.max_cycles, recorded, quoter)
+    return quoter.quote

@@ -43,6 +43,8 @@ BYTES_FOR_A_PROCESS = 8_000_000
 
 
 class Failure(Record):
+    """One reason why a test failed. `path` leads to the value in the pinned report."""
+
     # changed, vanished, appeared, property, prompt, rules or invalid.
     kind: str
     message: str
@@ -55,6 +57,8 @@ class Failure(Record):
 
 
 class Result(Record):
+    """How one regression test went."""
+
     name: str
     passed: bool
     failures: list[Failure]
@@ -62,6 +66,8 @@ class Result(Record):
 
 
 class SuiteResult(Record):
+    """How all the regression tests of a folder went."""
+
     passed: bool
     message: str
     tests: list[Result]

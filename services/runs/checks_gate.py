@@ -17,6 +17,8 @@ _VARIANT = "That was for the session; this variant of it was not checked."
 
 
 class Gate(Record):
+    """Whether a session's checks let it run, and why. `passed` and `failing` count cases."""
+
     state: State
     message: str
     remedy: str = ""

@@ -41,6 +41,8 @@ def why_not_parallel(session: Session, concurrency: int = DEFAULT_CONCURRENCY) -
 
 
 class DaysAhead:
+    """Threads that buy the replies of later days, so that the run finds them stored."""
+
     def __init__(
         self, replay: Replay, gateway: ModelGateway, concurrency: int, max_cycles: int
     ) -> None:

@@ -18,6 +18,8 @@ from services.store.home import Home
 
 
 class Previewed(NamedTuple):
+    """A run's first prompt and its price. `time` is in seconds in UTC."""
+
     time: int
     request: Request
     quote: Quote
@@ -34,7 +36,10 @@ def preview_prompt(home: Home, session: Session, time: int | None = None) -> Pre
     start = latest_window(home, session, 1)[0] if time is None else time
     planned = plan(home, RunRequest(session, start, start + WEEK))
     # A missing key or a closed gate stops a run, but not a look at its prompt.
-    if not (scenario := planned.scenario) or not (replay := Replay(scenario)).advance():
+    if not (scenario := planned.scenario):
+        raise RefusedError(*planned.refusals)
+    replay = Replay(scenario)
+    if not replay.advance():
         raise RefusedError(*planned.refusals)
     request = Prompter([scenario]).request(replay.views()[0])
     return Previewed(replay.time, request, quote_for(home, session.provider, [request]))

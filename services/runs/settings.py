@@ -37,6 +37,9 @@ class Conversion(Record):
 
 
 class RunSettings(Record):
+    """All that decides a run's results besides its replies. Times are in seconds in UTC, and
+    `capital` is in the account's currency."""
+
     session: Session
     parameters: dict[str, Value]
     spec: SymbolSpec

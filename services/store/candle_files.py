@@ -23,6 +23,8 @@ MONTHS_KEPT = 15
 
 @dataclass(frozen=True)
 class MonthFile:
+    """A stored file of candles. `first` and `last` are open times, in seconds in UTC."""
+
     month: str
     digest: str
     bars: int
@@ -111,7 +113,8 @@ def read_months(
 ) -> Candles:
     """Months joined in place, so that memory holds them once. `compact` keeps points in 32 bits
     where they are so small that a hundred times as much would still fit."""
-    total, narrow = sum(file.bars for file in files), (*PRICES, "spread") * compact
+    total = sum(file.bars for file in files)
+    narrow = (*PRICES, "spread") if compact else ()
     kinds: dict[str, Any] = COLUMNS | dict.fromkeys(narrow, np.int32)
     joined = Candles(**{name: np.empty(total, kind) for name, kind in kinds.items()})
     start = 0

@@ -18,6 +18,8 @@ CaseStatus = Literal["passed", "failed", "unwritten", "error", "disabled"]
 
 
 class CaseResult(Record):
+    """How one case went. `digest` says exactly which version of the case it was."""
+
     name: str
     category: Category
     digest: str
@@ -35,6 +37,8 @@ class CaseResult(Record):
 
 
 class CheckRun(Record):
+    """The results of one version of a suite on one version of a session. Costs are in USD."""
+
     session_digest: str
     suite_digest: str
     results: tuple[CaseResult, ...]

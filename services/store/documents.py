@@ -17,6 +17,8 @@ M = TypeVar("M", bound=UserConfig)
 
 @dataclass(frozen=True)
 class Version(Generic[M]):
+    """One saved state of a document. `number` counts from 1; `saved_at` is seconds in UTC."""
+
     name: str
     number: int
     saved_at: int

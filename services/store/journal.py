@@ -21,6 +21,8 @@ from services.store.schema import cycles, replies
 
 
 class JournalEntry(NamedTuple):
+    """One cycle of a run: what was booked, and the replies that it came from."""
+
     cycle: CycleRow
     # The digest of the prompt.
     request: str

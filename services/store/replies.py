@@ -12,7 +12,7 @@ from services.store.home import Home
 from services.store.schema import cycles, replies
 
 # Who may have a reply again. An unreadable one is only for its own job, to resume after a crash.
-Reuse = Literal["anyone", "job", "nobody"]
+ReusableBy = Literal["anyone", "job", "nobody"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Reply:
     output_tokens: int = 0
     cost: float | None = 0.0
     latency: float = 0.0
-    reuse: Reuse = "nobody"
+    reuse: ReusableBy = "nobody"
     # The model behind the address, as far as the server told.
     served_by: str | None = None
     # None until it is stored.

@@ -28,6 +28,8 @@ MAX_RUNS = 200
 
 
 class Variant(NamedTuple):
+    """One run of a study, with the label that tells it from the others."""
+
     label: str
     request: RunRequest
 
@@ -73,13 +75,14 @@ class Design(UserConfig):
             concurrency=self.concurrency,
             variant_of=self.session,
         )
-        when = [f"from {iso(window[0])[:10]}"] * (len(self.windows) > 1)
+        when = [f"from {iso(window[0])[:10]}"] if len(self.windows) > 1 else []
         choices = product(*map(dict.fromkeys, self.parameters.values()))
         # Repeats come last, so a study that reaches its cap has tried everything once.
         for repeat, provider, values in product(range(self.repeats), providers, choices):
             chosen = dict(zip(self.parameters, values, strict=True))
             parts = [provider.model or "baseline", *(f"{k}={v}" for k, v in chosen.items()), *when]
-            parts += [f"repeat {repeat + 1}"] * (self.repeats > 1)
+            if self.repeats > 1:
+                parts.append(f"repeat {repeat + 1}")
             request = replace(plain, parameters=chosen, repeat=repeat, fresh=repeat > 0)
             yield Variant(", ".join(parts), self._by(provider, request))
         if self.control and all(provider.kind != "baseline" for provider in providers):
@@ -93,6 +96,8 @@ class Design(UserConfig):
 
 
 class StudyEstimate(Forecast):
+    """The forecast for all of a study's runs together. `runs` holds their labels."""
+
     runs: list[str]
     warnings: list[Notice]
     refusals: list[Notice]

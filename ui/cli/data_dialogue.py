@@ -20,7 +20,7 @@ from services.data.files.stamps import STAMPS, StampsQuestion
 from services.data.files.time_column import DateOrderQuestion
 from services.data.merging import ReplaceQuestion
 from services.data.quality import DigitsQuestion
-from services.data.reports import Report
+from services.data.reports import DataReport
 from services.data.symbols import SPEC_LABELS, SpecQuestion
 from services.store.home import Home
 from ui.cli.output import PAUSED, err, out, print_json
@@ -51,7 +51,7 @@ def asking(work: Callable[[Answers], T], answers: Answers) -> T:
             answers = replace(answers, **changes)
 
 
-def print_report(report: Report, as_json: bool = False) -> None:
+def print_report(report: DataReport, as_json: bool = False) -> None:
     if as_json:
         print_json(report.facts())
     else:
@@ -73,10 +73,10 @@ def progress_shown() -> Iterator[Callable[..., None]]:
 
 def download_asking(
     home: Home, name: str, start: int, end: int, zone: str | None = None, path: str | None = None
-) -> Report:
+) -> DataReport:
     from services.data.terminal.download import connect, download
 
-    def work(answers: Answers) -> Report:
+    def work(answers: Answers) -> DataReport:
         with progress_shown() as progress:
             clock = answers.zone_of(terminal.server)
             return download(home, terminal, name, start, end, clock, progress)
@@ -108,7 +108,7 @@ def offer_download(home: Home, name: str, start: int, end: int) -> bool:
     return True
 
 
-def _warn(report: Report) -> None:
+def _warn(report: DataReport) -> None:
     for warning in report.warnings:
         label = "Skipped" if warning.code == "bad_line" else "Warning"
         err.print(f"{label}: {warning}", style="yellow", soft_wrap=True)

@@ -162,7 +162,7 @@ def _watch(studies: "Studies", begin: Callable[[], str], as_json: bool) -> NoRet
     from services.studies.records import get_study
     from ui.cli.watch import EXIT_CODES, counting_interrupts, follow
 
-    def standing() -> tuple[float, str]:
+    def read_progress() -> tuple[float, str]:
         study = get_study(studies.home, study_id)
         begun, total = len(study.runs), len(study.labels)
         return max(begun - 1, 0) / total, f"run {begun} of {total}, {study.spent_in_words}"
@@ -170,6 +170,6 @@ def _watch(studies: "Studies", begin: Callable[[], str], as_json: bool) -> NoRet
     with counting_interrupts() as presses:
         study_id = begin()
         err.print(f"Study {study_id} is under way. Ctrl-C pauses it.")
-        study = follow(studies.job(study_id), presses, studies.pause_own, standing)
+        study = follow(studies.job(study_id), presses, studies.pause_own, read_progress)
     show(study_id, as_json)
     raise typer.Exit(EXIT_CODES.get(study.status, DONE))

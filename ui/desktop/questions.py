@@ -54,7 +54,8 @@ def clock_options(fitting: tuple[str, ...]) -> dict[str | None, str]:
     """No clock is chosen for the user."""
     options: dict[str | None, str] = {None: "Choose the clock…"}
     for name in dict.fromkeys([*fitting, *NAMED_CLOCKS, *zone_names()]):
-        mark, about = "✓ " * (name in fitting), describe_clock(name)
+        mark = "✓ " if name in fitting else ""
+        about = describe_clock(name)
         options[name] = f"{mark}{name}{about and f' ({about})'}"
     return options
 

@@ -72,7 +72,7 @@ def _order(story: Story, order: int, selected: int | None) -> Iterator[Section]:
         )
         lines = [(result, money_tone(trade.net)), (detail, "muted")]
         doubt = "The order of events in its minute is unknown, so it was booked against the trade."
-        yield Section("Result", lines + [(doubt, "warning")] * trade.ambiguous)
+        yield Section("Result", [*lines, (doubt, "warning")] if trade.ambiguous else lines)
 
 
 def _call(story: Story, number: int) -> Iterator[Section]:
@@ -81,4 +81,4 @@ def _call(story: Story, number: int) -> Iterator[Section]:
     yield Section("Next cycle", asked)
     cost = "Free: a stored reply was reused" if c.reused else dollars(c.cost)
     usage = f"{c.input_tokens:,} tokens in, {c.output_tokens:,} out, {c.latency:.1f} s"
-    yield Section("Cost", [(cost, ""), *[(usage, "muted")] * bool(c.input_tokens)])
+    yield Section("Cost", [(cost, ""), (usage, "muted")] if c.input_tokens else [(cost, "")])

@@ -14,6 +14,8 @@ SHOWN = 8
 
 @dataclass(frozen=True, order=True)
 class BadLine:
+    """A line that cannot be imported, and why. Lines count from 1."""
+
     file: str
     line: int
     reason: str

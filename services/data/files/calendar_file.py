@@ -53,7 +53,7 @@ _NO_TIME = re.compile(r"(?i)|all.?day|tentative|day \d|.* data|\d+\w\w\W+\d+\w\w
 
 
 @dataclass(frozen=True)
-class Entry:
+class CalendarRow:
     """An event on the file's own clock, unless it is `zoned`."""
 
     event: CalendarEvent
@@ -85,7 +85,7 @@ class CalendarFile:
         self._time = TimeColumn(table, order)
         self.zone = self._time.zone
         self.source = f"calendar {','.join(table.header).casefold()}"
-        self.entries: list[Entry] = []
+        self.entries: list[CalendarRow] = []
         rows = 0
         for block in table.blocks([*self._time.columns, *table.roles.values()]):
             if (rows := rows + len(block)) > MAX_EVENTS:
@@ -96,7 +96,7 @@ class CalendarFile:
         if sum(entry.midnight for entry in self.entries) > len(self.entries) / 100:
             self.entries = [replace(e, timed=False) if e.midnight else e for e in self.entries]
 
-    def _read(self, block: Block) -> Iterator[Entry]:
+    def _read(self, block: Block) -> Iterator[CalendarRow]:
         texts = {role: self._table.texts(block, index) for role, index in self._table.roles.items()}
         clock_cells = block.cells[self._time.columns[-1]].to_pylist()
         times, dates = self._time.read(block), self._time.read_dates(block)
@@ -133,7 +133,7 @@ class CalendarFile:
                     ),
                 )
                 zoned = times.zoned[row] or times.unix[row]
-                yield Entry(event, line, *map(bool, (zoned, timed, times.midnight[row])))
+                yield CalendarRow(event, line, *map(bool, (zoned, timed, times.midnight[row])))
                 continue
             self.bad.add(1, [BadLine(self.name, line, reason)] if self.bad.count < 100 else [])
 

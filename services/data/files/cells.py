@@ -62,8 +62,10 @@ def has_decimal_commas(samples: Iterable[str]) -> bool:
     for sample in samples:
         if last := re.search(r"([.,])(\d+)\s*$", sample):
             clear = len(last[2]) != 3 or not re.fullmatch(r"\s*[1-9]\d{0,2}.\d+\s*", sample)
-            commas += clear and last[1] == ","
-            points += clear and last[1] == "."
+            if clear and last[1] == ",":
+                commas += 1
+            elif clear:
+                points += 1
             unclear += 1 if last[1] == "," else -1
     # 103,811 alone is taken as a fraction. Were it not, the symbol's digits would refuse it.
     return commas > points if commas or points else unclear > 0

@@ -21,7 +21,8 @@ class TickFolder:
         self._last = {"bid": np.nan, "ask": np.nan}
 
     def fold(self, ticks: Rows) -> Rows:
-        bid, ask = self._standing("bid", ticks["bid"]), self._standing("ask", ticks["ask"])
+        bid = self._filled_forward("bid", ticks["bid"])
+        ask = self._filled_forward("ask", ticks["ask"])
         quoted = ~np.isnan(bid)
         bid, ask, millis = bid[quoted], ask[quoted], ticks["millis"][quoted]
         minutes = millis // (MINUTE * 1000) * MINUTE
@@ -43,7 +44,7 @@ class TickFolder:
             "spread": np.add.reduceat(np.nan_to_num(ask - bid).clip(0), starts),
         }
 
-    def _standing(self, side: str, prices: Floats) -> Floats:
+    def _filled_forward(self, side: str, prices: Floats) -> Floats:
         """MetaTrader leaves a side empty when it has not moved."""
         prices = np.concatenate(([self._last[side]], prices))
         prices = prices[

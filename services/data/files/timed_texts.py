@@ -20,6 +20,8 @@ HEADINGS = TIME_HEADINGS | {
 
 
 class TimedText(NamedTuple):
+    """A row of such a file. `time` is in seconds in UTC; `date_only` if it gave no hour."""
+
     time: int
     date_only: bool
     text: str

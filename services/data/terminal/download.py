@@ -71,7 +71,8 @@ class DownloadReport:
         }
 
     def lines(self) -> list[str]:
-        left_out = f", {len(self.unusable):,} impossible or not M1 left out" * bool(self.unusable)
+        unusable = len(self.unusable)
+        left_out = f", {unusable:,} impossible or not M1 left out" if unusable else ""
         longer = " and ".join(f"{n:,} {name}" for name, n in self.longer_added.items() if n)
         return [
             f"{self.symbol.name}: {self.added:,} candles added{left_out}.",

@@ -40,6 +40,8 @@ class Reusable:
 
 
 class DryRun:
+    """Plays a run without a call, to size its prompts in tokens and find stored replies."""
+
     def __init__(self, home: Home, settings: RunSettings, scenario: Scenario) -> None:
         self._home, self._settings, self._scenario = home, settings, scenario
         self._replay = Replay(scenario)

@@ -28,6 +28,8 @@ SECONDS_PER_CYCLE, SECONDS_PER_CALL = 0.0005, 0.005
 
 
 class Range(Record):
+    """A low, a likely and a high figure, in the unit of the field that holds it."""
+
     low: int | float
     likely: int | float
     high: int | float
@@ -49,6 +51,8 @@ class Reuse(Record):
 
 
 class Parallel(Record):
+    """Whether several days can be asked for at once and, if not, why."""
+
     applies: bool
     days_at_once: int
     reason: str | None
@@ -83,9 +87,9 @@ def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Ses
     if not len(due):
         return Forecast()
 
-    rehearsal = DryRun(home, settings, scenario)
+    dry_run = DryRun(home, settings, scenario)
     reached = due[: math.ceil(cap / rates[1])]
-    stored = rehearsal.reusable(reached)
+    stored = dry_run.reusable(reached)
     room = min(cap, sum(day.stop - day.first for day in days)) - stored.cycles
     unfound = len(due) - int(stored.found.sum())
     rest = [min(_whole(rate * unfound), room) for rate in rates]
@@ -97,7 +101,7 @@ def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Ses
         calls = [0, 0, 0]
     cycles = [stored.cycles + count for count in rest]
 
-    prompt = rehearsal.prompt_tokens(reached, known.rationale)
+    prompt = dry_run.prompt_tokens(reached, known.rationale)
     prompt += _history_tokens(session.package.trade_history, known.trades_per_cycle * cycles[1])
     read = _around(prompt * known.input_ratio, inputs)
     longest = max(provider.max_output_tokens, known.output_tokens if known.runs else 0)

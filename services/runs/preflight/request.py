@@ -26,6 +26,8 @@ RUN_WARNINGS = {
 
 @dataclass(frozen=True)
 class RunRequest:
+    """A run as the user asks for it, unchecked. `capital` is in the account's currency."""
+
     # A stored session's name, a TOML file, or the session itself.
     session: str | Session
     # UTC seconds, or ISO 8601 as the user typed it.

@@ -109,7 +109,7 @@ def _columns() -> list[Column[Run]]:
             lambda run: run.unread,
             30,
             icon=lambda run: ("dot", "accent") if run.unread else None,
-            tip=lambda run: "It ended while you were elsewhere." * run.unread,
+            tip=lambda run: "It ended while you were elsewhere." if run.unread else "",
         ),
         Column(
             "Status",
@@ -135,7 +135,7 @@ def _columns() -> list[Column[Run]]:
         Column("Cost", lambda run: dollars(run.cost), lambda run: run.cost, 86, True),
         Column(
             "Notes",
-            lambda run: run.notes or f"Study: {run.model}" * bool(run.study_id),
+            lambda run: run.notes or (f"Study: {run.model}" if run.study_id else ""),
             tone=lambda _: "muted",
         ),
     ]

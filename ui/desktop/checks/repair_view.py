@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from cortiq.checks.changes import Group
 from cortiq.wording import counted, dollars
 from services.checks.repairs import Repair
-from services.checks.review import Section, sections
+from services.checks.review import ChangeGroup, sections
 from services.llm.budget import paid
 from ui.desktop import kit
 from ui.desktop.kit import STRETCH, Button, Label, column, row
@@ -47,7 +47,7 @@ class RepairView(QWidget):
         for section in sections(repair) if repair.ending else ():
             self._content.addWidget(self._card(section))
 
-    def _card(self, section: Section) -> kit.Card:
+    def _card(self, section: ChangeGroup) -> kit.Card:
         body = self.groups[section.group] = kit.boxed(details := column(spacing=6))
         for change in section.changes:
             diff = kit.DiffView(change.diff)

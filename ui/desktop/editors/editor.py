@@ -25,13 +25,13 @@ class Editor(QWidget, Generic[M]):
     # After each pause in typing, and each load.
     checked = Signal()
 
-    def __init__(self, ctx: AppContext, shelf: DocumentStore[M], form: Group) -> None:
+    def __init__(self, ctx: AppContext, store: DocumentStore[M], form: Group) -> None:
         super().__init__()
-        self.ctx, self.shelf, self.form = ctx, shelf, form
+        self.ctx, self.store, self.form = ctx, store, form
         self.stored: Version[M] | None = None
         # None while a field is wrong.
         self.content: M | None = None
-        self.tabs, self.history = QTabWidget(), History(ctx, shelf, self.restore)
+        self.tabs, self.history = QTabWidget(), History(ctx, store, self.restore)
         self._untouched: Any = None
         self._timer = QTimer(self, interval=CHECK_AFTER_MS, singleShot=True)
         self._timer.timeout.connect(self.check)
@@ -67,7 +67,7 @@ class Editor(QWidget, Generic[M]):
 
     def check(self) -> M | None:
         self._timer.stop()
-        self.content = validated(self.shelf.model, self.form)
+        self.content = validated(self.store.model, self.form)
         self.checked.emit()
         return self.content
 
@@ -81,8 +81,8 @@ class Editor(QWidget, Generic[M]):
                 return
 
 
-def simple_editor(ctx: AppContext, shelf: DocumentStore[M], form: Group, title: str) -> Editor[M]:
-    editor = Editor(ctx, shelf, form)
+def simple_editor(ctx: AppContext, store: DocumentStore[M], form: Group, title: str) -> Editor[M]:
+    editor = Editor(ctx, store, form)
     editor.add_tab(title, Card("", form))
     editor.tabs.addTab(editor.history, "History")
     return editor

@@ -16,10 +16,10 @@ class History(QWidget):
     """The tab that lists a document's versions and restores one."""
 
     def __init__(
-        self, ctx: AppContext, shelf: DocumentStore[Any], restore: Callable[[Any], object]
+        self, ctx: AppContext, store: DocumentStore[Any], restore: Callable[[Any], object]
     ) -> None:
         super().__init__()
-        self._ctx, self._shelf = ctx, shelf
+        self._ctx, self._store = ctx, store
         self.table: Table[Version[Any]] = Table(
             [
                 Column("Version", lambda v: str(v.number), width=76),
@@ -42,7 +42,7 @@ class History(QWidget):
 
     def show_versions(self, name: str | None) -> None:
         self._ctx.call(
-            lambda: self._shelf.history(self._ctx.home, name) if name else [],
+            lambda: self._store.history(self._ctx.home, name) if name else [],
             self._take,
             owner=self,
             latest="versions",

@@ -7,12 +7,12 @@ from services.library.documents import DATA_PACKAGES, PLAYBOOKS
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors import sections
 from ui.desktop.editors.editor import simple_editor
+from ui.desktop.editors.library_page import LibraryPage
 from ui.desktop.editors.session_editor import BLANK_SESSION, SessionEditor
-from ui.desktop.editors.shelf_page import ShelfPage
 from ui.desktop.kit import Button
 
 
-class SessionsPage(ShelfPage[Session]):
+class SessionsPage(LibraryPage[Session]):
     """Lists and edits the stored sessions."""
 
     def __init__(self, ctx: AppContext) -> None:
@@ -25,7 +25,7 @@ class SessionsPage(ShelfPage[Session]):
             self.ctx.new_backtest(self.editor.stored.name)
 
 
-class PlaybooksPage(ShelfPage[Playbook]):
+class PlaybooksPage(LibraryPage[Playbook]):
     """Lists and edits the stored playbooks."""
 
     def __init__(self, ctx: AppContext) -> None:
@@ -34,7 +34,7 @@ class PlaybooksPage(ShelfPage[Playbook]):
         super().__init__(ctx, editor, "Playbooks", about, sections.BLANK_PLAYBOOK)
 
 
-class DataPackagesPage(ShelfPage[DataPackage]):
+class DataPackagesPage(LibraryPage[DataPackage]):
     """Lists and edits the stored data packages."""
 
     def __init__(self, ctx: AppContext) -> None:

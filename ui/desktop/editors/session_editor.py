@@ -116,9 +116,9 @@ class SessionEditor(Editor[Session]):
             return [
                 {
                     each.name: each.content.model_dump(mode="json")
-                    for each in shelf.all(self.ctx.home)
+                    for each in store.all(self.ctx.home)
                 }
-                for shelf in (PLAYBOOKS, DATA_PACKAGES)
+                for store in (PLAYBOOKS, DATA_PACKAGES)
             ]
 
         def show(found: list[dict[str, Any]]) -> None:

@@ -14,7 +14,7 @@ from services.data.files.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.dropped import Dropped, read_dropped
 from services.data.importing import import_candles
-from services.data.reports import Report
+from services.data.reports import DataReport
 from services.data.terminal import download
 from services.data.terminal.connection import why_unavailable
 from ui.desktop import kit
@@ -86,7 +86,7 @@ class Intake(QWidget):
         if not (dialog.ask() and (asked := dialog.asked)):
             return None
 
-        def fetch(answers: Answers) -> Report:
+        def fetch(answers: Answers) -> DataReport:
             with download.connect(self._ctx.home, asked.path, self._unless_stopped) as terminal:
                 period, zone = (asked.start, asked.end), answers.zone_of(terminal.server)
                 home, name = self._ctx.home, asked.symbol
@@ -95,12 +95,12 @@ class Intake(QWidget):
         return self._work("Connecting…", fetch, self._tell, stoppable=True)
 
     def _take_in_turn(
-        self, symbols: list[list[CandleFile]], calendars: list[Path], reports: list[Report]
+        self, symbols: list[list[CandleFile]], calendars: list[Path], reports: list[DataReport]
     ) -> None:
         """Each symbol's files, after a preview, and then the calendars. Cancel ends it all."""
         home = self._ctx.home
 
-        def tell(report: Report) -> None:
+        def tell(report: DataReport) -> None:
             reports.append(report)
             self._tell(*reports)
 
@@ -166,7 +166,7 @@ class Intake(QWidget):
         self._ctx.changed.emit("market")
         self._ctx.changed.emit("context")
 
-    def _tell(self, *reports: Report) -> None:
+    def _tell(self, *reports: DataReport) -> None:
         warnings = [str(warning) for report in reports for warning in report.warnings][:4]
         # Of several imports, the gist of each is enough.
         told = [" ".join(report.lines()[: 2 if reports[1:] else None]) for report in reports]

@@ -41,7 +41,7 @@ class EstimateView(kit.Card):
         else:
             facts = {
                 f"{len(found.runs)} runs": "\n".join(
-                    found.runs[:12] + ["…"] * bool(found.runs[12:])
+                    [*found.runs[:12], "…"] if len(found.runs) > 12 else found.runs
                 )
             }
         for topic, text in facts.items():
@@ -56,6 +56,7 @@ class EstimateView(kit.Card):
 
     def _add_notices(self, notices: Sequence[Notice], tone: kit.Tone) -> None:
         texts = [*map(str, notices[:MOST_NOTICES])]
-        texts += [f"And {len(notices) - MOST_NOTICES} more."] * (len(notices) > MOST_NOTICES)
+        if len(notices) > MOST_NOTICES:
+            texts.append(f"And {len(notices) - MOST_NOTICES} more.")
         for text in texts:
             self._notices.addWidget(kit.Banner(text, tone))

@@ -22,15 +22,15 @@ M = TypeVar("M", bound=UserConfig)
 _TOML = "TOML files (*.toml)"
 
 
-class ShelfPage(QWidget, Generic[M]):
+class LibraryPage(QWidget, Generic[M]):
     """The base of the pages that create, open, save and delete one kind of document."""
 
     def __init__(
         self, ctx: AppContext, editor: Editor[M], title: str, about: str, blank: Mapping[str, Any]
     ) -> None:
         super().__init__()
-        self.ctx, self.editor, self.shelf, self._blank = ctx, editor, editor.shelf, blank
-        self._topic, noun = title.lower(), self.shelf.kind
+        self.ctx, self.editor, self.store, self._blank = ctx, editor, editor.store, blank
+        self._topic, noun = title.lower(), self.store.kind
         self.list: kit.Table[Version[M]] = kit.Table(
             [Column("Name", lambda version: version.name)], lambda version: version.name
         )
@@ -72,12 +72,12 @@ class ShelfPage(QWidget, Generic[M]):
 
     def new(self) -> None:
         if self.may_leave():
-            name = editing.unused_name(self.ctx.home, self.shelf, self._blank["name"])
+            name = editing.unused_name(self.ctx.home, self.store, self._blank["name"])
             self._edit(None, {**self._blank, "name": name})
 
     def reload(self, name: str | None = None) -> None:
         """Unsaved edits stay, unless another document is named."""
-        versions, stored = self.shelf.all(self.ctx.home), self.editor.stored
+        versions, stored = self.store.all(self.ctx.home), self.editor.stored
         self.list.set_rows(versions)
         here = stored.name if stored else None
         if self._editing and self.editor.dirty and name in (None, here):
@@ -96,7 +96,7 @@ class ShelfPage(QWidget, Generic[M]):
             self.ctx.notify("It cannot be saved yet: correct what is marked in red.", "warning")
             return False
         was = self.editor.stored.name if self.editor.stored else None
-        return self._store(lambda: editing.save_edited(self.ctx.home, self.shelf, content, was))
+        return self._change(lambda: editing.save_edited(self.ctx.home, self.store, content, was))
 
     def may_leave(self) -> bool:
         """Ask about unsaved edits. False if the user stays."""
@@ -110,7 +110,7 @@ class ShelfPage(QWidget, Generic[M]):
             self._undo_edits()
         return choice == "Discard" or (choice == "Save" and self.save())
 
-    def _store(self, work: Callable[[], Version[M] | None]) -> bool:
+    def _change(self, work: Callable[[], Version[M] | None]) -> bool:
         try:
             saved = work()
         except CortiqError as error:
@@ -158,22 +158,22 @@ class ShelfPage(QWidget, Generic[M]):
 
     def _duplicate(self) -> None:
         if self.may_leave() and (stored := self.editor.stored):
-            self._store(lambda: editing.duplicate(self.ctx.home, self.shelf, stored.name))
+            self._change(lambda: editing.duplicate(self.ctx.home, self.store, stored.name))
 
     def _delete(self) -> None:
         stored, text = self.editor.stored, "All of its versions go. Earlier runs keep their copies."
         if stored and kit.confirm(self, f"Delete “{stored.name}”?", text, "Delete", danger=True):
             self._stack.setCurrentIndex(0)
-            self._store(lambda: editing.delete(self.ctx.home, self.shelf, stored.name))
+            self._change(lambda: editing.delete(self.ctx.home, self.store, stored.name))
 
     def _import(self) -> None:
         def read(path: Path) -> Version[M]:
-            content = read_toml(path, self.shelf.model)
-            return self.shelf.save(self.ctx.home, editing.name_of(content), content)
+            content = read_toml(path, self.store.model)
+            return self.store.save(self.ctx.home, editing.name_of(content), content)
 
         if self.may_leave():
             for path in kit.pick_files(self, "Import", _TOML):
-                self._store(partial(read, path))
+                self._change(partial(read, path))
 
     def _export(self) -> None:
         if not (self.may_leave() and (stored := self.editor.stored)):
