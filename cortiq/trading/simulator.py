@@ -39,7 +39,7 @@ class Simulator:
         self._stop_out = account.stop_out_pct / 100 if stop_outs else None
         self._rank, self._in_own_order = session.rank, len(scenarios) == 1 and not session.rank
         self.screener = Screener(session.screen, portfolio.holdings) if session.screen else None
-        self.challenge = rules and ChallengeJudge(rules, portfolio, session.broker)
+        self.challenge = ChallengeJudge(rules, portfolio, session.broker) if rules else None
         self._judged_until, self._held_positions = self.time, False
 
     @cached_property
