@@ -13,8 +13,9 @@ from benchmarks import peers, workload
 from benchmarks.harness import Figure, best_of, command, peak_megabytes, scratch_home
 from cortiq.market.clock import DAY, iso
 from services.library.documents import SESSIONS
+from services.runs.records import list_runs
 from services.store.home import Home
-from services.store.runs import Run, list_runs
+from services.store.runs import Run
 from services.store.toml_files import write_toml
 from ui.cli.main import main
 

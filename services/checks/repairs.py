@@ -1,16 +1,17 @@
 """A session's latest repair as it is stored: its attempts, its ending and what was accepted."""
 
-import hashlib
 from typing import Literal
 
-from filelock import BaseFileLock, Timeout
 from pydantic import Field
 
 from cortiq.checks.case import Suite
 from cortiq.checks.changes import Content, Group
+from cortiq.errors import Notice
 from cortiq.records import Record
 from cortiq.session.session import Session
 from cortiq.wording import counted
+from services.jobs.job import JobKind
+from services.jobs.recovery import unless_working
 from services.runs.checks_gate import CHECKS_CHANGED, Gate
 from services.store.check_runs import delete_repair, repair_key
 from services.store.home import Home
@@ -18,6 +19,16 @@ from services.store.home import Home
 Goal = Literal["fix", "add"]
 Ending = Literal["green", "not_green", "could_not_run", "stopped"]
 GOALS: dict[Goal, str] = {"fix": "Fix failing checks with AI", "add": "Add missing checks with AI"}
+# A session's checks are run or repaired by one job at a time, in any process.
+CHECKS = JobKind(
+    "checks",
+    "Checks are being run",
+    Notice(
+        "checks_busy",
+        "The checks of {subject!r} are already being run or repaired.",
+        "Wait for that to end, or stop it.",
+    ),
+)
 _ENDINGS = {
     "not_green": "Could not get them green",
     "could_not_run": "Could not be run",
@@ -86,28 +97,25 @@ class Repair(Record):
         return f"Green after {counted(len(self.attempts), 'attempt')}{changed}."
 
 
-def job_lock(home: Home, name: str) -> BaseFileLock:
-    """Held while a session's checks are being run or repaired, in any process."""
-    return home.lock(f"checks-{hashlib.sha256(name.encode()).hexdigest()[:16]}")
-
-
 def store_repair(home: Home, repair: Repair) -> None:
     home.set_setting(repair_key(repair.base.session.name), repair.model_dump(mode="json"))
 
 
 def find_repair(home: Home, name: str) -> Repair | None:
-    repair = _read(home, name)
-    if repair is None or repair.ending:
-        return repair
-    try:
-        with job_lock(home, name).acquire(timeout=0):
-            # It may have ended since it was read.
-            if (repair := _read(home, name)) and not repair.ending:
-                ended = {"ending": "stopped", "why": "Cortiq was closed while it worked."}
-                store_repair(home, repair := repair.model_copy(update=ended))
-    except Timeout:
-        pass
-    return repair
+    def mark_interrupted() -> None:
+        # It may have ended since it was read.
+        if (repair := _read(home, name)) and not repair.ending:
+            ended = {"ending": "stopped", "why": "Cortiq was closed while it worked."}
+            store_repair(home, repair.model_copy(update=ended))
+
+    found = _read(home, name)
+    if (
+        found
+        and not found.ending
+        and unless_working(home, CHECKS.lock_name(name), mark_interrupted)
+    ):
+        return _read(home, name)
+    return found
 
 
 def discard_repair(home: Home, name: str) -> None:

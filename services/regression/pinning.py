@@ -25,11 +25,13 @@ from services.regression.files import (
 from services.regression.playing import Live, play_live
 from services.regression.running import Result, SuiteResult, failure_of, play_recorded, summed_up
 from services.runs.derive import derive
+from services.runs.records import get_run
 from services.runs.settings import load_settings
 from services.store.candle_files import read_months
 from services.store.home import Home
+from services.store.jobs import FINISHED
 from services.store.journal import read_entries, read_prompts
-from services.store.runs import FINISHED, begun_with, get_run
+from services.store.runs import begun_with
 from services.store.toml_files import write_toml
 from services.store.writing import writing
 

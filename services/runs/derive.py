@@ -15,8 +15,9 @@ from cortiq.prompt.decision import RULES_VERSION, Cycle
 from cortiq.prompt.view import View
 from services.runs.settings import RunSettings, load_scenario, load_settings
 from services.store.home import Home
+from services.store.jobs import FINISHED
 from services.store.journal import JournalEntry, entries_in
-from services.store.runs import FINISHED, Run, run_in
+from services.store.runs import Run, run_in
 
 
 def open_replay(home: Home, settings: RunSettings) -> Replay:

@@ -13,6 +13,7 @@ from cortiq.prompt.view import View
 from cortiq.records import Record
 from cortiq.session.parameters import Value
 from cortiq.session.provider import Provider
+from services.jobs.recovery import mark_interrupted
 from services.llm import prices
 from services.llm.budget import describe
 from services.llm.providers.answer import Usage
@@ -21,9 +22,10 @@ from services.runs.preflight.cost_words import swap_source
 from services.runs.settings import RunSettings, load_settings
 from services.store.charges import Spending, spent_by
 from services.store.home import Home
+from services.store.jobs import WORKING, Status
 from services.store.journal import JournalEntry, entries_in, replies_used
 from services.store.replies import Reply, bought_by, cost_of_used
-from services.store.runs import WORKING, Run, Status, begun_with, get_part, mark_interrupted, run_in
+from services.store.runs import Run, begun_with, get_part, run_in
 
 
 class ReportCycle(CycleRow):

@@ -1,19 +1,15 @@
 """Plays one run: consults the model, books its decisions and keeps the journal."""
 
-import logging
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
-
-from sqlalchemy import Connection
 
 from cortiq.analysis.report import cycle_row, results_json
 from cortiq.engine.replay import Replay
-from cortiq.errors import CortiqError
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.request import Request
 from services.jobs.gui_yield import WINDOW
+from services.jobs.job import Job
 from services.llm.budget import Budget
 from services.llm.consultation import Consultation, ModelTrader
 from services.llm.gateway import ModelGateway, Usable
@@ -25,10 +21,10 @@ from services.runs.output_limit import provider_of
 from services.runs.settings import RunSettings
 from services.store import journal
 from services.store.charges import spent_by
-from services.store.holds import asked_to_stop
-from services.store.home import Home
+from services.store.home import Home, Transaction
+from services.store.jobs import RUNS, Stop
 from services.store.replies import Reply, discard_unreadable
-from services.store.runs import Run, Status, count_spending, put_part, run_in, update_run
+from services.store.runs import Run, put_part, run_in, update_run
 
 MAX_UNREADABLE = 5
 # While replies cost nothing, the journal is written this often; else before every call.
@@ -38,7 +34,8 @@ RESULTS_SHARE = 0.1
 
 
 class Runner:
-    """The caller holds the run's lock, and `replay` has followed the journal so far."""
+    """Plays a run on from where its journal ends, and stores how it stops. The caller holds the
+    run's lock, and `replay` has followed the journal so far."""
 
     def __init__(self, home: Home, run: Run, settings: RunSettings, replay: Replay) -> None:
         self._home, self._run, self._settings, self._replay = home, run, settings, replay
@@ -46,42 +43,32 @@ class Runner:
         self._unreadable_in_a_row = 0
         self._began = self._saved_at = time.monotonic()
         self._results_due = 0.0
-        self._wish = run.wish
+        self._stop_request = run.stop_request
         priced = price_of(with_user_price(home, settings.session.provider))
         max_cost = run.max_cost if priced else None
         with home.read() as db:
             self._budget = Budget(max_cost, run.max_tokens, spent_by(db, [run.id]))
             self._provider = provider_of(db, run.id, settings)
 
-    def play(self) -> Run:
+    def play(self, job: Job) -> None:
+        """If it raises, paid replies are stored even so, and a resume finds them."""
+        pause = Stop("Paused")
         try:
-            self._play_to_a_stop()
-        except CortiqError as error:
-            self._fail(str(error))
-        except Exception as error:
-            logging.getLogger(__name__).exception("Run %s failed", self._run.id)
-            self._fail(f"Cortiq failed unexpectedly ({type(error).__name__}).")
-        with self._home.read() as db:
-            return run_in(db, self._run.id)
+            self._consult_while_due(job)
+        except HaltedError as halt:
+            pause = Stop("Paused", halt.code, str(halt))
+        except StoppedError:
+            pass
+        if self._replay.finished:
+            self._end(Stop("Completed", self._replay.stop_reason))
+        elif not self._end(pause):
+            self.cancel()
 
     def cancel(self) -> None:
         self._replay.finish()
-        self._end("Cancelled")
+        self._end(Stop("Cancelled"))
 
-    def _play_to_a_stop(self) -> None:
-        replay, reason, message = self._replay, None, None
-        try:
-            self._consult_while_due()
-        except HaltedError as halt:
-            reason, message = halt.code, str(halt)
-        except StoppedError:
-            pass
-        if replay.finished:
-            self._end("Completed", replay.stop_reason)
-        elif not self._end("Paused", reason, message):
-            self.cancel()
-
-    def _consult_while_due(self) -> None:
+    def _consult_while_due(self, job: Job) -> None:
         run, settings, replay = self._run, self._settings, self._replay
         with self._home.write() as db:
             update_run(db, run.id, status="Running")
@@ -92,7 +79,7 @@ class Runner:
             self._budget,
             fresh=settings.fresh,
             repeat=settings.repeat,
-            stopped=partial(asked_to_stop, self._home, run.id, run.study_id),
+            stopped=job.should_stop,
         )
         trader = ModelTrader(replay.scenarios, partial(self._ask, gateway))
         ahead = DaysAhead(replay, gateway, settings.concurrency, settings.max_cycles)
@@ -106,9 +93,9 @@ class Runner:
         def stops_here() -> bool:
             WINDOW.give_way()
             # Only once the provider has shown that it works.
-            if replay.cycles and not (self._wish or replay.cycles[-1].decision.error):
+            if replay.cycles and not (self._stop_request or replay.cycles[-1].decision.error):
                 ahead.keep_ahead()
-            return bool(self._wish)
+            return bool(self._stop_request)
 
         with gateway, ahead:
             replay.run(trader, booked, stops_here)
@@ -143,28 +130,22 @@ class Runner:
             self._results_due = began + (time.monotonic() - began) / RESULTS_SHARE
         with self._home.write() as db:
             self._write(db, snapshot)
-            self._wish = run_in(db, self._run.id).wish
+            self._stop_request = run_in(db, self._run.id).stop_request
         self._unsaved, self._saved_at = [], time.monotonic()
 
-    def _end(self, status: Status, reason: str | None = None, message: str | None = None) -> bool:
+    def _end(self, stop: Stop) -> bool:
         """False, with nothing done, if a pause has been overtaken by a cancel."""
         snapshot = results_json(self._replay, WINDOW.give_way)
         with self._home.write() as db:
-            if status == "Paused" and run_in(db, self._run.id).wish == "cancel":
+            if stop.status == "Paused" and run_in(db, self._run.id).stop_request == "cancel":
                 return False
             self._write(db, snapshot)
-            if reason in ("unreadable_replies", "replies_cut_off"):
+            if stop.reason in ("unreadable_replies", "replies_cut_off"):
                 discard_unreadable(db, self._run.id)
-            update_run(db, self._run.id, **ending(status, reason, message))
+            RUNS.stop(db, self._run.id, stop)
         return True
 
-    def _fail(self, message: str) -> None:
-        """Paid replies are stored already, so a resume finds those that the journal lacks."""
-        with self._home.write() as db:
-            update_run(db, self._run.id, **ending("Failed", "error", message))
-            count_spending(db, self._run.id)
-
-    def _write(self, db: Connection, snapshot: str | None) -> None:
+    def _write(self, db: Transaction, snapshot: str | None) -> None:
         run, replay = self._run, self._replay
         timeline, played = replay.simulator.timeline, replay.simulator.minutes_played
         journal.append(db, run.id, self._unsaved)
@@ -182,15 +163,3 @@ class Runner:
             cost=None if run.cost is None else self._budget.spent.cost,
             tokens=self._budget.spent.tokens,
         )
-
-
-def ending(status: Status, reason: str | None = None, message: str | None = None) -> dict[str, Any]:
-    """The columns of a run that has stopped working."""
-    return {
-        "status": status,
-        "stop_reason": reason,
-        "message": message,
-        "wish": None,
-        "ended_at": None if status == "Paused" else time.time(),
-        "unread": status != "Paused" or reason is not None,
-    }

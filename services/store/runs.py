@@ -1,38 +1,31 @@
-"""Runs' rows, their larger parts, and the one slot that an active run or study holds."""
+"""Runs' rows, and their larger parts."""
 
 import json
-import time
 import zlib
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from filelock import Timeout
-from sqlalchemy import Connection, Table, case, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
-from cortiq.errors import Notice, RefusedError, refusal
-from services.store.charges import spent_by
-from services.store.cleanup import delete_journal_in_steps, tidy_up
 from services.store.home import Home
-from services.store.reserve import use_reserve
-from services.store.schema import run_parts, runs, studies, tries
+from services.store.jobs import FINISHED, RUNS, Status, StopRequest
+from services.store.schema import run_parts, runs, tries
 
-Status = Literal["Queued", "Running", "Paused", "Completed", "Cancelled", "Failed"]
-WORKING = ("Queued", "Running")
-ACTIVE = (*WORKING, "Paused")
-RESUMABLE = ("Paused", "Failed")
-FINISHED = ("Completed", "Cancelled")
+_JSON_NAMES = {"stop_request": "wish"}
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run's status and its figures so far. Times are UTC seconds. `cost` and `max_cost` are in
+    USD, and `net_profit` in the account's currency."""
+
     id: str
     created_at: float
     ended_at: float | None
     status: Status
     stop_reason: str | None
     message: str | None
-    # What the user has asked of a working run, until it has done so.
-    wish: Literal["pause", "cancel"] | None
+    stop_request: StopRequest | None
     session: str
     session_version: int
     symbol: str
@@ -83,45 +76,28 @@ class Run:
         # It brings NumPy, which the window does not need to start.
         from cortiq.market.clock import iso
 
-        fields = vars(self) | dict(zip(("played_start", "played_end"), self.played, strict=True))
+        fields = {_JSON_NAMES.get(name, name): value for name, value in vars(self).items()}
+        fields["played_start"], fields["played_end"] = self.played
         del fields["played_from"]
         times = ("created_at", "ended_at", "start", "end", "reached", "played_start", "played_end")
         return fields | {name: fields[name] and iso(int(fields[name])) for name in times}
 
 
-def list_runs(home: Home) -> list[Run]:
+def all_runs(db: Connection) -> list[Run]:
     """Newest first."""
-    mark_interrupted(home)
-    with home.read() as db:
-        return [
-            Run(**r) for r in db.execute(select(runs).order_by(runs.c.created_at.desc())).mappings()
-        ]
-
-
-def get_run(home: Home, run_id: str) -> Run:
-    mark_interrupted(home)
-    with home.read() as db:
-        return run_in(db, run_id)
+    return [Run(**row) for row in RUNS.rows(db)]
 
 
 def run_in(db: Connection, run_id: str) -> Run:
-    row = db.execute(select(runs).filter_by(id=run_id)).mappings().first()
-    if row is None:
-        raise refusal(
-            "unknown_run", f"There is no run {run_id!r}.", "`cortiq runs list` shows them."
-        )
-    return Run(**row)
+    return Run(**RUNS.row(db, run_id))
+
+
+def add_run(db: Connection, run: Run) -> None:
+    db.execute(insert(runs), asdict(run))
 
 
 def update_run(db: Connection, run_id: str, **values: Any) -> None:
-    db.execute(update(runs).filter_by(id=run_id).values(values))
-
-
-def count_spending(db: Connection, run_id: str) -> None:
-    """Bring a run's cost up to the ledger, where it had no chance to."""
-    spent = spent_by(db, [run_id])
-    cost = case((runs.c.cost.is_(None), None), else_=spent.cost)
-    update_run(db, run_id, cost=cost, tokens=spent.tokens)
+    RUNS.update(db, run_id, **values)
 
 
 def annotate(
@@ -133,37 +109,13 @@ def annotate(
         update_run(db, run_id, notes=notes, unread=run.unread if unread is None else unread)
 
 
-def ask_to_pause(home: Home, run_id: str) -> None:
-    mark_interrupted(home)
-    with home.write() as db:
-        run = run_in(db, run_id)
-        if run.status in WORKING:
-            update_run(db, run_id, wish=run.wish or "pause")
-        elif run.status != "Paused":
-            raise wrong_status(run, "paused")
+def remember_outcome(db: Connection, run: Run) -> None:
+    """Keep, with its try, what a run that is about to be deleted had come to."""
+    db.execute(update(tries).filter_by(run_id=run.id).values(outcome=run.outcome()))
 
 
-def wrong_status(run: Run, verb: str) -> RefusedError:
-    return refusal("wrong_status", f"Run {run.id} is {run.status.lower()}, so it cannot be {verb}.")
-
-
-def delete_run(home: Home, run_id: str) -> None:
-    """Its replies stay, for other runs to reuse, and it still counts as a try."""
-    with home.explaining():
-        disk_is_full = use_reserve(home.folder)
-    mark_interrupted(home)
-    with home.write() as db:
-        if (run := run_in(db, run_id)).status in ACTIVE:
-            raise refusal("run_active", f"Run {run_id} is still active.", "Cancel it first.")
-        db.execute(update(tries).filter_by(run_id=run_id).values(outcome=run.outcome()))
-        if run.status in RESUMABLE:
-            # So that nobody resumes it while it goes.
-            update_run(db, run_id, status="Cancelled")
-    if disk_is_full:
-        delete_journal_in_steps(home, run_id)
-    with home.write() as db:
-        db.execute(delete(runs).filter_by(id=run_id))
-    tidy_up(home)
+def remove_run(db: Connection, run_id: str) -> None:
+    db.execute(delete(runs).filter_by(id=run_id))
 
 
 def put_part(db: Connection, run_id: str, name: str, json_text: str) -> None:
@@ -185,44 +137,3 @@ def begun_with(db: Connection, run_id: str) -> str:
 
 def get_part_value(db: Connection, run_id: str, name: str) -> Any:
     return json.loads(get_part(db, run_id, name) or "null")
-
-
-def slot_taken(db: Connection, *own_ids: str | None) -> Notice | None:
-    """Why nothing else may start, if an active run or study other than these holds the slot."""
-    for table, kind, command in ((studies, "Study", "studies"), (runs, "Run", "runs")):
-        for row in db.execute(select(table).where(table.c.status.in_(ACTIVE))).mappings():
-            if row["id"] not in own_ids:
-                of = f" ({row['session']})" if table is runs else ""
-                return Notice(
-                    "slot_taken",
-                    f"{kind} {row['id']}{of} is {row['status'].lower()}; only one can be active.",
-                    f"Let it end, or cancel it: `cortiq {command} cancel {row['id']}`.",
-                )
-    return None
-
-
-def mark_interrupted(home: Home) -> None:
-    """Whoever works on a run or study holds its lock, so a free one means its process died."""
-    with home.read() as db:
-        working = [
-            (table, job_id)
-            for table in (runs, studies)
-            for job_id in db.scalars(select(table.c.id).where(table.c.status.in_(WORKING)))
-        ]
-    for table, job_id in working:
-        try:
-            with home.lock(job_id).acquire(blocking=False), home.write() as db:
-                _mark_interrupted(db, table, job_id)
-        except Timeout:
-            continue
-
-
-def _mark_interrupted(db: Connection, table: Table, job_id: str) -> None:
-    still_working = update(table).where(table.c.id == job_id, table.c.status.in_(WORKING))
-    db.execute(still_working.filter_by(wish="pause").values(status="Paused", wish=None))
-    message = "Its process ended before it did. Resuming buys no stored reply again."
-    ending = {"unread": True, "ended_at": time.time()} if table is runs else {}
-    values = {"status": "Failed", "stop_reason": "interrupted", "message": message, "wish": None}
-    db.execute(still_working.values(values | ending))
-    if table is runs:
-        count_spending(db, job_id)

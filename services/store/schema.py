@@ -35,6 +35,11 @@ def _written_by() -> Column[Any]:
     return Column("written_by", Text, nullable=False, default=__version__, server_default="0.1.0")
 
 
+def _stop_request() -> Column[Any]:
+    """Select it through `JobTable.select`, which gives it this name in rows too."""
+    return Column("wish", Text, key="stop_request")
+
+
 def _run_key() -> Column[Any]:
     return Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
 
@@ -143,7 +148,7 @@ runs = Table(
     _required("status", Text),
     Column("stop_reason", Text),
     Column("message", Text),
-    Column("wish", Text),
+    _stop_request(),
     _required("session", Text),
     _required("session_version", Integer),
     _required("symbol", Text),
@@ -215,7 +220,7 @@ studies = Table(
     _required("status", Text),
     Column("stop_reason", Text),
     Column("message", Text),
-    Column("wish", Text),
+    _stop_request(),
     _required("body", JSON),
     _written_by(),
 )

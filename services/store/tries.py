@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, and_, insert, or_, select
 
+from services.store.jobs import RUNS
 from services.store.runs import Run
 from services.store.schema import runs, tries
 
@@ -48,7 +49,7 @@ def tries_beside(db: Connection, run_id: str) -> list[StoredTry]:
         tries.c.end > own.start,
         tries.c.by_rules == own.by_rules,
     )
-    rows = db.execute(select(runs).join(tries, tries.c.run_id == runs.c.id).where(beside))
+    rows = db.execute(RUNS.select().join(tries, tries.c.run_id == runs.c.id).where(beside))
     kept = {row["id"]: Run(**row) for row in rows.mappings()}
     return [_try(row, kept.get(row.run_id)) for row in db.execute(select(tries).where(beside))]
 

@@ -1,28 +1,27 @@
 """Stored studies."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from sqlalchemy import Connection, select, update
-
-from cortiq.errors import refusal
 from cortiq.market.clock import iso
+from services.jobs.recovery import mark_interrupted
 from services.llm.budget import describe
 from services.store.charges import Spending, spent_by
-from services.store.home import Home
-from services.store.runs import WORKING, Status, mark_interrupted
-from services.store.schema import studies
+from services.store.home import Home, Transaction
+from services.store.jobs import STUDIES, WORKING, Status, StopRequest
 from services.studies.design import Design
 
 
 @dataclass(frozen=True)
 class Study:
+    """A study's status, its runs and what they have spent. `created_at` is in UTC seconds."""
+
     id: str
     created_at: float
     status: Status
     stop_reason: str | None
     message: str | None
-    wish: Literal["pause", "cancel"] | None
+    stop_request: StopRequest | None
     design: Design
     # The run of each variant that has begun, in order.
     runs: tuple[str, ...]
@@ -62,8 +61,7 @@ def list_studies(home: Home) -> list[Study]:
     """Newest first."""
     mark_interrupted(home)
     with home.read() as db:
-        ids = db.scalars(select(studies.c.id).order_by(studies.c.created_at.desc())).all()
-        return [study_in(db, study_id) for study_id in ids]
+        return [study_in(db, row["id"]) for row in STUDIES.rows(db)]
 
 
 def get_study(home: Home, study_id: str) -> Study:
@@ -72,12 +70,8 @@ def get_study(home: Home, study_id: str) -> Study:
         return study_in(db, study_id)
 
 
-def study_in(db: Connection, study_id: str) -> Study:
-    row = db.execute(select(studies).filter_by(id=study_id)).mappings().first()
-    if row is None:
-        remedy = "`cortiq studies list` shows them."
-        raise refusal("unknown_study", f"There is no study {study_id!r}.", remedy)
-    fields = dict(row)
+def study_in(db: Transaction, study_id: str) -> Study:
+    fields = dict(STUDIES.row(db, study_id))
     body = fields.pop("body")
     del fields["written_by"]
     return Study(
@@ -90,7 +84,3 @@ def study_in(db: Connection, study_id: str) -> Study:
 
 def body_of(design: Design, runs: tuple[str, ...] = ()) -> dict[str, Any]:
     return {"design": design.model_dump(mode="json"), "runs": runs}
-
-
-def update_study(db: Connection, study_id: str, **values: Any) -> None:
-    db.execute(update(studies).filter_by(id=study_id).values(values))

@@ -1,33 +1,37 @@
 """Playing a study's runs one after the other, under one cap."""
 
-import logging
 import secrets
-import time
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import replace
-
-from filelock import BaseFileLock
-from sqlalchemy import insert, select
+from functools import partial
 
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
+from services.jobs.job import Job
+from services.jobs.resumable import ResumableJobs, resumable_kind
 from services.library.documents import SESSIONS
 from services.llm.budget import DEFAULT_MAX_COST, check_cap, unpriced_under_cap
 from services.llm.prices import price_of, with_user_price
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
-from services.store import schema
-from services.store.runs import FINISHED, RESUMABLE, WORKING, Run, Status, list_runs, slot_taken
+from services.runs.records import list_runs
+from services.store.jobs import FINISHED, RESUMABLE, STUDIES, Stop, slot_taken
+from services.store.runs import Run
+from services.store.studies import add_study, runs_of_study
 from services.studies.design import Design, estimate_study
-from services.studies.records import Study, body_of, get_study, study_in, update_study
+from services.studies.records import Study, body_of, study_in
 
 
-class Studies:
+class Studies(ResumableJobs[Study]):
+    """Plays studies in the background. A study holds the backtest slot until it ends."""
+
+    kind = resumable_kind(STUDIES, Backtests.kind.activity)
+
     def __init__(self, backtests: Backtests) -> None:
-        self._backtests, self.home = backtests, backtests.home
-        self._jobs: dict[str, Future[Study]] = {}
+        super().__init__(backtests.home, backtests.jobs)
+        self._backtests = backtests
 
     def start(self, design: Design, confirm: str | None = None) -> str:
         found, study_id = estimate_study(self.home, design), secrets.token_hex(4)
@@ -36,19 +40,14 @@ class Studies:
         if confirm not in (None, found.confirm):
             message = "The session, its candles or its artifacts have changed since the estimate."
             raise refusal("study_changed", message, "Estimate again.")
-        with self._backtests.holding(study_id) as lock:
+        with Job(self.home, self.kind, study_id) as job:
             with self.home.write() as db:
                 if taken := slot_taken(db):
                     raise RefusedError(taken)
                 SESSIONS.save_in(db, design.session.name, design.session)
-                row = {"id": study_id, "created_at": time.time(), "status": "Running"}
-                db.execute(insert(schema.studies), row | {"body": body_of(design)})
-            self._submit(study_id, lock)
+                add_study(db, study_id, body_of(design))
+            self._submit(job, partial(self._play, job))
         return study_id
-
-    def pause(self, study_id: str) -> None:
-        if not self._ask(study_id, "pause"):
-            _check_status(get_study(self.home, study_id), ("Paused",), "paused")
 
     def resume(
         self,
@@ -58,8 +57,8 @@ class Studies:
         max_output_tokens: int | None = None,
     ) -> None:
         check_cap("max_cost", max_cost)
-        _check_status(study := get_study(self.home, study_id), RESUMABLE, "resumed")
-        for _, request in study.design.variants():
+        self._require(study_id, RESUMABLE, "resumed")
+        for _, request in self._read(study_id).design.variants():
             if uncapped := unpriced_under_cap(self._provider(request), max_cost):
                 raise RefusedError(uncapped)
         given = {
@@ -68,70 +67,45 @@ class Studies:
             "max_output_tokens": max_output_tokens,
         }
         changes = {name: value for name, value in given.items() if value is not None}
-        with self._backtests.holding(study_id) as lock:
+        with Job(self.home, self.kind, study_id) as job:
             with self.home.write() as db:
-                _check_status(study := study_in(db, study_id), RESUMABLE, "resumed")
-                own = db.scalars(select(schema.runs.c.id).filter_by(study_id=study_id))
-                if taken := slot_taken(db, study_id, *own):
+                STUDIES.require(db, study_id, RESUMABLE, "resumed")
+                study = study_in(db, study_id)
+                if taken := slot_taken(db, study_id, *runs_of_study(db, study_id)):
                     raise RefusedError(taken)
                 design = study.design.replace(**changes)
                 body = body_of(design, study.runs)
-                update_study(
+                STUDIES.update(
                     db, study_id, status="Running", stop_reason=None, message=None, body=body
                 )
-            self._submit(study_id, lock)
+            self._submit(job, partial(self._play, job))
 
-    def cancel(self, study_id: str) -> None:
-        """The runs so far are kept."""
-        if not self._ask(study_id, "cancel"):
-            with self._backtests.holding(study_id) as lock:
-                _check_status(get_study(self.home, study_id), RESUMABLE, "cancelled")
-                self._end(study_id, "Cancelled")
-                lock.release()
+    def _read(self, job_id: str) -> Study:
+        with self.home.read() as db:
+            return study_in(db, job_id)
 
-    def job(self, study_id: str) -> Future[Study]:
-        return self._jobs[study_id]
+    def _cancel_at_rest(self, job_id: str) -> None:
+        self._end(job_id, Stop("Cancelled"))
 
-    def working(self) -> list[str]:
-        return [study_id for study_id, job in self._jobs.copy().items() if not job.done()]
+    def _fail(self, job_id: str, stop: Stop) -> None:
+        self._end(job_id, stop)
 
-    def pause_own(self) -> None:
-        for study_id in self.working():
-            self._ask(study_id, "pause")
+    def _play(self, job: Job) -> None:
+        try:
+            self._end(job.id, self._play_variants(job))
+        except CortiqError as error:
+            self._end(job.id, Stop("Paused", "refused", str(error)))
 
-    def _ask(self, study_id: str, wish: str) -> bool:
-        get_study(self.home, study_id)
-        with self.home.write() as db:
-            study = study_in(db, study_id)
-            if study.status in WORKING and study.wish != "cancel":
-                update_study(db, study_id, wish=wish)
-        return study.status in WORKING
-
-    def _submit(self, study_id: str, lock: BaseFileLock) -> None:
-        def job() -> Study:
-            try:
-                self._end(study_id, *self._play(study_id))
-            except CortiqError as error:
-                self._end(study_id, "Paused", "refused", str(error))
-            except Exception:
-                logging.getLogger(__name__).exception("Study %s failed", study_id)
-                self._end(study_id, "Failed", "error", "Cortiq failed unexpectedly.")
-            finally:
-                lock.release()
-            return get_study(self.home, study_id)
-
-        self._jobs[study_id] = self._backtests.background.submit(job)
-
-    def _play(self, study_id: str) -> tuple[Status, str | None, str | None]:
-        for number, (_, request) in enumerate(get_study(self.home, study_id).design.variants()):
-            study = self._with_every_run(study_id)
-            if study.wish:
-                return "Paused", None, None
+    def _play_variants(self, job: Job) -> Stop:
+        for number, (_, request) in enumerate(self._read(job.id).design.variants()):
+            study = self._with_every_run(job.id)
+            if study.stop_request:
+                return Stop("Paused")
             if run_id := self._begin(study, number, request):
-                run = self._await(study_id, run_id)
+                run = self._await(job, run_id)
                 if run.status in RESUMABLE:
-                    return run.status, run.stop_reason, _reworded(run, study)
-        return "Completed", None, None
+                    return Stop(run.status, run.stop_reason, _reworded(run, study))
+        return Stop("Completed")
 
     def _begin(self, study: Study, number: int, request: RunRequest) -> str | None:
         """Start or resume a variant's run with what is left of the caps. None if it has ended."""
@@ -157,45 +131,37 @@ class Studies:
         assert isinstance(request.session, Session)
         return with_user_price(self.home, request.session.provider)
 
-    def _await(self, study_id: str, run_id: str) -> Run:
-        job = self._backtests.job(run_id)
-        while not wait([job], 0.1).done:
-            with self.home.read() as db:
-                wish = db.scalar(select(schema.studies.c.wish).filter_by(id=study_id))
-            if wish:
+    def _await(self, job: Job, run_id: str) -> Run:
+        playing = self._backtests.job(run_id)
+        while not wait([playing], 0.1).done:
+            if job.stop_requested():
                 # It may have ended this very moment.
                 with suppress(RefusedError):
                     self._backtests.pause(run_id)
                 break
-        return job.result()
+        return playing.result()
 
     def _with_every_run(self, study_id: str) -> Study:
         """Also takes in a run that began just before its process died."""
-        query = select(schema.runs.c.id).filter_by(study_id=study_id).order_by("created_at")
         with self.home.write() as db:
             study = study_in(db, study_id)
-            runs = tuple(dict.fromkeys([*study.runs, *db.scalars(query)]))
-            update_study(db, study_id, body=body_of(study.design, runs))
+            runs = tuple(dict.fromkeys([*study.runs, *runs_of_study(db, study_id)]))
+            STUDIES.update(db, study_id, body=body_of(study.design, runs))
             return study_in(db, study_id)
 
-    def _end(
-        self, study_id: str, status: Status, reason: str | None = None, message: str | None = None
-    ) -> None:
+    def _end(self, study_id: str, stop: Stop) -> None:
         with self.home.write() as db:
             # A cancel may have overtaken a pause.
-            if status == "Completed" or (
-                status != "Cancelled" and study_in(db, study_id).wish != "cancel"
-            ):
-                update_study(
-                    db, study_id, status=status, stop_reason=reason, message=message, wish=None
-                )
+            overtaken = study_in(db, study_id).stop_request == "cancel"
+            cancelled = stop.status == "Cancelled" or (overtaken and stop.status != "Completed")
+            if not cancelled:
+                STUDIES.stop(db, study_id, stop)
                 return
         for run in list_runs(self.home):
             if run.study_id == study_id and run.status in RESUMABLE:
                 self._backtests.cancel(run.id)
         with self.home.write() as db:
-            ended = {"stop_reason": None, "message": None, "wish": None}
-            update_study(db, study_id, status="Cancelled", **ended)
+            STUDIES.stop(db, study_id, Stop("Cancelled"))
 
 
 def _reworded(run: Run, study: Study) -> str | None:
@@ -205,9 +171,3 @@ def _reworded(run: Run, study: Study) -> str | None:
     design = study.design
     cap = f"{design.max_tokens:,} tokens" if run.cost is None else f"${design.cost_cap:g}"
     return f"The study's cap of {cap} does not cover the next call."
-
-
-def _check_status(study: Study, allowed: tuple[str, ...], verb: str) -> None:
-    if study.status not in allowed:
-        message = f"Study {study.id} is {study.status.lower()}, so it cannot be {verb}."
-        raise refusal("wrong_status", message)

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from services.runs.records import list_runs
 from services.runs.report import read_report
 from services.store import schema
 from services.store.home import Home
 from services.store.market import find_symbol, load_candles
-from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, outcome, store, walk
 from tests.faults.processes import WEEK, ended, session_file, spawn, wait_until
 from tests.model_server import ModelServer

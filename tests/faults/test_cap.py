@@ -19,10 +19,10 @@ from services.llm.budget import Budget
 from services.llm.providers.client import StoppedError
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.report import read_report
 from services.store.charges import spent_by
 from services.store.home import Home
-from services.store.runs import list_runs
 from services.studies.design import Design
 from services.studies.records import get_study
 from services.studies.service import Studies

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import event
 
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.report import read_report
 from services.store import home as home_module
 from services.store.home import Home
-from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, outcome, store, walk
 from tests.faults.processes import WEEK, session_file
 from tests.model_server import Raw, like_the_baseline

@@ -9,9 +9,9 @@ from cortiq.errors import RefusedError
 from services.library.documents import SESSIONS
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.report import replayed
 from services.store.home import Home
-from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS, WEEK, ended, spawn, wait_until
 from tests.model_server import like_the_baseline

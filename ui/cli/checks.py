@@ -12,7 +12,7 @@ from ui.cli.output import DONE, FAILED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
     from cortiq.session.session import Session
-    from services.checks.jobs import Job
+    from services.jobs.job import Job
     from services.store.home import Home
 
 app = typer.Typer(help="Prove that the model follows the playbook.", no_args_is_help=True)
@@ -44,14 +44,13 @@ def run(
     """Run the checks. Unchanged cases cost nothing. Exits with 1 unless they are green."""
     from services.checks.jobs import CheckJobs
     from services.checks.running import quote
-    from services.jobs.background import Background
     from services.library.suites import get_suite
 
     home, found = options.opened(session)
     suite = get_suite(home, found.name)
     err.print(str(quote(home, found, suite, fresh)))
-    job = CheckJobs(home, Background()).run(found, fresh=fresh, **options.given(max_cost=max_cost))
-    await_job(job, len(suite.cases))
+    job = CheckJobs(home).run(found, fresh=fresh, **options.given(max_cost=max_cost))
+    await_job(job)
     options.say_spent(job.budget)
     _finish(home, found, as_json)
 
@@ -140,16 +139,13 @@ def fix(
 ) -> None:
     """Have the model propose a repair, in four attempts at most. Nothing is applied."""
     from services.checks.jobs import CheckJobs
-    from services.jobs.background import Background
     from services.llm.budget import cap_in_words
     from services.llm.prices import with_user_price
 
     home, found = options.opened(session)
     cap = cap_in_words(with_user_price(home, found.provider), max_cost)
     options.agree(f"Spend up to {cap} on a repair?", yes)
-    await_job(
-        CheckJobs(home, Background()).repair(found, "add" if add else "fix", None, max_cost), 0
-    )
+    await_job(CheckJobs(home).repair(found, "add" if add else "fix", None, max_cost))
     proposal(session, as_json)
 
 
@@ -178,16 +174,11 @@ def accept(
     out.print(f"Accepted. {gate(home, SESSIONS.get(home, found.name).content).message}")
 
 
-def await_job(job: "Job", cases: int) -> None:
+def await_job(job: "Job") -> None:
     from ui.cli.watch import counting_interrupts, follow
 
-    def standing() -> tuple[float, str]:
-        if job.repairer:
-            return len(job.repairer.repair.attempts) / 4, job.repairer.repair.headline
-        return len(job.results) / max(cases, 1), ""
-
     with counting_interrupts() as presses:
-        follow(job.done, presses, job.stop, standing)
+        follow(job.future, presses, job.stop, lambda: job.progress)
 
 
 def print_standing(home: "Home", session: "Session", as_json: bool) -> bool:

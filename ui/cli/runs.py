@@ -23,8 +23,8 @@ SETTLE_SECONDS = 3
 def list_all(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
     from services.data.local_time import format_time
+    from services.runs.records import list_runs
     from services.store.home import Home
-    from services.store.runs import list_runs
 
     runs = list_runs(Home())
     if as_json:
@@ -106,8 +106,8 @@ def replay(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def pause(run_id: options.RunId, as_json: AsJson = False) -> None:
     """Pause a run, once its call in flight has been answered."""
+    from services.runs.records import ask_to_pause
     from services.store.home import Home
-    from services.store.runs import ask_to_pause
 
     home = Home()
     ask_to_pause(home, run_id)
@@ -170,22 +170,22 @@ def cancel(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def delete(run_id: options.RunId) -> None:
     """Delete a run that has ended. Its replies stay, for other runs to reuse."""
+    from services.runs.records import delete_run
     from services.store.home import Home
-    from services.store.runs import delete_run
 
     delete_run(Home(), run_id)
     out.print(f"Run {run_id} was deleted.")
 
 
 def _print_outcome(home: "Home", run_id: str, as_json: bool) -> None:
-    from services.store.runs import get_run
+    from services.runs.records import get_run
 
     deadline = time.monotonic() + SETTLE_SECONDS
-    while (run := get_run(home, run_id)).wish and time.monotonic() < deadline:
+    while (run := get_run(home, run_id)).stop_request and time.monotonic() < deadline:
         time.sleep(0.05)
     if as_json:
         print_json(run.facts())
-    elif run.wish:
-        out.print(f"Run {run.id} will {run.wish} once its call in flight has been answered.")
+    elif request := run.stop_request:
+        out.print(f"Run {run.id} will {request} once its call in flight has been answered.")
     else:
         out.print(f"Run {run.id} is {run.status.lower()}.")

@@ -13,7 +13,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from cortiq.wording import dollars
 from services.runs.jobs import Backtests
-from services.store.runs import Run, get_run
+from services.runs.records import get_run
+from services.store.runs import Run
 from ui.cli.output import DONE, FAILED, PAUSED, err
 from ui.cli.summary import print_run
 
@@ -48,7 +49,7 @@ def follow(
     job: Future[T],
     presses: list[int],
     stop: Callable[[], object],
-    standing: Callable[[], tuple[float, str]],
+    standing: Callable[[], tuple[float | None, str]],
 ) -> T:
     """Show a job's progress until it is done, and `stop` it at the first Ctrl-C."""
     stopping = False

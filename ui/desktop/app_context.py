@@ -1,9 +1,8 @@
 """What every page is given: the data folder, background work, navigation and notifications."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -12,14 +11,16 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from cortiq.errors import CortiqError
+from services.jobs.manager import Jobs
+from services.runs.records import list_runs
 from services.store.home import Home
-from services.store.runs import ACTIVE, Run, list_runs
+from services.store.jobs import ACTIVE
+from services.store.runs import Run
 from ui.desktop.kit import Tone
 from ui.desktop.tasks import Task, Tasks, explained
 
 if TYPE_CHECKING:
     from services.checks.jobs import CheckJobs
-    from services.engine import Engine
     from services.runs.jobs import Backtests
     from services.studies.service import Studies
 
@@ -30,6 +31,8 @@ POLL_MS = 400
 
 
 class AppContext(QObject):
+    """The one object through which pages reach the services, the window and each other."""
+
     """A page's way to the data folder, to background work, to other pages and to the user's
     notice."""
 
@@ -44,37 +47,33 @@ class AppContext(QObject):
 
     def __init__(self, home: Home) -> None:
         super().__init__()
-        self.home, self.tasks = home, Tasks()
+        self.home, self.tasks, self.jobs = home, Tasks(), Jobs()
         self.runs: list[Run] = list_runs(home)
         # The run whose page is showing.
         self.watched = ""
-        self._engine: Engine | None = None
-        self._making_engine = threading.Lock()
         self._trouble = ""
         self._poll = QTimer(self, interval=POLL_MS, singleShot=True)
         self._poll.timeout.connect(self.refresh_runs)
         self._poll.start()
 
-    @property
-    def engine(self) -> "Engine":
-        """The first use imports the whole engine, so it belongs inside `call`."""
-        from services.engine import Engine
-
-        with self._making_engine:
-            self._engine = self._engine or Engine(self.home)
-            return self._engine
-
-    @property
+    @cached_property
     def backtests(self) -> "Backtests":
-        return self.engine.backtests
+        """The first use imports the whole trading core, so it belongs inside `call`."""
+        from services.runs.jobs import Backtests
 
-    @property
+        return Backtests(self.home, self.jobs)
+
+    @cached_property
     def studies(self) -> "Studies":
-        return self.engine.studies
+        from services.studies.service import Studies
 
-    @property
+        return Studies(self.backtests)
+
+    @cached_property
     def checks(self) -> "CheckJobs":
-        return self.engine.checks
+        from services.checks.jobs import CheckJobs
+
+        return CheckJobs(self.home, self.jobs)
 
     @property
     def active_run(self) -> Run | None:
@@ -82,7 +81,7 @@ class AppContext(QObject):
 
     def work_under_way(self) -> list[str]:
         """What closing the window would stop, in words."""
-        own = self._engine.work_under_way() if self._engine else []
+        own = self.jobs.activities()
         return own + [task.working for task in self.tasks.pending if task.working]
 
     def prepare(self) -> None:
@@ -91,7 +90,8 @@ class AppContext(QObject):
         def work() -> None:
             from services.starters.sample import install_starters
 
-            install_starters(self.engine.backtests.home)
+            install_starters(self.backtests.home)
+            import_module("services.checks.jobs")
             for page in ("result", "new_backtest"):
                 import_module(f"ui.desktop.{page}.page")
 
@@ -176,10 +176,10 @@ class AppContext(QObject):
     def close(self) -> None:
         """Pause what is working here, and wait for it."""
         self._poll.stop()
+        # First, as closing the tasks waits for those that work on a job.
+        self.jobs.stop_all()
         self.tasks.close()
-        if engine := self._engine:
-            self._engine = None
-            engine.close()
+        self.jobs.close()
 
     def _take_runs(self, runs: list[Run]) -> None:
         self._trouble = ""

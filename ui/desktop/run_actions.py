@@ -6,7 +6,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from services.store.runs import Run, annotate, delete_run
+from services.runs.records import delete_run
+from services.store.runs import Run, annotate
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel

@@ -17,11 +17,12 @@ from services.runs.preflight import again
 from services.runs.preflight import confirm as tokens
 from services.runs.preflight.estimate import preflight
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
+from services.runs.records import get_run, list_runs
 from services.runs.report import StoredRun, report_cycle
 from services.runs.settings import load_scenario, load_settings
 from services.runs.verdict.assessment import read_assessment
+from services.store.jobs import RESUMABLE
 from services.store.journal import read_entries, read_prompt
-from services.store.runs import RESUMABLE, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 from ui.presenters.trade_list import trade_facts
 

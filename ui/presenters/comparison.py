@@ -11,10 +11,10 @@ from cortiq.market.clock import iso
 from cortiq.records import Record
 from cortiq.wording import dollars
 from services.data.local_time import format_time
+from services.runs.records import list_runs
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.tries import version_of
 from services.store.home import Home
-from services.store.runs import list_runs
 from services.studies.records import Study
 from ui.presenters.amounts import number
 from ui.presenters.decisions import Words

@@ -6,10 +6,11 @@ from cortiq.errors import Notice
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
+from services.runs.records import get_run
 from services.runs.settings import RunSettings, load_settings
 from services.store.earlier_runs import study_design
 from services.store.home import Home
-from services.store.runs import Run, get_run
+from services.store.runs import Run
 
 # What a run is frozen with that no request can ask for, as it comes from the data folder.
 _NOT_REPEATABLE = {

@@ -11,6 +11,7 @@ from cortiq.records import Record
 from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
 from services.context.coverage import Coverage, Schedule
+from services.jobs.recovery import mark_interrupted
 from services.llm import prices
 from services.llm.budget import cost_cap
 from services.runs.preflight import confirm
@@ -19,7 +20,7 @@ from services.runs.preflight.forecast import Forecast, Range, forecast
 from services.runs.preflight.plan import Plan, plan
 from services.runs.preflight.request import RunRequest
 from services.store.home import Home
-from services.store.runs import mark_interrupted, slot_taken
+from services.store.jobs import slot_taken
 
 __all__ = ["Estimate", "Range", "estimate", "preflight"]
 

@@ -9,7 +9,7 @@ from services.runs.report import Report, StoredRun
 from services.runs.verdict.evidence import measured
 from services.runs.verdict.tries import other_tries
 from services.store.home import Home
-from services.store.runs import FINISHED
+from services.store.jobs import FINISHED
 
 
 class Assessment(Report):

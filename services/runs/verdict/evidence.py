@@ -8,8 +8,10 @@ from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
 from cortiq.prompt.decision import Decision
 from services.runs.derive import derive
+from services.runs.records import get_run
 from services.store.home import Home, StoreError
-from services.store.runs import FINISHED, get_part, get_run, put_part, run_in
+from services.store.jobs import FINISHED
+from services.store.runs import get_part, put_part, run_in
 
 # The number rises when the tests get stricter, so that earlier runs take them again.
 _PART, _EARLIER_PART = "evidence 2", "evidence"

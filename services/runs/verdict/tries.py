@@ -11,7 +11,8 @@ from cortiq.session.session import Session
 from services.runs.settings import RunSettings
 from services.runs.verdict.evidence import measured
 from services.store.home import Home, Transaction
-from services.store.runs import FINISHED, Run
+from services.store.jobs import FINISHED
+from services.store.runs import Run
 from services.store.tries import StoredTry, add_try, tries_beside
 
 # What neither the model nor the simulator sees.

@@ -15,14 +15,14 @@ from tests.checked_sessions import HONEST, LONG, NAME, SUITE, cheating, checked,
 
 @pytest.fixture
 def jobs(home, backtests):
-    return CheckJobs(home, backtests.background)
+    return CheckJobs(home, backtests.jobs)
 
 
 @pytest.fixture
 def repair(home, server, jobs):
     def run(*proposals, **options):
         timid(server, *proposals)
-        jobs.repair(checked(home, server), "fix", **options).done.result()
+        jobs.repair(checked(home, server), "fix", **options).future.result()
         return find_repair(home, NAME)
 
     return run
@@ -87,7 +87,7 @@ def test_a_stop_keeps_the_work_so_far_and_a_second_job_is_refused(home, jobs, re
     def stop_here(_call):
         with pytest.raises(RefusedError, match="already"):
             jobs.run(SESSIONS.get(home, NAME).content)
-        jobs.stop_all()
+        jobs.working(NAME).stop()
         return HONEST
 
     done = repair(

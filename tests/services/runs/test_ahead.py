@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from tests.builders import outcome
 from tests.model_server import COST_PER_CALL, like_the_baseline
 

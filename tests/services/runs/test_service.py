@@ -1,13 +1,14 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from cortiq.errors import RefusedError
 from services.library.documents import SESSIONS
+from services.runs.records import delete_run, list_runs
 from services.runs.report import read_report, replayed
 from services.store.journal import read_prompt
-from services.store.runs import delete_run, list_runs
 from tests.builders import DAY, MONDAY, outcome, reply, store, walk
 from tests.model_server import COST_PER_CALL, Raw, like_the_baseline
 
@@ -163,7 +164,8 @@ def test_a_resume_survives_reworded_prompts_and_refuses_other_bookings(
 def test_of_starts_that_race_one_wins(home, server, backtests, request_for):
     gate, started = threading.Event(), []
     on_call(server, 1, lambda: gate.wait(30))
-    starts = [backtests.background.submit(lambda: backtests.start(request_for())) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        starts = [pool.submit(lambda: backtests.start(request_for())) for _ in range(4)]
     started = [start.result() for start in starts if not start.exception()]
     gate.set()
     assert [run.id for run in list_runs(home)] == started

@@ -10,9 +10,10 @@ from services.data.catalogue import remove_candles
 from services.data.symbols import CATALOGUE_LOCK
 from services.runs.preflight.plan import plan
 from services.runs.preflight.request import RunRequest
+from services.runs.records import delete_run, list_runs
 from services.runs.report import read_report
 from services.store import cleanup, reserve
-from services.store.runs import delete_run, list_runs, put_part, update_run
+from services.store.runs import put_part, update_run
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from services.library.documents import SESSIONS
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from tests.builders import reply, store, walk
 from tests.faults.processes import PROJECT, WEEK, ended, session_file, spawn, wait_until
 from tests.model_server import like_the_baseline
@@ -89,7 +89,7 @@ def test_ctrl_c_pauses_after_the_call_in_flight(home, server, trial):
     process = spawn(home.folder, "run", trial, *WEEK, "--yes", "--json")
     wait_until(lambda: server.calls)
     process.send_signal(signal.SIGINT)
-    wait_until(lambda: list_runs(home)[0].wish)
+    wait_until(lambda: list_runs(home)[0].stop_request)
     answered.set()
     code, report = ended(process)
     assert (code, report["status"], len(report["cycles"])) == (3, "Paused", 1)

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
+from services.jobs import holds
 from services.runs.preflight.request import RunRequest
-from services.store import holds
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS

@@ -6,7 +6,7 @@ from PySide6.QtGui import QDropEvent
 from cortiq.market.candles import PRICES
 from cortiq.market.clock import clock, naive
 from services.library.documents import SESSIONS
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, walk
 from tests.model_server import like_the_baseline
 from ui.desktop.app_context import AppContext

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from services.library.documents import SESSIONS
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import Ended, like_the_baseline

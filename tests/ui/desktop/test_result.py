@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QPlainTextEdit
 
 from services.runs.preflight.request import RunRequest
+from services.runs.records import get_run, list_runs
 from services.store.journal import read_prompt
-from services.store.runs import get_run, list_runs
 from tests.builders import DAY, MONDAY, buy, reply, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import like_the_baseline

@@ -2,8 +2,8 @@ import pytest
 
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.settings import load_settings
-from services.store.runs import list_runs
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS

@@ -5,7 +5,7 @@ import pytest
 from mcp import Client
 
 from services.library.documents import SESSIONS
-from services.store.runs import list_runs
+from services.runs.records import list_runs
 from tests.builders import session, store, walk
 from tests.faults.processes import HOURS
 from ui.mcp.server import build_server

@@ -173,7 +173,9 @@ class ChecksPanel(QWidget):
             cap = agreed.value
             self._show_view(0)
             self._do(
-                lambda _, session: self._ctx.follow(self._ctx.checks.run(session, cap, fresh).done)
+                lambda _, session: self._ctx.follow(
+                    self._ctx.checks.run(session, cap, fresh).future
+                )
             )
 
     def _stop(self) -> None:
@@ -185,7 +187,7 @@ class ChecksPanel(QWidget):
             self._show_view(1)
             self._do(
                 lambda _, session: self._ctx.follow(
-                    self._ctx.checks.repair(session, goal, *asked).done
+                    self._ctx.checks.repair(session, goal, *asked).future
                 )
             )
 

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from cortiq.errors import CortiqError
 from services.data.local_time import format_time, local_zone
 from services.runs.verdict.assessment import Assessment, assess
-from services.store.runs import ACTIVE, FINISHED, RESUMABLE, WORKING, Run, annotate
+from services.store.jobs import ACTIVE, FINISHED, RESUMABLE, WORKING
+from services.store.runs import Run, annotate
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, column, row
@@ -172,10 +173,10 @@ class ResultPage(QWidget):
         working, span = run.status in WORKING, " to ".join(map(format_time, run.period))
         self.header.title.setText(run.session)
         self.header.subtitle.setText(f"{run.symbol} · {run.model} · {span} ({local_zone()})")
-        doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.wish]
+        doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.stop_request]
         self.status.set(doing, kit.STATUS_TONES[run.status])
         self.pause.setVisible(working)
-        self.pause.setEnabled(not run.wish)
+        self.pause.setEnabled(not run.stop_request)
         self.resume.setVisible(run.status in RESUMABLE)
         self.cancel.setVisible(working or run.status in RESUMABLE)
         self._pin.setVisible(run.status in FINISHED)

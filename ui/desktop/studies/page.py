@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.wording import dollars
 from services.runs.output_limit import output_limit
-from services.store.runs import RESUMABLE, WORKING
+from services.store.jobs import RESUMABLE, WORKING
 from services.studies.records import Study, get_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext

@@ -7,8 +7,8 @@ from cortiq.session.context import Artifact
 from services.context.artifacts import add_own
 from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.report import read_report
-from services.store.runs import list_runs
 from tests.builders import DAY, MONDAY, reply, session, store, walk
 from tests.faults.processes import HOURS, WEEK, session_file
 

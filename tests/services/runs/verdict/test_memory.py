@@ -6,10 +6,10 @@ import pytest
 from services.llm import masking
 from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import RunRequest
+from services.runs.records import delete_run
 from services.runs.report import read_report
 from services.runs.settings import load_settings
 from services.runs.verdict.assessment import read_assessment
-from services.store.runs import delete_run
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 

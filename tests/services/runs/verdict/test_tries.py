@@ -5,8 +5,8 @@ import pytest
 from services.data.local_time import format_time
 from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import RunRequest
+from services.runs.records import delete_run, get_run
 from services.runs.verdict.assessment import read_assessment
-from services.store.runs import delete_run, get_run
 from tests.builders import DAY, MONDAY, reply, session, store, walk
 from tests.model_server import COST_PER_CALL
 

@@ -1,17 +1,14 @@
-"""Holding a run's calls back while the user decides whether to cancel it.
+"""Holding a job's calls back while the user decides whether to cancel it.
 
-A hold is a lock, not a status: it reaches a run in any process, and ends if its holder dies.
+A hold is a lock, not a status: it reaches a job in any process, and ends if its holder dies.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from filelock import BaseFileLock, Timeout
-from sqlalchemy import select
 
 from services.store.home import Home
-from services.store.runs import run_in
-from services.store.schema import studies
 
 LOOK_SECONDS = 0.2
 
@@ -25,15 +22,15 @@ def hold(home: Home, job_id: str) -> Callable[[], None]:
     return lock.release
 
 
-def asked_to_stop(home: Home, run_id: str, study_id: str | None) -> bool:
-    """Whether a run is to stop instead of making its next call. It waits out any hold."""
+def wait_while_held(
+    home: Home, job_ids: Collection[str], stop_requested: Callable[[], bool]
+) -> bool:
+    """Wait until none of these jobs is held. True, at once, if they are to stop."""
     while True:
-        held = any(_held(home, job_id) for job_id in (run_id, study_id) if job_id)
+        held = any(_held(home, job_id) for job_id in job_ids)
         # Read after the hold, which ends only once a cancel is stored.
-        with home.read() as db:
-            of_study = db.scalar(select(studies.c.wish).filter_by(id=study_id))
-            if run_in(db, run_id).wish or of_study:
-                return True
+        if stop_requested():
+            return True
         if not held:
             return False
 
