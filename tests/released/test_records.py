@@ -13,9 +13,9 @@ from cortiq.analysis.evidence import Measured
 from cortiq.analysis.report import CycleRow, Results
 from cortiq.session.money import Risk
 from services.checks.repairs import Repair
-from services.library.documents import SESSIONS
+from services.library.documents import SESSIONS, SUITES
 from services.runs.settings import RunSettings
-from services.store.check_runs import CheckRun, checked_digest
+from services.store.check_runs import CheckRun, checked_digest, latest_run
 from services.store.journal import read_entries, read_prompts
 from services.studies.design import Design
 from tests.builders import session
@@ -58,6 +58,19 @@ def test_a_digest_ignores_new_optional_fields_and_the_order_of_keys():
 def test_a_stored_sessions_digest_stays_the_same(home):
     """A changed default or field name breaks this, and so needs a migration of `check_runs`."""
     assert checked_digest(SESSIONS.get(home, "Checked").content)[:16] == "5903a40fbcc55527"
+
+
+def test_an_upgraded_check_run_has_the_digests_that_earlier_upgrades_stored(home):
+    """Migration 0003 works them out with today's models. Were those to drift, a new upgrade would
+    still look right, while a folder that was upgraded before would lose its green gate."""
+    run, suite = latest_run(home, "Checked"), SUITES.get(home, "Checked").content
+    assert run.session_digest == checked_digest(SESSIONS.get(home, "Checked").content)
+    assert run.suite_digest == suite.digest()
+    assert [result.digest for result in run.results] == [case.digest() for case in suite.cases]
+    assert (run.suite_digest[:16], run.results[0].digest[:16]) == (
+        "33565924d080df6a",
+        "073ce03a8bec76c7",
+    )
 
 
 def fields(node, whole, path=""):
