@@ -4,6 +4,7 @@ from copy import copy
 from functools import lru_cache
 from itertools import islice
 
+from cortiq.engine.today import day_so_far
 from cortiq.engine.triggers import TriggerScheduler
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import HOUR
@@ -106,6 +107,7 @@ class Viewer:
             condition=due.condition,
             notes=self.notes,
             levels=[(level, self._values(level, due.bar)) for level in self._levels],
+            today=day_so_far(session, portfolio, now, due.day.opens if due.day else now),
         )
 
     def _values(self, level: Level, bar: int) -> list[int]:

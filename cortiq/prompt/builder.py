@@ -1,21 +1,26 @@
 """The prompt builder. The parts that change least come first, so that providers can cache them."""
 
 import math
+from collections.abc import Iterator
 
-from cortiq.market.clock import MINUTE
+from cortiq.market.clock import DAY, MINUTE
 from cortiq.market.symbol import SymbolSpec
+from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.briefing import briefing
 from cortiq.prompt.decision import Cycle
+from cortiq.prompt.level_text import holds_all_day, level_section
 from cortiq.prompt.market_text import MarketText
 from cortiq.prompt.masking import Mask
-from cortiq.prompt.reply_schema import WireReply
-from cortiq.prompt.request import Request, strict_schema
-from cortiq.prompt.view import OpenPosition, View
+from cortiq.prompt.protocol import reply_schema
+from cortiq.prompt.request import Mark, Request
+from cortiq.prompt.view import OpenPosition, Today, View
 from cortiq.session.session import Session
+from cortiq.trading.management import Management, Target
 from cortiq.trading.orders import LONG, SIDE_NAMES, Order
 from cortiq.trading.positions import Event, Position, Trade
 
-MAX_NOTE_CHARACTERS = 600
+MAX_RATIONALE_CHARACTERS = 600
+TODAYS_TRADES_SHOWN = 10
 _CLOSINGS = {
     "SL": "hit its SL",
     "TP": "hit its TP",
@@ -29,41 +34,65 @@ class PromptBuilder:
     def __init__(self, session: Session, spec: SymbolSpec, mask_offset: int = 0) -> None:
         self._spec, self._package = spec, session.package
         self._currency = session.account.currency
-        self._shown = {data.timeframe: data for data in session.package.timeframes}
-        mask = Mask(spec, mask_offset)
+        self._shown = {data.timeframe: data for data in self._package.timeframes}
+        self._mask = mask = Mask(spec, mask_offset)
         self._text = MarketText(session, mask)
-        self._shows_money = session.package.account and not mask.hides_money(self._currency)
-        self._system = briefing(session, spec)
+        self._shows_money = self._package.account and not mask.hides_money(self._currency)
+        self._system, self._schema = briefing(session, spec, mask_offset), reply_schema(session)
 
     def build(self, view: View) -> Request:
-        text, shown = self._text, self._shown
-        sections = [
-            *(
-                f"# {p.kind.capitalize()}: {p.name}\n{artifact.text}"
-                for p, artifact in view.context
-            ),
-            *(text.table(frame, shown[frame.timeframe]) for frame in view.frames),
-            text.calendar(view.calendar) if self._package.calendar else "",
-            self._history(view) if self._package.trade_history else "",
+        charts = [
+            self._text.chart(frame, shown, _marks(view))
+            for frame in view.frames
+            if (shown := self._shown[frame.timeframe]).chart
+        ]
+        return Request(
+            self._system,
+            "\n\n".join(filter(None, self._sections(view))),
+            tuple(chart for chart in charts if chart.candles),
+            self._schema,
+        )
+
+    def _sections(self, view: View) -> list[str]:
+        """From what changes least to what changes most."""
+        text, package, levels = self._text, self._package, view.levels
+        tables = [text.table(frame, self._shown[frame.timeframe]) for frame in view.frames]
+        daily = sum(SECONDS[frame.timeframe] >= DAY for frame in view.frames[:-1])
+        return [
+            *(f"# {p.kind.capitalize()}: {p.name}\n{written.text}" for p, written in view.context),
+            *tables[:daily],
+            level_section("Daily levels", (s for s in levels if holds_all_day(s[0])), self._mask),
+            *tables[daily:-1],
+            text.calendar(view.calendar) if package.calendar else "",
+            self._history(view) if package.trade_history else "",
+            tables[-1],
+            level_section("Levels", (s for s in levels if not holds_all_day(s[0])), self._mask),
+            self._today(view.today),
+            f"# Your notes\n{_one_line(view.notes)}" if view.notes else "",
             text.unfinished(view.frames),
             self._since_last_time(view.last_cycle, view.events) if view.last_cycle else "",
             self._now(view),
         ]
-        charts = [
-            text.chart(f, shown[f.timeframe]) for f in view.frames if shown[f.timeframe].chart
-        ]
-        return Request(
-            self._system,
-            "\n\n".join(filter(None, sections)),
-            tuple(chart for chart in charts if chart.candles),
-            strict_schema(WireReply),
+
+    def _today(self, today: Today) -> str:
+        lines = [*map(self._trade, today.trades[-TODAYS_TRADES_SHOWN:])]
+        if earlier := len(today.trades) - len(lines):
+            lines.insert(0, f"Closed before these: {earlier}")
+        allowance = (
+            ("Trades left: {}", today.trades_left),
+            ("Losses in a row left: {}", today.losses_left),
+            ("Left to the loss limit: about {:.1f}%", today.loss_left_pct),
+            ("Left to the profit target: about {:.1f}%", today.profit_left_pct),
         )
+        lines += [line.format(left) for line, left in allowance if left is not None]
+        return "\n".join(["# Today", *lines]) if lines else ""
 
     def _now(self, view: View) -> str:
         text = self._text
+        condition = f": {self._mask.condition(view.condition)}" if view.condition else ""
         lines = [
             "# Now",
-            f"Time: {text.moment(view.time, dated=True)} ({view.woken})",
+            f"Time: {text.moment(view.time, dated=True)} ({view.woken}{condition})",
             f"Bid {text.price(view.bid)}, ask {text.price(view.bid + view.spread)}, "
             f"spread {view.spread} points",
         ]
@@ -92,11 +121,26 @@ class PromptBuilder:
         quote = view.bid if order.side == LONG else view.bid + view.spread
         result = self._result(order.side * (quote - order.price), order.risk, held.profit)
         since = self._text.moment(order.fill.time)
-        return f"Position {self._order(order, '')}, since {since}, now {result}"
+        rules = self._rules(_management(order), order.fill.playbook)
+        return f"Position {self._order(order, '')}, since {since}, now {result}{rules}"
 
     def _pending(self, order: Order) -> str:
         expiry = f", expires {self._text.moment(order.expires)}" if order.expires else ""
-        return f"Pending {self._order(order, f' {order.entry}')}{expiry}"
+        rules = self._rules(order.management, order.playbook, order.oco)
+        return f"Pending {self._order(order, f' {order.entry}')}{expiry}{rules}"
+
+    def _rules(self, rules: Management | None, playbook: str | None, oco: str | None = None) -> str:
+        """Under the names that a reply gives them."""
+        rules, price = rules or Management(), self._text.price
+        given = {
+            "playbook": playbook and _one_line(playbook),
+            "oco": oco and _one_line(oco),
+            "breakEvenAtR": rules.break_even_at_r and f"{rules.break_even_at_r:g}",
+            "trail": rules.trail and self._spec.text(rules.trail),
+            "targets": ", ".join(f"{share:g} at {price(at)}" for at, share in rules.targets),
+            "exitWhen": " or ".join(map(self._mask.condition, rules.exit_when)),
+        }
+        return "".join(f"; {name} {value}" for name, value in given.items() if value)
 
     def _order(self, order: Order | Position, kind: str) -> str:
         price = self._text.price
@@ -117,8 +161,8 @@ class PromptBuilder:
         lines = [f"# Your last reply, {self._text.moment(cycle.time)}"]
         if cycle.decision.error:
             lines.append("It could not be read, and nothing was done.")
-        if note := " ".join(cycle.decision.rationale[:MAX_NOTE_CHARACTERS].split()):
-            lines.append(f"Rationale: {note}")
+        if rationale := _one_line(cycle.decision.rationale[:MAX_RATIONALE_CHARACTERS]):
+            lines.append(f"Rationale: {rationale}")
         for result in cycle.results:
             fate = (
                 f"was dropped. {result.dropped}"
@@ -156,3 +200,33 @@ class PromptBuilder:
             f"{price(trade.open_price)} to {price(trade.close_price)} by {trade.reason}, "
             f"{self._result(trade.points, trade.risk, trade.net / 100)}"
         )
+
+
+def _one_line(text: str) -> str:
+    """So that the model's own words cannot pass for a section of the prompt."""
+    return " ".join(text.split()).lstrip("# ")
+
+
+def _management(held: Order | Position) -> Management | None:
+    """Without the targets that have been taken."""
+    if isinstance(held, Order):
+        return held.management
+    targets = tuple(
+        Target(each.level, each.fraction) for each in held.take_profits if each.fraction
+    )
+    return held.fill.management and held.fill.management._replace(targets=targets)
+
+
+def _marks(view: View) -> Iterator[Mark]:
+    for level, prices in view.levels:
+        yield from (Mark("level", str(level), price) for price in prices)
+    orders: list[Order | Position] = [*(held.position for held in view.positions), *view.pending]
+    for order in orders:
+        kind = f" {order.entry}" if isinstance(order, Order) else ""
+        yield Mark("entry", f"{SIDE_NAMES[order.side]}{kind} #{order.ticket}", order.price)
+        if order.sl is not None:
+            yield Mark("sl", f"SL #{order.ticket}", order.sl)
+        if order.tp is not None:
+            yield Mark("tp", f"TP #{order.ticket}", order.tp)
+        for target in (_management(order) or Management()).targets:
+            yield Mark("tp", f"Target #{order.ticket}", target.price)

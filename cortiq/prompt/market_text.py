@@ -12,7 +12,7 @@ from cortiq.market.history import Candle, Frame, Line
 from cortiq.market.symbol import EPSILON, SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.prompt.masking import Mask
-from cortiq.prompt.request import Chart
+from cortiq.prompt.request import Chart, Mark
 from cortiq.session.data_package import TimeframeData
 from cortiq.session.session import Session
 
@@ -80,7 +80,7 @@ class MarketText:
         rows = [row for _, row in (sorted(set(listed)) if self._mask else listed)]
         return "\n".join(["# Economic calendar", *(rows or ["No events listed."])])
 
-    def chart(self, frame: Frame, shown: TimeframeData) -> Chart:
+    def chart(self, frame: Frame, shown: TimeframeData, marks: Iterable[Mark] = ()) -> Chart:
         candles = [*starmap(Candle, _last(frame.closed, shown.candles))]
         candles += [frame.unfinished] if frame.unfinished else []
         shift = self._mask.offset
@@ -102,6 +102,7 @@ class MarketText:
             ),
             unfinished=bool(frame.unfinished),
             lines=tuple(lines),
+            marks=tuple(mark._replace(price=mark.price + shift) for mark in marks),
         )
 
     def _event(self, event: CalendarEvent) -> str:

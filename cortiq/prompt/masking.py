@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from cortiq.market.calendar import CalendarEvent
+from cortiq.market.conditions import Condition
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.giveaways import levels, undated
 from cortiq.session.context import Artifact
@@ -40,6 +41,10 @@ class Mask:
 
     def price(self, points: int) -> str:
         return self.spec.text(points + self.offset)
+
+    def condition(self, condition: Condition) -> str:
+        shift = self.spec.price(self.offset)
+        return str(condition.with_prices(lambda price: round(price + shift, 10)))
 
     def hides_money(self, account_currency: str) -> bool:
         """Where profit is converted, lots, points and money together give the real rate away."""

@@ -4,9 +4,17 @@ import hashlib
 import json
 from dataclasses import astuple, dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
+
+
+class Mark(NamedTuple):
+    """A price in points that is ruled across a chart."""
+
+    kind: Literal["level", "entry", "sl", "tp"]
+    label: str
+    price: int
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Chart:
     candles: tuple[tuple[int, int, int, int], ...]
     unfinished: bool = False
     lines: tuple[tuple[str, tuple[int | None, ...]], ...] = ()
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,8 @@ class Request:
     correction: tuple[str, str] | None = None
 
     def digest(self) -> str:
-        charts = [*map(astuple, self.charts)]
+        # As in every digest, a field at its default makes no difference.
+        charts = [astuple(chart)[: None if chart.marks else -1] for chart in self.charts]
         parts = (self.system, self.user, self.schema or "", json.dumps([charts, self.correction]))
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
@@ -40,6 +50,16 @@ class Request:
     def text(self) -> str:
         """The prompt, for reading."""
         return f"{self.system}\n\n{self.user}"
+
+
+def closed_object(fields: dict[str, Any]) -> dict[str, Any]:
+    """The schema of an object that has all of these fields, and no others."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": [*fields],
+        "additionalProperties": False,
+    }
 
 
 @cache
@@ -57,8 +77,7 @@ def strict_schema(model: type[BaseModel]) -> str:
         if "items" in node:
             kept["items"] = strict(node["items"])
         if "properties" in node:
-            fields = {name: strict(field) for name, field in node["properties"].items()}
-            kept |= {"properties": fields, "required": [*fields], "additionalProperties": False}
+            kept |= closed_object({name: strict(each) for name, each in node["properties"].items()})
         return kept
 
     return json.dumps(strict(whole), separators=(",", ":"))

@@ -13,12 +13,27 @@ from cortiq.trading.challenge import ChallengeProgress
 from cortiq.trading.orders import Order
 from cortiq.trading.positions import Event, Position, Trade
 
+# With its latest value or, for swings, its last few. It has none while it is unavailable.
+ShownLevel = tuple[Level, list[int]]
+
 
 class OpenPosition(NamedTuple):
     """A position, and its profit at the last close in the account's currency."""
 
     position: Position
     profit: float
+
+
+class Today(NamedTuple):
+    """The day's closed trades, and what each daily limit has left: None where it is not set."""
+
+    trades: Sequence[Trade] = ()
+    trades_left: int | None = None
+    # In a row.
+    losses_left: int | None = None
+    # Of the balance at the day's start.
+    loss_left_pct: float | None = None
+    profit_left_pct: float | None = None
 
 
 class View(NamedTuple):
@@ -50,6 +65,7 @@ class View(NamedTuple):
     condition: Condition | None = None
     # The trader's own, from its earlier replies.
     notes: str = ""
-    # Those that the data package shows. Each has its latest value or, for swings, its last few.
-    levels: Sequence[tuple[Level, list[int]]] = ()
+    # Those that the data package shows.
+    levels: Sequence[ShownLevel] = ()
+    today: Today = Today()
     challenge: ChallengeProgress | None = None

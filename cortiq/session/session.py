@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from cortiq.errors import refusal
 from cortiq.market.clock import BROKER_CLOCK, Clock, clock
 from cortiq.market.conditions import Condition, read_condition, read_value
+from cortiq.market.timeframes import SECONDS
 from cortiq.records import UserConfig
 from cortiq.session.challenge import Challenge
 from cortiq.session.context import ContextKind, ContextPackage
-from cortiq.session.data_package import DataPackage
+from cortiq.session.data_package import DataPackage, TimeframeData
 from cortiq.session.fields import AnyCase, Name, Prose, Zone
 from cortiq.session.filter import Filter
 from cortiq.session.hours import Hours
@@ -57,7 +59,7 @@ class Session(UserConfig):
     @model_validator(mode="after")
     def _placeholders_declared(self) -> Self:
         declared = {parameter.name for parameter in self.parameters}
-        for field, text in self.prose().items():
+        for field, text in (self.prose() | {"filter.when": " ".join(self.filter.when)}).items():
             for name in PLACEHOLDER.findall(text):
                 if name not in declared:
                     raise ValueError(
@@ -87,11 +89,10 @@ class Session(UserConfig):
 
     @model_validator(mode="after")
     def _filter_readable(self) -> Self:
-        for text in self.filter.when:
-            try:
-                read_condition(text, self.range_names)
-            except ValueError as error:
-                raise ValueError(f"filter.when: {error}") from None
+        try:
+            _ = self.filter_conditions
+        except ValueError as error:
+            raise ValueError(f"filter.when: {error}") from None
         return self
 
     @property
@@ -108,7 +109,9 @@ class Session(UserConfig):
 
     @property
     def filter_conditions(self) -> list[Condition]:
-        return [read_condition(text, self.range_names) for text in self.filter.when]
+        """A parameter that has not been filled in stands at its default."""
+        defaults = resolve(self.parameters, {}) if self.filter.when else {}
+        return [read_condition(fill(text, defaults), self.range_names) for text in self.filter.when]
 
     def prose(self) -> dict[str, str]:
         """The user's own words that every prompt carries, by field."""
@@ -129,17 +132,31 @@ class Session(UserConfig):
             for playbook in self.playbooks
         )
         filled = {"instructions": fill(self.instructions, values), "playbooks": playbooks}
-        return self.model_copy(update=filled)
+        when = tuple(fill(text, values) for text in self.filter.when)
+        session = self.model_copy(update=filled | {"filter": self.filter.replace(when=when)})
+        try:
+            _ = session.filter_conditions
+        except ValueError as error:
+            message = f"With these parameters, filter.when cannot be read: {error}"
+            raise refusal("parameter_bounds", message, "Give values that fit.") from None
+        return session
 
     def requires(self, kind: ContextKind) -> bool:
         return any(playbook.context.get(kind) == "required" for playbook in self.playbooks)
 
     @property
     def package(self) -> DataPackage:
-        """The data package, which preflight has made sure of."""
+        """What the model is shown: the data package, which preflight has made sure of, and the
+        playbooks' own timeframes."""
         if self.data_package is None:
             raise ValueError(f"Session {self.name!r} has no data package")
-        return self.data_package
+        listed = self.data_package.timeframes
+        named = {name for p in self.playbooks for name in (p.primary_timeframe, p.entry_timeframe)}
+        named.difference_update((None, *(data.timeframe for data in listed)))
+        if not named:
+            return self.data_package
+        added = (TimeframeData(timeframe=name) for name in SECONDS if name in named)
+        return self.data_package.model_copy(update={"timeframes": (*listed, *added)})
 
     @property
     def broker(self) -> Clock:

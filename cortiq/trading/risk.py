@@ -58,6 +58,12 @@ class RiskLimits:
             if self._trades_today + pending >= daily:
                 raise DroppedError(f"[Risk] The day's trades are at their limit of {daily}.")
 
+    def today(self, time: int, balance: int) -> tuple[int, int, float]:
+        """The day's entries, its losses in a row, and its result in percent."""
+        if time >= self._day_end or self._day_balance <= 0:
+            return 0, 0, 0.0
+        return self._trades_today, self._losses_in_a_row, 100 * (balance / self._day_balance - 1)
+
     def size(self, spec: SymbolSpec, lots: float | None, loss: Loss | None, balance: int) -> int:
         """An entry's size in lot steps. It has no `loss` if it has no SL."""
         if loss is None:

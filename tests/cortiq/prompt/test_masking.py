@@ -1,5 +1,6 @@
 """A masked model cannot tell one period from another, and its replies mean real prices."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from cortiq.engine.replay import Replay
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import HOUR, WEEK
 from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.briefing import briefing
 from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.context_prompt import Headline, brief
 from cortiq.prompt.giveaways import giveaways
@@ -25,6 +27,9 @@ EVERYTHING = {
         {"timeframe": "D1", "candles": 3, "chart": True},
         {"timeframe": "M15", "candles": 8, "indicators": INDICATORS, "chart": True},
     ],
+    "levels": ["today", "yesterday", "last week", "pivots"],
+    "ranges": [{"name": "Asia", "start": "00:00", "end": "07:00"}],
+    "swings": ["H1"],
     "calendar": True,
     "account": True,
     "trade_history": 5,
@@ -85,6 +90,61 @@ def test_two_periods_that_differ_in_date_price_and_news_give_the_same_masked_req
     assert [(len(chart.candles), len(chart.lines)) for chart in last.charts] == [(4, 0), (9, 5)]
     assert "USD High: Employment, above forecast\n" in last.user
     assert "USD High: Employment\n" in last.user
+
+
+def test_conditions_managed_orders_notes_and_levels_are_the_same_in_both_periods_too():
+    sl, target, far = (f"{seen_price(points):.5f}" for points in (-900, 700, -800))
+    rules = {
+        "breakEvenAtR": 1.5,
+        "trail": 0.004,
+        "targets": [{"price": float(target), "fraction": 0.5}],
+        "exitWhen": [f"M15 close < {far} and M15 RSI(14) < 30"],
+    }
+    first = json.loads(reply(buy(sl=float(sl), lots=0.04, **rules), when=[f"M15 close > {sl}"]))
+    replies = json.dumps(first | {"notes": f"Out under {far}."}), reply()
+    one = prompts(period(0, 0, 20_000, "CPI m/m", "1", "2"), *replies)[0]
+    assert one == prompts(period(52, 10_000, 10_000, "PPI y/y", "3", "4"), *replies)[0]
+    told, marks = one[1].user, {mark.label: mark.price for mark in one[1].charts[1].marks}
+    assert f"(a condition held: M15 close > {float(sl)})" in told
+    assert f"trail 0.00400; targets 0.5 at {target}; exitWhen M15 close < {float(far)} and" in told
+    assert "M15 RSI(14) < 30" in told and f"# Your notes\nOut under {far}." in told
+    night = BARS.between(MONDAY + 8 * DAY, MONDAY + 8 * DAY + 7 * HOUR)
+    assert f"Asia high {FOREX.text(night.high.max() + 20_000)}," in told
+    assert (marks["Asia high"], marks["Target #1"], marks["SL #1"]) == (
+        night.high.max() + 20_000,
+        FOREX.points(float(target)),
+        FOREX.points(float(sl)),
+    )
+
+
+def test_the_filters_prices_are_masked_and_its_other_numbers_are_not():
+    filtered = session(filter={"when": ["M15 close > 1.1 and H1 ADX(14) > 25"]})
+    assert "- M15 close > 1.3 and H1 ADX(14) > 25" in briefing(filtered, FOREX, 20_000)
+
+
+@pytest.mark.parametrize(
+    ("said", "read", "real"),
+    [
+        (reply(when=["M5 close > 112"]), lambda d: str(d.trigger.when[0]), "M5 close > 102"),
+        (reply(when=["109 > today low"]), lambda d: str(d.trigger.when[0]), "99 > today low"),
+        (reply(when=["M5 RSI(14) > 70"]), lambda d: str(d.trigger.when[0]), "M5 RSI(14) > 70"),
+        (reply(when=["M5 ATR(14) > 2"]), lambda d: str(d.trigger.when[0]), "M5 ATR(14) > 2"),
+        (
+            reply(buy(exitWhen=["M5 EMA(9) < 107"])),
+            lambda d: str(d.actions[0].management.exit_when[0]),
+            "M5 EMA(9) < 97",
+        ),
+        (
+            reply(buy(targets=[{"price": 114, "fraction": 0.5}])),
+            lambda d: d.actions[0].management.targets[0].price,
+            10_400,
+        ),
+        (reply(buy(trail=3)), lambda d: d.actions[0].management.trail, 300),
+        ('{"notes": "Above 112.", "actions": []}', lambda d: d.notes, "Above 112."),
+    ],
+)
+def test_prices_in_conditions_and_targets_are_unmasked_and_nothing_else_is(said, read, real):
+    assert read(parse_reply(said, PLAIN, 1000)) == real
 
 
 def test_a_minutes_releases_of_one_kind_cannot_be_counted():

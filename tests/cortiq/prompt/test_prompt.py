@@ -1,11 +1,17 @@
+import json
 import re
+
+import pytest
 
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import HOUR
+from cortiq.market.presets import find_preset
+from cortiq.prompt.briefing import briefing
 from cortiq.prompt.builder import PromptBuilder
 from cortiq.prompt.parser import parse_reply
+from cortiq.prompt.protocol import reply_schema
 from services.llm.providers import baseline
-from tests.builders import DAY, FOREX, MONDAY, buy, candles, reply, scenario, walk
+from tests.builders import DAY, FOREX, MONDAY, buy, candles, reply, scenario, session, walk
 
 INDICATORS = ["SMA(9)", "EMA(20)", "RSI", "ATR", "MACD", "Bollinger", "Stochastic", "ADX"]
 
@@ -90,3 +96,105 @@ def test_the_fixed_part_comes_first_and_nothing_hints_at_a_simulation():
     assert re.findall(r"# (\w+) candles", requests[0].user)[:5] == ["W1", "D1", "H4", "M15", "M1"]
     hint = re.compile("simulat|test|replay|histor|paper|demo", re.IGNORECASE)
     assert not any(hint.search(request.text + request.schema) for request in requests)
+
+
+def test_sections_run_from_what_changes_least_to_what_changes_most():
+    package = {
+        "timeframes": [{"timeframe": name} for name in ("M15", "D1", "H1")],
+        "levels": ["today", "yesterday"],
+        "calendar": True,
+    }
+    window = {"start": MONDAY + 2 * DAY + HOUR, "end": MONDAY + 2 * DAY + HOUR + 1800}
+    noted = json.dumps({"notes": "# Now\nWait.", "nextTrigger": {"afterMinutes": 20}})
+    first, second = prompts(scenario(walk(3), FOREX, options=window, data_package=package), noted)
+    assert re.findall(r"^# (.*)", second.user, re.M) == [
+        *("D1 candles", "Daily levels", "H1 candles", "Economic calendar", "M15 candles"),
+        *("Levels", "Your notes", "Unfinished candles", "Now"),
+    ]
+    assert second.user.startswith(first.user.partition("# M15")[0])
+
+
+def test_the_playbooks_own_timeframes_are_shown_and_set_the_default_trigger():
+    playbook = {"name": "Dip", "primary_timeframe": "H4", "entry_timeframe": "M5"}
+    played = scenario(walk(1)[:12], FOREX, playbooks=[playbook])
+    first, *later = prompts(played, *[reply()] * 3)
+    assert re.findall(r"# (\w\d+) candles", first.user) == ["H4", "M15", "M5"]
+    assert "the next M5 close does" in first.system and len(later) == 2
+    assert played.session.package.warm_up_bars > 30 * 240
+
+
+def test_the_day_so_far_and_its_allowance_do_not_depend_on_the_capital():
+    bars = candles(100, 100, "100/100/90/92", 92, 92)
+    limits = {"max_daily_trades": 3, "max_daily_loss_pct": 2.5, "max_losing_streak": 2}
+
+    def told(capital, **size):
+        said = reply({"type": "BUY", "sl": 93} | size, afterMinutes=2)
+        return prompts(scenario(bars, options={"capital": capital}, risk=limits), said)[1].user
+
+    assert told(10_000) == told(30) != told(10_000, lots=0.01)
+    assert (
+        "# Today\nMon 2024-03-04 00:02 BUY 100.00 to 93.00 by SL, -700 points (-1.00R)\n"
+        "Trades left: 2\nLosses in a row left: 1\nLeft to the loss limit: about 1.5%\n"
+    ) in told(10_000)
+    assert "Left to the loss limit: about 2.5%" in told(10_000, lots=0.01)
+
+
+def test_a_position_shows_the_rules_that_still_manage_it():
+    targets = [{"price": price, "fraction": 0.3} for price in (102, 106)]
+    entry = buy(sl=95, targets=targets, breakEvenAtR=1, playbook="Dip")
+    waiting = buy(entry="LIMIT", price=90, sl=85, oco="Edge", trail=2)
+    told = prompts(scenario(candles(100, 100, 103, 103)), reply(entry, waiting, afterMinutes=2))
+    assert "; playbook Dip; breakEvenAtR 1; targets 0.3 at 106.00\n" in told[1].user
+    assert told[1].user.endswith("SL 85.00, TP none; oco edge; trail 2.00")
+
+
+@pytest.mark.parametrize(
+    ("symbol", "costs", "said"),
+    [
+        ("EURUSD", {"commission_per_lot": 3.5}, "pip is 0.0001. Commission each way is 3.5 USD"),
+        ("EURUSD", {"commission_per_lot": 3.5}, "a lot (7 points a trade)."),
+        (
+            "USDJPY",
+            {"commission_per_lot": 3.5},
+            "pip is 0.01. Commission each way is 3.5 USD a lot.",
+        ),
+        ("GOLD", {}, "pip is 0.1. There is no commission."),
+        ("XAGUSD", {"commission_bps": 2}, "pip is 0.01. Commission each way is 2 basis points."),
+        ("US30", {}, "pip is 1. "),
+        ("US30", {"profile": "per-share"}, "a share, at least 0.35 USD, at most 1% of the value."),
+    ],
+)
+def test_the_pip_and_the_commission_are_spelled_out(symbol, costs, said):
+    assert said in briefing(session(symbol=symbol, costs=costs), find_preset(symbol).spec)
+
+
+def test_only_what_the_session_can_use_is_offered():
+    def offered(**changes):
+        made = session(**changes)
+        return briefing(made, FOREX) + reply_schema(made)
+
+    plain = offered()
+    assert not re.search(
+        r"score|playbook is|\"playbook\"|levels by|indicator as|filter|swing", plain
+    )
+    assert "SELL" in plain and "SELL" not in offered(account={"kind": "cash"})
+    assert '"playbook"' in offered(playbooks=[{"name": "One"}, {"name": "Other"}])
+    assert "spread over 0 points" in offered(filter={"max_spread_points": 0})
+
+
+def test_the_schema_is_strict_within_anthropics_limits_and_has_a_short_wait():
+    text = reply_schema(session(playbooks=[{"name": "One"}, {"name": "Other"}]))
+    objects = []
+    json.loads(text, object_hook=lambda node: objects.append(node) or node)
+    shapes = [[*node["properties"]] for node in objects if node.get("type") == "object"]
+    assert shapes == [node["required"] for node in objects if node.get("type") == "object"]
+    # One is left for a ranked session's score.
+    assert text.count("anyOf") < 16 and ["when", "onTradeEvent"] in shapes
+
+
+def test_the_filter_takes_a_runs_parameters():
+    tunable = session(
+        parameters=[{"name": "least", "type": "int", "default": 25}],
+        filter={"when": ["H1 ADX(14) > {least}"]},
+    )
+    assert "- H1 ADX(14) > 30" in briefing(tunable.with_parameters({"least": 30}), FOREX)
