@@ -8,6 +8,7 @@ from cortiq.prompt.level_text import level_legend
 from cortiq.prompt.market_text import candle_legend
 from cortiq.prompt.masking import Mask
 from cortiq.prompt.protocol import protocol
+from cortiq.session.challenge import Challenge
 from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
 
@@ -23,6 +24,7 @@ def briefing(session: Session, spec: SymbolSpec, mask_offset: int = 0) -> str:
         f"# Market\n{_market(session, spec)}\n"
         + " ".join([candle_legend(spec), *level_legend(session)]),
         f"# Limits\n{_limits(session, spec)}{_filter(session, Mask(spec, mask_offset))}",
+        _challenge(session.challenge) if session.challenge else "",
         f"# Instructions\n{session.instructions}" if session.instructions else "",
         *map(_playbook, session.playbooks),
     ]
@@ -118,6 +120,18 @@ def _limits(session: Session, spec: SymbolSpec) -> str:
         ("Trading stops for the week at a profit of {:g}%.", risk.weekly_profit_target_pct),
     )
     return " ".join(rule.format(value) for rule, value in rules if value)
+
+
+def _challenge(rules: Challenge) -> str:
+    top = "highest equity" if rules.trailing else "start"
+    parts = (
+        ("Profit target: {:g}%.", rules.profit_target_pct),
+        ("It fails at a loss of {:g}% in a day.", rules.max_daily_loss_pct),
+        (f"It fails at {{:g}}% below the {top}.", rules.max_total_loss_pct),
+        ("Days with a trade needed: {}.", rules.min_trading_days),
+    )
+    stated = " ".join(rule.format(value) for rule, value in parts if value)
+    return f"# Challenge\nIn percent of the starting capital, open trades included. {stated}"
 
 
 def _playbook(playbook: Playbook) -> str:

@@ -15,6 +15,7 @@ from cortiq.prompt.protocol import reply_schema
 from cortiq.prompt.request import Mark, Request
 from cortiq.prompt.view import OpenPosition, Today, View
 from cortiq.session.session import Session
+from cortiq.trading.challenge import ChallengeProgress
 from cortiq.trading.management import Management, Target
 from cortiq.trading.orders import LONG, SIDE_NAMES, Order
 from cortiq.trading.positions import Event, Position, Trade
@@ -100,6 +101,8 @@ class PromptBuilder:
             lines.append(f"Minutes of trading left: {(view.closes - view.time) // MINUTE}")
         if view.halt:
             lines.append(f"No new entries: {view.halt}.")
+        if view.challenge:
+            lines.append(_challenge(view.challenge))
         if self._package.account:
             lines.append(self._account(view.balance, view.equity))
         lines += [self._position(held, view) for held in view.positions]
@@ -205,6 +208,16 @@ class PromptBuilder:
 def _one_line(text: str) -> str:
     """So that the model's own words cannot pass for a section of the prompt."""
     return " ".join(text.split()).lstrip("# ")
+
+
+def _challenge(progress: ChallengeProgress) -> str:
+    parts = (
+        ("result {:+z.1f}%", progress.profit_pct),
+        ("{:z.1f}% left to the daily loss limit", progress.daily_loss_left_pct),
+        ("{:z.1f}% left to the total loss limit", progress.total_loss_left_pct),
+        ("days with a trade {}", progress.trading_days),
+    )
+    return "Challenge: " + ", ".join(text.format(part) for text, part in parts if part is not None)
 
 
 def _management(held: Order | Position) -> Management | None:

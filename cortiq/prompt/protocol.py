@@ -18,7 +18,7 @@ to you until you write new ones or a day ends flat.
 An action's type is:
 - {entries}: entry MARKET, or LIMIT or STOP with price and optionally expiresInMinutes and oco (a \
 group name: the first fill cancels the rest). sl and tp are prices. Leave lots null to be sized by \
-risk.{playbook} With the entry only, you can have the trade managed for you: breakEvenAtR (the SL \
+risk.{extras} With the entry only, you can have the trade managed for you: breakEvenAtR (the SL \
 moves to the entry at that many R, 1 R being entry to SL), trail (the SL follows the best price by \
 this price difference, after break-even if set), targets (each a price, and the fraction of the \
 first size to close there), exitWhen (conditions that close it).
@@ -33,16 +33,20 @@ Of listed conditions, any one is enough. Each is "at HH:MM", or comparisons (>, 
 by "and", such as "{example}". Compare numbers{levels} and values of a timeframe's last closed \
 candle: open, high, low, close{indicators}. No arithmetic. It is checked at every close of its \
 smallest timeframe, and needs no crossing."""
+_EXTRAS = {
+    "playbook": "playbook names the one that you follow.",
+    "score": "score rates the setup from 0 to 1, and low ones may be dropped.",
+}
 
 
 def protocol(session: Session) -> str:
-    package = session.package
+    package, unused = session.package, _unused_fields(session)
     has_indicators = any(data.indicators for data in package.timeframes)
     has_levels = package.levels or package.ranges or package.swings
     return _PROTOCOL.format(
         notes=MAX_NOTES_CHARACTERS,
         entries=", ".join(_entry_types(session)),
-        playbook=" playbook is the name of the one you follow." * _has_choice(session),
+        extras="".join(f" {text}" for name, text in _EXTRAS.items() if name not in unused),
         smallest=package.smallest,
         example=_example(package),
         levels=", levels by their full names" if has_levels else "",
@@ -55,7 +59,7 @@ def reply_schema(session: Session) -> str:
     schema: dict[str, Any] = json.loads(strict_schema(WireReply))
     fields = schema["properties"]
     action, trigger = fields["actions"]["items"]["properties"], fields["nextTrigger"]["properties"]
-    unused = {"score"} if _has_choice(session) else {"score", "playbook"}
+    unused = _unused_fields(session)
     forbidden = {"BUY", "SELL"}.difference(_entry_types(session))
     action["type"]["enum"] = [name for name in action["type"]["enum"] if name not in forbidden]
     fields["actions"]["items"] = closed_object({k: v for k, v in action.items() if k not in unused})
@@ -67,8 +71,11 @@ def reply_schema(session: Session) -> str:
     return json.dumps(schema, separators=(",", ":"))
 
 
-def _has_choice(session: Session) -> bool:
-    return len(session.playbooks) > 1
+def _unused_fields(session: Session) -> set[str]:
+    rank = session.rank
+    scored = rank and (rank.by == "score" or rank.min_score is not None)
+    used = {"playbook": len(session.playbooks) > 1, "score": scored}
+    return {name for name in used if not used[name]}
 
 
 def _entry_types(session: Session) -> list[str]:

@@ -175,21 +175,22 @@ def test_only_what_the_session_can_use_is_offered():
 
     plain = offered()
     assert not re.search(
-        r"score|playbook is|\"playbook\"|levels by|indicator as|filter|swing", plain
+        r"score|playbook names|\"playbook\"|levels by|indicator as|filter|swing", plain
     )
     assert "SELL" in plain and "SELL" not in offered(account={"kind": "cash"})
     assert '"playbook"' in offered(playbooks=[{"name": "One"}, {"name": "Other"}])
+    assert offered(rank={}).count("score") == 3
+    assert "score" not in offered(rank={"by": "screen_rank"}, screen={})
     assert "spread over 0 points" in offered(filter={"max_spread_points": 0})
 
 
 def test_the_schema_is_strict_within_anthropics_limits_and_has_a_short_wait():
-    text = reply_schema(session(playbooks=[{"name": "One"}, {"name": "Other"}]))
+    text = reply_schema(session(playbooks=[{"name": "One"}, {"name": "Other"}], rank={}))
     objects = []
     json.loads(text, object_hook=lambda node: objects.append(node) or node)
     shapes = [[*node["properties"]] for node in objects if node.get("type") == "object"]
     assert shapes == [node["required"] for node in objects if node.get("type") == "object"]
-    # One is left for a ranked session's score.
-    assert text.count("anyOf") < 16 and ["when", "onTradeEvent"] in shapes
+    assert text.count("anyOf") <= 16 and ["when", "onTradeEvent"] in shapes
 
 
 def test_the_filter_takes_a_runs_parameters():
@@ -198,3 +199,11 @@ def test_the_filter_takes_a_runs_parameters():
         filter={"when": ["H1 ADX(14) > {least}"]},
     )
     assert "- H1 ADX(14) > 30" in briefing(tunable.with_parameters({"least": 30}), FOREX)
+
+
+def test_a_challenge_is_stated_with_where_the_account_stands():
+    rules = {"profit_target_pct": 8, "max_total_loss_pct": 10, "trailing": True}
+    played = scenario(candles(100, 100, 97, 97), challenge=rules)
+    told = prompts(played, reply(buy(sl=95, lots=20), afterMinutes=2))[1]
+    assert "Profit target: 8%. It fails at 10% below the highest equity." in told.system
+    assert "result -0.6%, 9.4% left to the total loss limit, days with a trade 1" in told.user
