@@ -11,7 +11,14 @@ from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
 from services.checks.instrument import instrument
 from services.checks.repair_prompt import repair_request
-from services.checks.repairs import Attempt, Ending, Goal, Repair, Version, store_repair
+from services.checks.repairs import (
+    Attempt,
+    Goal,
+    Repair,
+    RepairEnding,
+    SessionWithSuite,
+    store_repair,
+)
 from services.checks.running import run_suite
 from services.llm.budget import Budget
 from services.llm.gateway import ModelGateway
@@ -74,7 +81,7 @@ class Repairer:
         self.repair = Repair(
             goal=goal,
             model=adviser.label,
-            base=Version(session=content.session, suite=content.suite),
+            base=SessionWithSuite(session=content.session, suite=content.suite),
             max_cost=budget.max_cost,
             cost=0.0 if priced else None,
         )
@@ -82,7 +89,7 @@ class Repairer:
     def work(self) -> Repair:
         # Asking again is the point of starting a repair again, so no earlier proposal is reused.
         job_id = f"repair {secrets.token_hex(4)}"
-        ending: Ending = "could_not_run"
+        ending: RepairEnding = "could_not_run"
         why = "Cortiq failed unexpectedly."
         try:
             with ModelGateway(
@@ -97,7 +104,7 @@ class Repairer:
             self._note(ending=ending, why=why)
         return self.repair
 
-    def _loop(self, gateway: ModelGateway) -> tuple[Ending, str]:
+    def _loop(self, gateway: ModelGateway) -> tuple[RepairEnding, str]:
         goal, current = self.repair.goal, self.repair.base
         self._note(doing="Running the checks as they are")
         run = self._run(current)
@@ -105,9 +112,7 @@ class Repairer:
             if idle := self._idle(current, run):
                 return "not_green", idle
             self._note(doing=f"Attempt {number} of {MAX_ATTEMPTS}: asking {self.repair.model}")
-            history = [
-                f"{a.number}. {a.summary} Result: {a.standing}" for a in self.repair.attempts
-            ]
+            history = [f"{a.number}. {a.summary} Result: {a.result}" for a in self.repair.attempts]
             request = repair_request(current.content, run, self._market, goal == "add", history)
             reply, attempt = gateway.ask(request), Attempt(number=number)
             try:
@@ -136,7 +141,7 @@ class Repairer:
             return "could_not_run", f"None of {MAX_ATTEMPTS} replies gave a version that could run."
         return "not_green", self._idle(current, run) or f"All {MAX_ATTEMPTS} attempts are used."
 
-    def _idle(self, version: Version, run: CheckRun) -> str | None:
+    def _idle(self, version: SessionWithSuite, run: CheckRun) -> str | None:
         """Why there is nothing left for the model to do."""
         goal = self.repair.goal
         if goal == "add" and run.count("failed"):
@@ -144,7 +149,7 @@ class Repairer:
         idle = nothing_to_do(goal, version.suite, run)
         return idle and f"{idle} {decide(version.suite, run).message}"
 
-    def _version(self, proposal: Proposal, current: Version) -> Version:
+    def _version(self, proposal: Proposal, current: SessionWithSuite) -> SessionWithSuite:
         session, suite = applied(proposal, current.content)
         given = {change.name.strip(): change.reason.strip() for change in proposal.case_changes}
         changed = changed_cases(current.suite, suite)
@@ -155,9 +160,9 @@ class Repairer:
             name: f"{current.reasons.get(name, '')} {given[name][:1000]}".strip()
             for name in changed
         }
-        return Version(session=session, suite=suite, reasons=reasons)
+        return SessionWithSuite(session=session, suite=suite, reasons=reasons)
 
-    def _run(self, version: Version) -> CheckRun:
+    def _run(self, version: SessionWithSuite) -> CheckRun:
         run = run_suite(
             self._home, version.session, version.suite, self._budget, stopped=self._stopped
         )

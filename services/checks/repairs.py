@@ -17,7 +17,7 @@ from services.store.check_runs import delete_repair, repair_key
 from services.store.home import Home
 
 Goal = Literal["fix", "add"]
-Ending = Literal["green", "not_green", "could_not_run", "stopped"]
+RepairEnding = Literal["green", "not_green", "could_not_run", "stopped"]
 GOALS: dict[Goal, str] = {"fix": "Fix failing checks with AI", "add": "Add missing checks with AI"}
 # A session's checks are run or repaired by one job at a time, in any process.
 CHECKS = JobKind(
@@ -36,7 +36,9 @@ _ENDINGS = {
 }
 
 
-class Version(Record):
+class SessionWithSuite(Record):
+    """A session and its checks, as a repair found them or proposes them."""
+
     session: Session
     suite: Suite
     # Why each changed case was changed, by its name.
@@ -48,29 +50,35 @@ class Version(Record):
 
 
 class Attempt(Record):
+    """One proposal of a repair and how the checks went on it. `number` counts from 1."""
+
     number: int
     # In the model's words.
     summary: str = ""
     # None where the reply gave nothing that could be run; `problem` says why.
-    version: Version | None = None
+    version: SessionWithSuite | None = None
     problem: str = ""
     # Of exactly that version, once it has been run.
     verdict: Gate | None = None
     checks_changed: bool = False
 
     @property
-    def standing(self) -> str:
+    def result(self) -> str:
         if not self.verdict:
             return self.problem or "Not run."
         if self.verdict.open and self.checks_changed:
             return f"All {self.verdict.passed} checks passed, {CHECKS_CHANGED}."
-        return self.verdict.message + " The checks were changed." * self.checks_changed
+        if self.checks_changed:
+            return f"{self.verdict.message} The checks were changed."
+        return self.verdict.message
 
 
 class Repair(Record):
+    """A model's attempts to fix or add a session's checks. Costs are in USD."""
+
     goal: Goal
     model: str
-    base: Version
+    base: SessionWithSuite
     max_cost: float
     # None for a model with no known price.
     cost: float | None = 0.0
@@ -78,7 +86,7 @@ class Repair(Record):
     possibly_billed: float = 0.0
     attempts: tuple[Attempt, ...] = ()
     doing: str = "Starting"
-    ending: Ending | None = None
+    ending: RepairEnding | None = None
     why: str = ""
     accepted: tuple[Group, ...] = ()
 

@@ -27,7 +27,7 @@ def init(session: options.SessionName, as_json: AsJson = False) -> None:
 
     home, found = options.opened(session)
     added = init_suite(home, found)
-    print_standing(home, found, as_json)
+    print_overview(home, found, as_json)
     err.print(
         f"Cases added: {len(added)}. Write them in the app, or with `cortiq checks export` and "
         "`import`. The session cannot run until they pass."
@@ -181,22 +181,22 @@ def await_job(job: "Job") -> None:
         follow(job.future, presses, job.stop, lambda: job.progress)
 
 
-def print_standing(home: "Home", session: "Session", as_json: bool) -> bool:
-    from services.checks.standing import OUTCOMES, standing
+def print_overview(home: "Home", session: "Session", as_json: bool) -> bool:
+    from services.checks.overview import STATUS_LABELS, checks_overview
 
-    found = standing(home, session)
+    found = checks_overview(home, session)
     if as_json:
         print_json(found.record())
         return found.gate.open
     table = Table.grid(padding=(0, 2))
     table.add_column(no_wrap=True)
     for each in found.cases:
-        words = Text.assemble(each.case.name, (f"\n{each.message}" * bool(each.message), "dim"))
-        table.add_row(Text(OUTCOMES[each.outcome], _STYLES.get(each.outcome, "")), words)
+        words = Text.assemble(each.case.name, (f"\n{each.message}" if each.message else "", "dim"))
+        table.add_row(Text(STATUS_LABELS[each.outcome], _STYLES.get(each.outcome, "")), words)
     out.print(table)
     out.print(f"{found.gate.message} {found.gate.remedy}".strip(), style="bold", soft_wrap=True)
     return found.gate.open
 
 
 def _finish(home: "Home", session: "Session", as_json: bool) -> NoReturn:
-    raise typer.Exit(DONE if print_standing(home, session, as_json) else FAILED)
+    raise typer.Exit(DONE if print_overview(home, session, as_json) else FAILED)

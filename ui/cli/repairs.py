@@ -15,7 +15,7 @@ def print_repair(repair: Repair, as_json: bool) -> None:
             repair.model_dump(include={"ending", "why", "cost"})
             | {
                 "headline": repair.headline,
-                "attempts": [{"summary": a.summary, "result": a.standing} for a in repair.attempts],
+                "attempts": [{"summary": a.summary, "result": a.result} for a in repair.attempts],
                 "groups": [
                     group._asdict() | {"changes": [change._asdict() for change in group.changes]}
                     for group in groups
@@ -24,7 +24,7 @@ def print_repair(repair: Repair, as_json: bool) -> None:
         )
         return
     for attempt in repair.attempts:
-        out.print(f"Attempt {attempt.number}: {attempt.summary}\n  {attempt.standing}")
+        out.print(f"Attempt {attempt.number}: {attempt.summary}\n  {attempt.result}")
     for group in groups:
         out.print(f"\n{group.title} ({group.group})", style="bold")
         for finding in group.findings:

@@ -49,7 +49,7 @@ def follow(
     job: Future[T],
     presses: list[int],
     stop: Callable[[], object],
-    standing: Callable[[], tuple[float | None, str]],
+    read_progress: Callable[[], tuple[float | None, str]],
 ) -> T:
     """Show a job's progress until it is done, and `stop` it at the first Ctrl-C."""
     stopping = False
@@ -60,26 +60,26 @@ def follow(
                 stopping = True
                 err.print("Pausing after the call in flight. Ctrl-C again abandons that call.")
                 stop()
-            share, text = standing()
+            share, text = read_progress()
             bar.update(task, completed=share, description=text)
     return job.result()
 
 
 def watch(backtests: Backtests, begin: Callable[[], str], as_json: bool) -> NoReturn:
-    def standing() -> tuple[float, str]:
+    def read_progress() -> tuple[float, str]:
         run = get_run(backtests.home, run_id)
-        return run.progress, _standing(run)
+        return run.progress, _progress_line(run)
 
     with counting_interrupts() as presses:
         run_id = begin()
         err.print(f"Run {run_id} is under way. Ctrl-C pauses it.")
-        status = follow(backtests.job(run_id), presses, backtests.pause_own, standing).status
+        status = follow(backtests.job(run_id), presses, backtests.pause_own, read_progress).status
     backtests.close()
     print_run(backtests.home, run_id, as_json)
     raise typer.Exit(EXIT_CODES.get(status, DONE))
 
 
-def _standing(run: Run) -> str:
+def _progress_line(run: Run) -> str:
     spent = f"{run.tokens:,} tokens" if run.cost is None else dollars(run.cost)
     left = (
         "" if run.seconds_left is None else f", {timedelta(seconds=round(run.seconds_left))} left"

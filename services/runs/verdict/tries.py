@@ -27,7 +27,10 @@ _BOOKING: dict[str, Any] = {"costs": True, "account": True, "risk": True, "blind
 
 def record_try(db: Transaction, run: Run, settings: RunSettings) -> None:
     by_rules = settings.session.provider.kind == "baseline"
-    replies = "" if by_rules else run.id if settings.fresh else str(settings.repeat)
+    if by_rules:
+        replies = ""
+    else:
+        replies = run.id if settings.fresh else str(settings.repeat)
     add_try(db, run, _content(settings), replies, by_rules=by_rules)
 
 

@@ -10,9 +10,9 @@ from cortiq.checks.stubs import with_stubs
 from cortiq.errors import RefusedError
 from services.checks.from_run import case_from_cycle
 from services.checks.instrument import instrument
+from services.checks.overview import checks_overview
 from services.checks.preview import Preview
 from services.checks.running import quote, run_suite
-from services.checks.standing import standing
 from services.library.suites import find_suite, remove_suite, save_suite
 from services.runs.checks_gate import gate
 from services.runs.preflight.request import RunRequest
@@ -106,7 +106,7 @@ def test_waiting_in_twelve_flat_markets_is_not_green(home, server, step):
     ]
     save_suite(home, session, suite := Suite.parse({"cases": cases}))
     assert run_suite(home, session, suite).count("passed") == 12
-    found = standing(home, session)
+    found = checks_overview(home, session)
     assert found.gate.state == "missing_categories"
     assert found.cases[0].message.startswith("It does not count: it must expect a BUY")
     assert len(suite.missing) == (10 if step else 12)

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.checks.categories import TITLES
 from cortiq.session.session import Session
-from services.checks.standing import OUTCOMES, CaseStanding
+from services.checks.overview import STATUS_LABELS, CaseOverview
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.case_chart import CaseChart
@@ -20,11 +20,11 @@ class CasesView(QWidget):
         super().__init__()
         self._session: Session | None = None
         self._shown: object = None
-        self.table: kit.Table[CaseStanding] = kit.Table(
+        self.table: kit.Table[CaseOverview] = kit.Table(
             [
                 Column(
                     "Outcome",
-                    lambda e: OUTCOMES[e.outcome],
+                    lambda e: STATUS_LABELS[e.outcome],
                     width=100,
                     chip=True,
                     tone=lambda e: _TONES.get(e.outcome),
@@ -52,7 +52,7 @@ class CasesView(QWidget):
         self.table.picked.connect(self._show)
         column((self.table, 1), (row((self.chart, 3), (self.said, 2)), 1), spacing=8, on=self)
 
-    def show_cases(self, session: Session, cases: list[CaseStanding]) -> None:
+    def show_cases(self, session: Session, cases: list[CaseOverview]) -> None:
         self._session = session
         self.table.set_rows(cases)
         if cases and self.table.current() is None:
@@ -61,7 +61,7 @@ class CasesView(QWidget):
         if chosen := self.table.current():
             self._show(chosen)
 
-    def _show(self, each: CaseStanding) -> None:
+    def _show(self, each: CaseOverview) -> None:
         if self._session and self._shown != (shown := (self._session, each)):
             self._shown, reply = shown, each.result.reply if each.result else None
             parts = (

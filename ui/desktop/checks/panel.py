@@ -14,9 +14,9 @@ from cortiq.checks.stubs import free_name
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
 from services.checks import review, running
+from services.checks.overview import CaseOverview, ChecksOverview, checks_overview
 from services.checks.repairing import nothing_to_do
 from services.checks.repairs import GOALS, Goal, Repair, discard_repair, find_repair
-from services.checks.standing import CaseStanding, Standing, standing
 from services.library import suites
 from services.llm.quotes import Quote
 from services.store.home import Home
@@ -38,7 +38,7 @@ _ABOUT = (
 
 class _State(NamedTuple):
     session: Session
-    standing: Standing
+    overview: ChecksOverview
     price: Quote | str
     repair: Repair | None
 
@@ -120,13 +120,13 @@ class ChecksPanel(QWidget):
     def _show(self, busy: bool, state: _State) -> None:
         if self._dirty or state.session != self._session:
             return
-        self.state, gate, suite = state, state.standing.gate, state.standing.suite
-        job, cases = self._ctx.checks.working(state.session.name), state.standing.cases
+        self.state, gate, suite = state, state.overview.gate, state.overview.suite
+        job, cases = self._ctx.checks.working(state.session.name), state.overview.cases
         self._stack.setCurrentIndex(suite is not None)
         self.summary.set(gate.message if suite else "", "success" if gate.open else "warning")
         if job and not job.repairer:
             done = {result.digest: result for result in job.results}
-            cases = [CaseStanding(each.case, done.get(each.case.digest())) for each in cases]
+            cases = [CaseOverview(each.case, done.get(each.case.digest())) for each in cases]
             self.summary.set(f"Running the checks: {len(done)} of {len(cases)} done.", "accent")
         self.cases.show_cases(state.session, cases)
         self.price.setText(str(state.price))
@@ -137,7 +137,7 @@ class ChecksPanel(QWidget):
         self.preview.setToolTip(kit.plain_tip("" if gate.open else gate.message))
         for goal, action in zip(GOALS, self.with_ai.menu().actions(), strict=True):
             action.setEnabled(
-                bool(suite and not busy and not nothing_to_do(goal, suite, state.standing.run))
+                bool(suite and not busy and not nothing_to_do(goal, suite, state.overview.run))
             )
         self.views.setVisible(state.repair is not None)
         if state.repair:
@@ -197,7 +197,7 @@ class ChecksPanel(QWidget):
     def _discard(self) -> None:
         self._do(lambda home, session: discard_repair(home, session.name))
 
-    def _edit(self, chosen: CaseStanding | None) -> None:
+    def _edit(self, chosen: CaseOverview | None) -> None:
         if not (self._session and self.more.isEnabled()):
             return
         was = chosen.case.name if chosen else None
@@ -232,7 +232,7 @@ class ChecksPanel(QWidget):
 
 
 def _read(home: Home, session: Session, busy: bool) -> _State:
-    found = standing(home, session)
+    found = checks_overview(home, session)
     try:
         price: Quote | str = (
             running.quote(home, session, found.suite) if found.suite and not busy else ""

@@ -40,7 +40,7 @@ class RepairView(QWidget):
         self._discard.setEnabled(repair.ending is not None)
         kit.clear(self._content)
         for attempt in repair.attempts:
-            words = Label(attempt.summary, wrap=True), Label(attempt.standing, "muted", wrap=True)
+            words = Label(attempt.summary, wrap=True), Label(attempt.result, "muted", wrap=True)
             self._content.addLayout(
                 column(Label(f"Attempt {attempt.number}", "strong"), *words, spacing=2)
             )

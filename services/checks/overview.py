@@ -10,7 +10,7 @@ from services.runs.checks_gate import Gate, gate
 from services.store.check_runs import CaseResult, CheckRun, latest_run
 from services.store.home import Home
 
-OUTCOMES = {
+STATUS_LABELS = {
     "passed": "Passed",
     "failed": "Failed",
     "unwritten": "Not written",
@@ -20,7 +20,9 @@ OUTCOMES = {
 }
 
 
-class CaseStanding(NamedTuple):
+class CaseOverview(NamedTuple):
+    """A case with its latest result, if it has been run as it is now."""
+
     case: Case
     # Only of exactly this case, for exactly this session.
     result: CaseResult | None
@@ -44,12 +46,14 @@ class CaseStanding(NamedTuple):
         return f"It does not count: it must {needs}, and be no copy of another case. {said}".strip()
 
 
-class Standing(NamedTuple):
+class ChecksOverview(NamedTuple):
+    """A session's suite, its latest results, and whether they let it run."""
+
     gate: Gate
     suite: Suite | None
     # Of exactly this session and suite.
     run: CheckRun | None
-    cases: list[CaseStanding]
+    cases: list[CaseOverview]
 
     def record(self) -> dict[str, object]:
         """For JSON output."""
@@ -73,17 +77,17 @@ class Standing(NamedTuple):
         }
 
 
-def standing(home: Home, session: Session) -> Standing:
+def checks_overview(home: Home, session: Session) -> ChecksOverview:
     suite = find_suite(home, session.name)
     if suite is None:
-        return Standing(gate(home, session), None, None, [])
+        return ChecksOverview(gate(home, session), None, None, [])
     run = latest_run(home, session.name, session, suite)
     # After an edit to one case, the others keep what came of them.
     nearest = run or latest_run(home, session.name, session)
     known = {result.digest: result for result in nearest.results} if nearest else {}
     missing = suite.missing
     cases = [
-        CaseStanding(case, known.get(case.digest()), covered=case.category not in missing)
+        CaseOverview(case, known.get(case.digest()), covered=case.category not in missing)
         for case in suite.cases
     ]
-    return Standing(gate(home, session), suite, run, cases)
+    return ChecksOverview(gate(home, session), suite, run, cases)
