@@ -30,7 +30,7 @@ def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
     """It stores nothing. The case expects what the model did, which the user may correct."""
     settings = load_settings(home, run_id)
     entries = read_entries(home, run_id, limit=max(min(number, 2**31), 0))
-    if not 0 < number == len(entries):
+    if number < 1 or number != len(entries):
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")
     replay = open_replay(home, settings)
     follow(replay, entries[:-1])

@@ -134,7 +134,8 @@ class Repairer:
             attempt = self._show(attempt, version=version, checks_changed=changed)
             self._note(doing=f"Attempt {number} of {MAX_ATTEMPTS}: running the checks")
             run = self._run(version)
-            self._show(attempt, verdict=(verdict := decide(version.suite, run)))
+            verdict = decide(version.suite, run)
+            self._show(attempt, verdict=verdict)
             if verdict.open:
                 return "green", ""
         if not self.repair.proposed:

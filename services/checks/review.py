@@ -81,7 +81,8 @@ def accept(home: Home, name: str, groups: Collection[Group]) -> Repair:
         raise refusal("stale_repair", message, "Discard it, and start another.")
     accepted = tuple(group for group in GROUPS if group in groups or group in repair.accepted)
     save_suite(home, *taking(accepted, before, version.content))
-    store_repair(home, repair := repair.model_copy(update={"accepted": accepted}))
+    repair = repair.model_copy(update={"accepted": accepted})
+    store_repair(home, repair)
     return repair
 
 

@@ -71,7 +71,8 @@ def run_suite(
     examiner = _Examiner(session, instrument(home, session), gateway, stopped)
 
     def examine(case: Case) -> CaseResult:
-        each(result := examiner.examine(case))
+        result = examiner.examine(case)
+        each(result)
         return result
 
     # Threads only help while waiting for a provider.

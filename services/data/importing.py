@@ -96,7 +96,10 @@ class ImportReport:
                 for timeframe, count in self.timeframes.items()
                 if timeframe != "M1"
             ),
-            *(f"Clock: {found}{f' ({n} files)' * (n > 1)}." for found, n in sources.items()),
+            *(
+                f"Clock: {found} ({n} files)." if n > 1 else f"Clock: {found}."
+                for found, n in sources.items()
+            ),
             *(f"Stamps: {found}. Each candle is stored under its start." for found in ends),
             f"Spec: {ORIGINS[self.symbol.origin]}.",
         ]

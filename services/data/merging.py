@@ -113,7 +113,8 @@ class Merge:
         if self._stored and not shared:
             time = self._candles.time[0]
             nearest = min(self._stored.values(), key=lambda file: abs(file.last - time))
-            if len(old := self._read(nearest.month)):
+            old = self._read(nearest.month)
+            if len(old):
                 comparing.compare_nearest(self._symbol, old, self._candles)
         return warnings
 
@@ -122,7 +123,8 @@ class Merge:
         and by how many seconds their clocks differ."""
         times, shifts = [np.empty(0, np.int64)], set[int]()
         for new in self._by_file(self._candles).values():
-            copies = comparing.find_copies(old := self._stored_around(new), new)
+            old = self._stored_around(new)
+            copies = comparing.find_copies(old, new)
             shifts |= copies.keys()
             times += [*copies.values(), old.time[self._overlapping(old.time, new.time)]]
         found = np.unique(np.concatenate(times))

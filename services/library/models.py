@@ -72,7 +72,12 @@ def known_models(home: Home) -> list[KnownModel]:
         maker = Provider(kind="anthropic" if model.startswith("claude") else "openai", model=model)
         price = own.get(model) or prices.price_of(used.get(model, maker))
         in_session = model in used and used[model].price
-        source = "Yours" if model in own else "The session's" if in_session else "Built in"
+        if model in own:
+            source = "Yours"
+        elif in_session:
+            source = "The session's"
+        else:
+            source = "Built in"
         rates = own[model].model_dump(include={"input", "output"}) if model in own else {}
         facts = ModelFacts(model=model, cutoff=cutoffs.of(model), **rates)
         found.append(KnownModel(facts, price, source if price else "Unknown"))

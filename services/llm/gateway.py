@@ -125,7 +125,8 @@ class ModelGateway:
     def _reserve(self, request: Request, cap_share: float) -> Charge:
         while True:
             record = track_record(self._home, self.provider)
-            self.budget.reserve(most := record.most(self.provider, request), cap_share)
+            most = record.most(self.provider, request)
+            self.budget.reserve(most, cap_share)
             # While this waited for room, another try may have shown that the server overruns.
             if track_record(self._home, self.provider) == record:
                 return most

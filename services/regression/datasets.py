@@ -58,16 +58,16 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
     stated = session.account.stated_rate(dataset.spec)
     rates = conversion_rates(bars.time, pair, dataset.reference_rates, stated)
     scenario = Scenario(
-        session.with_parameters(test.parameters),
-        dataset.spec,
-        bars,
-        start,
-        end,
-        test.capital,
-        rates,
-        sorted(dataset.calendar, key=lambda event: event.time),
-        dataset.artifacts,
-        test.mask_offset,
+        session=session.with_parameters(test.parameters),
+        spec=dataset.spec,
+        bars=bars,
+        start=start,
+        end=end,
+        capital=test.capital,
+        rates=rates,
+        calendar=sorted(dataset.calendar, key=lambda event: event.time),
+        artifacts=dataset.artifacts,
+        mask_offset=test.mask_offset,
         longer_history={
             timeframe: read_candles(folder / name, dataset.spec.digits)
             for timeframe, name in dataset.longer_history.items()

@@ -91,7 +91,9 @@ def run_suite(
 def summed_up(results: list[Result], verb: str) -> SuiteResult:
     good = sum(result.passed for result in results)
     message = f"{good:,} of {len(results):,} tests {verb}." if results else "There are no tests."
-    return SuiteResult(passed=0 < good == len(results), message=message, tests=results)
+    return SuiteResult(
+        passed=bool(results) and good == len(results), message=message, tests=results
+    )
 
 
 def run_test(path: Path, place: Path, seed: int | None = None, live: Live | None = None) -> Result:
@@ -120,7 +122,8 @@ def play_recorded(
     try:
         return play(scenario, test.max_cycles, recorded), False
     except PromptChangedError as error:
-        error.compare(prompts := read_prompts(folder / test.replies))
+        prompts = read_prompts(folder / test.replies)
+        error.compare(prompts)
         if test.recorded_by == __version__ or not recorded:
             raise
         try:

@@ -98,7 +98,8 @@ def _assessed(run_id: str) -> "Assessment":
     from services.runs.verdict.evidence import check_finished
     from services.store.home import Home
 
-    check_finished(home := Home(), run_id)
+    home = Home()
+    check_finished(home, run_id)
     if lacking := (assessed := read_assessment(home, run_id)).evidence.lacking:
         raise CortiqError(lacking)
     return assessed

@@ -87,7 +87,8 @@ def keep(run_id: options.RunId, cycle: int) -> None:
     from services.checks.from_run import case_from_cycle, keep_case
     from services.store.home import Home
 
-    cut = case_from_cycle(home := Home(), run_id, cycle)
+    home = Home()
+    cut = case_from_cycle(home, run_id, cycle)
     keep_case(home, cut.session, cut.case)
     out.print(f"Added “{cut.case.name}”. {cut.session.name} cannot run until its checks pass.")
 
@@ -156,7 +157,8 @@ def proposal(session: options.SessionName, as_json: AsJson = False) -> None:
     from ui.cli.repairs import print_repair
 
     home, found = options.opened(session)
-    print_repair(repair := get_repair(home, found.name), as_json)
+    repair = get_repair(home, found.name)
+    print_repair(repair, as_json)
     raise typer.Exit(DONE if repair.ending == "green" else FAILED)
 
 

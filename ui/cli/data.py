@@ -266,7 +266,9 @@ def remove(
     from services.store.market import END_OF_TIME, get_symbol
 
     home, period = Home(), _period(start, end, (0, END_OF_TIME))
-    what = f"{'these candles of ' * bool(start or end or timeframe)}{get_symbol(home, name).name}"
+    what = get_symbol(home, name).name
+    if start or end or timeframe:
+        what = f"these candles of {what}"
     options.agree(f"Remove {what}?", yes)
     out.print(f"Removed {remove_candles(home, name, *period, timeframe):,} candles.")
 

@@ -41,7 +41,8 @@ def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
     from ui.presenters.storage import describe_spare
 
     home = Home()
-    err.print(describe_spare(spare := cleanup.spare_replies(home)))
+    spare = cleanup.spare_replies(home)
+    err.print(describe_spare(spare))
     options.agree("Delete them?", yes or not spare.replies)
     _print_freed(cleanup.clear_replies(home), as_json)
 

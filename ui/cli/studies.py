@@ -108,7 +108,8 @@ def show(study_id: StudyId, as_json: AsJson = False) -> None:
     from ui.cli.belief import print_comparison
     from ui.presenters.comparison import compare_study
 
-    study = get_study(home := Home(), study_id)
+    home = Home()
+    study = get_study(home, study_id)
     found = compare_study(home, study)
     if as_json:
         return print_json(study.facts() | {"comparison": found.facts()})

@@ -68,7 +68,7 @@ def _print_json(report: Report, stored: StoredRun) -> None:
     for name, rows in (("trades", report.trades), ("cycles", stored.cycles())):
         write(f',\n  "{name}": [')
         for number, row in enumerate(rows):
-            write(f"{',' * bool(number)}\n    {row.model_dump_json(ensure_ascii=True)}")
+            write(f"{',' if number else ''}\n    {row.model_dump_json(ensure_ascii=True)}")
         write("\n  ]")
     write("\n}\n")
 

@@ -68,7 +68,8 @@ def open_window() -> "MainWindow":
     log = RotatingFileHandler(home.folder / "cortiq.log", "a", 10**6, 1, "utf-8", delay=True)
     logging.basicConfig(handlers=[log], format="%(asctime)s %(name)s %(message)s")
     theme.apply(home.setting("theme", "system"))
-    window = MainWindow(ctx := AppContext(home))
+    ctx = AppContext(home)
+    window = MainWindow(ctx)
 
     def tell(_kind: type, error: BaseException, _trace: TracebackType | None) -> None:
         ctx.show_error(explained(error))

@@ -30,7 +30,8 @@ class PromptView(QWidget):
         for chart in self._request.charts if self._request else ():
             picture = QPixmap()
             picture.loadFromData(render_chart(chart))
-            labels.append(label := Label())
+            label = Label()
+            labels.append(label)
             label.setPixmap(picture)
         dialog = Dialog(self, "What the model was shown", (scrolled(column(*labels)), 1))
         dialog.add_cancel("Close")

@@ -61,7 +61,8 @@ class RunActions:
         self._ctx.new_backtest(run.session, run.id)
 
     def edit_notes(self, run: Run) -> None:
-        dialog = kit.Dialog(self._parent, "Notes", box := QPlainTextEdit(run.notes))
+        box = QPlainTextEdit(run.notes)
+        dialog = kit.Dialog(self._parent, "Notes", box)
         dialog.add_cancel()
         dialog.add_choice("Save", "primary")
         if dialog.ask():

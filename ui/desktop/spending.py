@@ -47,7 +47,8 @@ def _ask_number(dialog: Dialog, action: str, field: Field, box: QLineEdit) -> Ag
 def _ask_to_raise(
     parent: QWidget, title: str, text: str, label: str, offered: float
 ) -> float | None:
-    field = Field(label, box := QLineEdit(f"{offered:.12g}"))
+    box = QLineEdit(f"{offered:.12g}")
+    field = Field(label, box)
     dialog = Dialog(parent, title, Label(text, "muted", wrap=True), field)
     agreed = _ask_number(dialog, "Resume", field, box)
     return agreed.value if agreed else None

@@ -121,7 +121,7 @@ class OpeningHours:
             opens_better = opens > self._count(best)[0] + len(self._weeks[0]) / 3 and not in_weekend
             return self._week_score(name) < self._week_score(best) and not opens_better
         known = self._week in ("forex", "futures")
-        return known and in_weekend > 0 == min(self._count(c)[2] for c in CANDIDATES)
+        return known and in_weekend > 0 and any(self._count(c)[2] == 0 for c in CANDIDATES)
 
     def objection(self, source: str, name: str) -> Notice | None:
         if not self.contradict(name):

@@ -65,7 +65,8 @@ class ClockFinder:
         if usually_utc and not hours.contradict("UTC") and (not own or hours.fitting):
             return FileClock("UTC", "unix" if counts_in_utc else "ninjatrader")
         # An answer given for another symbol counts only where this file bears it out.
-        for zone in [own] if own else earlier.values() if hours.fitting else []:
+        remembered = [*earlier.values()] if hours.fitting else []
+        for zone in [own] if own else remembered:
             if not hours.contradict(zone):
                 return FileClock(zone, "remembered")
         preface = f"{file.name} does not fit {own}, the clock of other files like it."

@@ -200,7 +200,8 @@ class Terminal:
     def _awaited(self, ready: Callable[[Any], object], function: str, *arguments: Any) -> Any:
         """The answer once it is `ready`, or as it is after some seconds."""
         for _ in range(20):
-            if ready(answer := self._need(function, *arguments)):
+            answer = self._need(function, *arguments)
+            if ready(answer):
                 break
             self._pause()
         return answer

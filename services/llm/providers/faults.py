@@ -85,6 +85,7 @@ def _asked_wait(headers: Mapping[str, str], detail: str) -> float | None:
         (in_body and in_body[1], 1),
     ):
         with suppress(ValueError):
-            if math.isfinite(wait := float(text or "") / per_second):
+            wait = float(text or "") / per_second
+            if math.isfinite(wait):
                 return wait
     return None

@@ -61,7 +61,8 @@ def rejected_reply(error: object) -> Answer | None:
 
 
 def _cost(used: dict[str, Any]) -> float | None:
-    if _is_amount(ticks := used.get("cost_in_usd_ticks")):
+    ticks = used.get("cost_in_usd_ticks")
+    if _is_amount(ticks):
         return float(ticks or 0) / _TICKS_PER_DOLLAR
     parts = [used.get("cost")]
     if used.get("is_byok"):

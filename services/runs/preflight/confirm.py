@@ -50,7 +50,8 @@ def token(settings: RunSettings, scenario: Scenario, request: RunRequest | None 
 
 def changes(request: RunRequest, settings: RunSettings, scenario: Scenario) -> Iterator[Notice]:
     """A refusal for each thing that differs from what the request's token was issued for."""
-    if not _TOKEN.fullmatch(given := (request.confirm or "").strip()):
+    given = (request.confirm or "").strip()
+    if not _TOKEN.fullmatch(given):
         yield Notice("confirm_invalid", "confirm: that is not an estimate's token.", _REMEDY)
         return
     then, now = given.split("-"), token(settings, scenario, request).split("-")

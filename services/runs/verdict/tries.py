@@ -27,10 +27,9 @@ _BOOKING: dict[str, Any] = {"costs": True, "account": True, "risk": True, "blind
 
 def record_try(db: Transaction, run: Run, settings: RunSettings) -> None:
     by_rules = settings.session.provider.kind == "baseline"
-    if by_rules:
-        replies = ""
-    else:
-        replies = run.id if settings.fresh else str(settings.repeat)
+    # A fresh run shares its replies with no other.
+    shared_by = run.id if settings.fresh else str(settings.repeat)
+    replies = "" if by_rules else shared_by
     add_try(db, run, _content(settings), replies, by_rules=by_rules)
 
 

@@ -38,7 +38,8 @@ class CurvePlot(TimePlot):
         while len(self._items) > len(curves):
             self.removeItem(self._items.pop())
         while len(self._items) < len(curves):
-            self._items.append(item := pg.PlotCurveItem(antialias=True))
+            item = pg.PlotCurveItem(antialias=True)
+            self._items.append(item)
             item.setSegmentedLineMode("on")
             item.setZValue(-len(self._items))
             self.addItem(item)

@@ -48,7 +48,8 @@ class RepairView(QWidget):
             self._content.addWidget(self._card(section))
 
     def _card(self, section: ChangeGroup) -> kit.Card:
-        body = self.groups[section.group] = kit.boxed(details := column(spacing=6))
+        details = column(spacing=6)
+        body = self.groups[section.group] = kit.boxed(details)
         for change in section.changes:
             diff = kit.DiffView(change.diff)
             diff.setFixedHeight(min(40 + 17 * change.diff.count("\n"), 260))

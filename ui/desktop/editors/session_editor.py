@@ -60,7 +60,8 @@ class SessionEditor(Editor[Session]):
             "risk": sections.risk_form(),
             "costs": sections.costs_form(),
         }
-        super().__init__(ctx, SESSIONS, Group(parts := parts_of(Session, labels)))
+        parts = parts_of(Session, labels)
+        super().__init__(ctx, SESSIONS, Group(parts))
         self.form.setParent(self)
         self.form.hide()
         self._playbooks, self._package = playbooks, package

@@ -112,7 +112,8 @@ class Items(Part):
 
     def offer(self, text: str) -> MenuButton:
         """A further button, for adding ready-made items."""
-        self.buttons.insertWidget(1, button := MenuButton(text, {}, icon="book-open"))
+        button = MenuButton(text, {}, icon="book-open")
+        self.buttons.insertWidget(1, button)
         return button
 
     def value(self) -> Any:

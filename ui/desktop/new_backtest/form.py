@@ -56,11 +56,12 @@ class RunForm(QWidget):
         self._parameters_card = Card("Parameters", self._values)
         edit = Button("Edit", lambda: ctx.open_session(self.session.value()), icon="pencil-simple")
         which = Field("Session", kit.boxed(row((self.session, 1), edit)))
+        caps = column(spacing=12)
         column(
             Card("", column(which, self.symbol, spacing=6), grid(*self._ends)),
             self.extras,
             self._parameters_card,
-            Card("", caps := column(spacing=12)),
+            Card("", caps),
             self._study_card(),
             kit.STRETCH,
             margins=(0, 0, 8, 0),
@@ -115,7 +116,8 @@ class RunForm(QWidget):
             number, whole = read_number(box.text()), name not in ("capital", "max_cost")
             left_to_default = name == "max_cost" and not box.text().strip()
             wrong = not left_to_default if number is None else whole and number % 1
-            self._fields[name].set_error(f"Give a {'whole ' * whole}number." if wrong else "")
+            remedy = "Give a whole number." if whole else "Give a number."
+            self._fields[name].set_error(remedy if wrong else "")
             numbers[name] = int(number or 0) if whole else number
         window = []
         for field, box in zip(self._ends, (self.start, self.end), strict=True):

@@ -92,7 +92,8 @@ class Explorer(QWidget):
         self.timeline.show_story(story)
 
     def _select(self, selection: Selection | None) -> None:
-        self.selection, (time, cycle, order, trade) = selection, selection or (None,) * 4
+        self.selection = selection
+        time, cycle, order, trade = selection or (None, None, None, None)
         self.chart.select(time, order)
         self.trades.select(trade)
         self.timeline.table.select(cycle)

@@ -59,7 +59,8 @@ class KeysCard(kit.Card):
         typed, key = self.endpoint.text(), self.key.text()
 
         def save() -> str:
-            keys.set_key(name := keys.endpoint_name(typed), key)
+            name = keys.endpoint_name(typed)
+            keys.set_key(name, key)
             remember_endpoint(self._ctx.home, name)
             return f"The key for {name} is in the keyring."
 
@@ -69,7 +70,8 @@ class KeysCard(kit.Card):
         typed = self.endpoint.text()
 
         def remove() -> str:
-            keys.remove_key(name := keys.endpoint_name(typed))
+            name = keys.endpoint_name(typed)
+            keys.remove_key(name)
             return f"The key for {name} was removed."
 
         self._ctx.call(remove, self._done, owner=self)
