@@ -12,6 +12,8 @@ from cortiq.errors import Notice, RefusedError
 
 
 class UserConfig(BaseModel):
+    """The base of what users write. It is frozen, and refuses an unknown field with a hint."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

@@ -15,7 +15,7 @@ CHASING = 1.25
 
 
 class Part(NamedTuple):
-    """Some of a position, and the bars for which it was held."""
+    """A share of a position that was closed at once, and the bars for which it was held."""
 
     steps: int
     bars: int

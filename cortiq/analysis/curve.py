@@ -1,5 +1,6 @@
 """The equity curve, reduced to what figures and charts need."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,7 @@ def equity_curve(replay: Replay) -> Curve:
     simulator = replay.simulator
     played = simulator.timeline[: simulator.minutes_played]
     # The spacing follows the whole window, so the points stay put as a run grows.
-    spacing = -(-len(simulator.timeline) // CURVE_POINTS) or 1
+    spacing = max(math.ceil(len(simulator.timeline) / CURVE_POINTS), 1)
     points = np.minimum(np.arange(spacing, len(played) + spacing, spacing), len(played)) - 1
     days, day_ends = _broker_days(played, replay.scenario.session.broker)
     equity, drawdown = np.empty(len(points)), np.zeros(len(points))
@@ -51,9 +52,10 @@ def equity_curve(replay: Replay) -> Curve:
         for feed, first_open in zip(feeds, first_opens, strict=True):
             growth[inside] += _growth(feed, first_open, played[points[inside]]) / len(feeds)
         falls = peaks - worst
-        a, b = first // spacing, (stop - 1) // spacing + 1
-        starts = np.maximum(np.arange(a, b) * spacing - first, 0)
-        np.maximum(drawdown[a:b], np.maximum.reduceat(falls, starts), out=drawdown[a:b])
+        # A point's minutes may begin in the batch before, so it keeps the deeper of the two falls.
+        touched = np.arange(first // spacing, (stop - 1) // spacing + 1)
+        starts = np.maximum(touched * spacing - first, 0)
+        drawdown[touched] = np.maximum(drawdown[touched], np.maximum.reduceat(falls, starts))
         deepest_share = max(deepest_share, float((falls / peaks).max()))
         first = stop
     return Curve(

@@ -17,8 +17,8 @@ from cortiq.analysis.inference import (
     returns_of,
 )
 from cortiq.analysis.luck import Luck, luck_test
-from cortiq.analysis.report import Time
-from cortiq.analysis.what_if import BreakEven, Outcome, WhatIf, as_played
+from cortiq.analysis.rows import Time
+from cortiq.analysis.what_if import BreakEven, WhatIf, WhatIfResult, as_played
 from cortiq.engine.replay import Replay
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import HOUR
@@ -31,7 +31,7 @@ _CYCLES_SAMPLED = 200
 
 
 class Measured(Record):
-    """All that the replay alone can tell. A part is missing with too few trades or days for it."""
+    """The evidence that the replay alone gives. A field is None with too few trades or days."""
 
     # Partial closes are one position, and positions that were open together count for less.
     positions: int = 0
@@ -41,7 +41,7 @@ class Measured(Record):
     returns: Returns | None = None
     # In points. The first what-if adds this much.
     usual_spread: int = 0
-    what_if: tuple[Outcome, ...] = ()
+    what_if: tuple[WhatIfResult, ...] = ()
     break_even: BreakEven | None = None
     missing_minutes: int | None = None
     missing_pct: float | None = None
@@ -70,7 +70,7 @@ class Whole(Record):
 
 
 class Evidence(Measured):
-    """With what follows from other runs, and so changes as more are tried."""
+    """What was measured, with what follows from other runs. It changes as more are tried."""
 
     tries: Tries = Tries()
     whole: Whole | None = None
@@ -103,7 +103,7 @@ def measure(replay: Replay) -> Measured:
             "expectancy": expectancy_interval(bets, luck.margin),
             "returns": returns_of(equity_curve(replay), scenario.capital),
             "usual_spread": what_if.usual_spread,
-            "what_if": tuple(map(what_if.outcome, what_if.usual_changes())),
+            "what_if": tuple(map(what_if.result, what_if.usual_changes())),
             "break_even": what_if.break_even(),
         }
     )

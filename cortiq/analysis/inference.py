@@ -23,7 +23,7 @@ _NORMAL = NormalDist()
 
 
 class Interval(Record):
-    """At 95%."""
+    """A 95% interval for the mean profit of a position, in the account's currency."""
 
     low: float
     high: float
@@ -40,7 +40,7 @@ class Returns(Record):
 
 
 class DeflatedSharpe(Record):
-    """By the year."""
+    """A yearly Sharpe ratio, less what the best of so many tries would show by luck."""
 
     sharpe: float
     # What the best of as many worthless tries would show on average.

@@ -10,7 +10,7 @@ from cortiq.analysis.curve import Curve
 from cortiq.analysis.positions import by_position
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints
-from cortiq.market.clock import DAY
+from cortiq.market.clock import SATURDAY, weekdays
 from cortiq.records import Record
 from cortiq.trading.orders import ENTRIES, LONG, SHORT
 from cortiq.trading.positions import Trade
@@ -102,7 +102,7 @@ def daily_returns(daily_equity: Floats, capital: float) -> Floats:
 
 def days_per_year(days: Ints) -> int:
     """365 for a market that trades on Saturdays."""
-    return 365 if ((days // DAY + 3) % 7 == 5).any() else 252
+    return 365 if (weekdays(days) == SATURDAY).any() else 252
 
 
 def measure(replay: Replay, curve: Curve) -> Metrics:
@@ -111,7 +111,7 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
     nets = [*map(_net, positions)]
     wins, losses = [net for net in nets if net > 0], [net for net in nets if net < 0]
     in_r = [r for parts in positions if (r := result_in_r(*parts)) is not None]
-    streaks = [(sign, len([*run])) for sign, run in groupby((n > 0) - (n < 0) for n in nets)]
+    streaks = [(sign, len([*run])) for sign, run in groupby(np.sign(nets).tolist())]
     sharpe, sortino = _ratios(curve, capital)
     spread, slippage = _price_costs(replay)
     held = curve.buy_and_hold.item(-1) - 1 if len(curve.buy_and_hold) else None
@@ -181,9 +181,10 @@ def _ratios(curve: Curve, capital: float) -> tuple[float | None, float | None]:
     if len(returns) < MIN_DAYS_FOR_RATIOS:
         return None, None
     yearly = float(returns.mean()) * math.sqrt(days_per_year(curve.days))
-    spread, downside = float(returns.std(ddof=1)), math.sqrt((np.minimum(returns, 0) ** 2).mean())
+    deviation = float(returns.std(ddof=1))
+    downside = math.sqrt((np.minimum(returns, 0) ** 2).mean())
     return (
-        yearly / spread if spread > 1e-12 else None,
+        yearly / deviation if deviation > 1e-12 else None,
         yearly / downside if downside > 1e-12 else None,
     )
 
@@ -206,5 +207,7 @@ def _price_costs(replay: Replay) -> tuple[float, float]:
     for trade in replay.portfolio.trades:
         value = trade.steps * trade.point_value
         spread -= value * trade.spread
-        slipped -= value * ((trade.fill.entry != "LIMIT") + (trade.reason != "TP"))
+        # A limit entry and a TP are filled at their price. Every other fill slips.
+        slipping_fills = sum((trade.fill.entry != "LIMIT", trade.reason != "TP"))
+        slipped -= value * slipping_fills
     return spread, slipped * replay.scenario.session.costs.slippage_points

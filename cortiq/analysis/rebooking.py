@@ -1,7 +1,7 @@
 """A stored cycle, as what was booked rather than what was asked. Rules can then change while an
 old run's past stands."""
 
-from cortiq.analysis.report import ActionRow, CycleRow
+from cortiq.analysis.rows import ActionRow, CycleRow
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import Cycle, Decision, Trigger
 from cortiq.trading.orders import ENTRIES, Action, ActionResult

@@ -1,158 +1,26 @@
-"""A replay's results in the user's terms: real prices, lots, money and UTC times."""
+"""Makes a replay's rows: points, lot steps and cents become prices, lots and money."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from io import StringIO
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator, PlainSerializer
+from typing import Any
 
 from cortiq.analysis.curve import Curve, equity_curve
-from cortiq.analysis.metrics import Metrics, measure, result_in_r, rounded
+from cortiq.analysis.metrics import measure, result_in_r, rounded
+from cortiq.analysis.rows import (
+    CycleRow,
+    EquityPoints,
+    EventRow,
+    Results,
+    TradeRow,
+)
+from cortiq.analysis.warnings import warnings_of
 from cortiq.engine.replay import Replay
-from cortiq.errors import Notice
-from cortiq.market.clock import from_iso, iso
 from cortiq.market.symbol import SymbolSpec
-from cortiq.market.timeframes import Timeframe
-from cortiq.prompt.decision import RULES_VERSION, Cycle, Outcome
-from cortiq.records import Record
+from cortiq.prompt.decision import RULES_VERSION, Cycle
 from cortiq.trading.feed import PriceFeed
 from cortiq.trading.management import Management
-from cortiq.trading.orders import LONG, SIDE_NAMES, ActionResult, ActionType, EntryType
-from cortiq.trading.positions import EventKind, ExitReason, Trade
-
-# Seconds in Python, ISO 8601 in JSON.
-Time = Annotated[
-    int,
-    BeforeValidator(lambda v: from_iso(v) if isinstance(v, str) else v, json_schema_input_type=str),
-    PlainSerializer(iso, str, when_used="json"),
-]
-Side = Literal["BUY", "SELL"]
-
-
-class TradeRow(Record):
-    side: Side
-    lots: float
-    open_time: Time
-    open_price: float
-    close_time: Time
-    close_price: float
-    exit_reason: ExitReason
-    gross: float
-    commission: float
-    swap: float
-    net: float
-    r: float | None
-    sl: float | None
-    tp: float | None
-    # The best and worst that the trade stood at, in points and in money.
-    mfe_points: int
-    mae_points: int
-    mfe: float
-    mae: float
-    ambiguous: bool
-    ticket: int
-    order: int
-    open_cycle: int
-    # The last cycle before the exit, or the one that ordered it.
-    close_cycle: int
-    # As the entry named it.
-    playbook: str | None = None
-
-
-class TargetRow(Record):
-    """A price at which a share of the position's original size is closed."""
-
-    price: float
-    fraction: float
-
-
-class ActionRow(Record):
-    type: ActionType
-    entry: EntryType
-    price: float | None
-    sl: float | None
-    tp: float | None
-    lots: float | None
-    fraction: float | None
-    expires_in_minutes: float | None
-    ticket: int | None
-    dropped: str | None
-    order: int | None
-    booked_price: float | None
-    booked_lots: float | None
-    playbook: str | None = None
-    score: float | None = None
-    break_even_at_r: float | None = None
-    # A distance in price.
-    trail: float | None = None
-    targets: tuple[TargetRow, ...] = ()
-    exit_when: tuple[str, ...] = ()
-    oco: str | None = None
-
-
-class TriggerRow(Record):
-    after_minutes: float | None
-    candle_close: Timeframe | None
-    price_above: float | None
-    price_below: float | None
-    on_trade_event: bool
-    when: tuple[str, ...] = ()
-
-
-class CycleRow(Record):
-    number: int
-    time: Time
-    outcome: Outcome
-    drop_reason: str | None
-    error: str | None
-    woken: str
-    rationale: str
-    actions: list[ActionRow]
-    trigger: TriggerRow
-    ignored: list[str]
-    balance: float
-    # The version of the rules that it was booked under.
-    rules: int = 1
-    # The one that woke the model, with real prices.
-    condition: str | None = None
-    notes: str = ""
-
-
-class EventRow(Record):
-    """Something that happened to an order, with its SL and TP from then on."""
-
-    time: Time
-    kind: EventKind
-    cycle: int
-    order: int
-    ticket: int
-    side: Side
-    price: float
-    sl: float | None
-    tp: float | None
-    note: str
-
-
-class EquityPoints(Record):
-    """Times are seconds; `days` are midnights on the broker's clock."""
-
-    time: list[int]
-    equity: list[float]
-    drawdown: list[float]
-    buy_and_hold: list[float]
-    days: list[int]
-    daily_equity: list[float]
-
-
-class Results(Record):
-    """All but the cycles, which are stored one by one."""
-
-    metrics: Metrics
-    trades: list[TradeRow]
-    events: list[EventRow]
-    equity: EquityPoints
-    warnings: list[Notice]
+from cortiq.trading.orders import LONG, SIDE_NAMES, ActionResult
+from cortiq.trading.positions import Trade
 
 
 def results(replay: Replay) -> Results:
@@ -169,7 +37,9 @@ def results_json(replay: Replay, between_rows: Callable[[], None] = lambda: None
     for name, rows in (("trades", trade_rows(replay)), ("events", _event_rows(replay))):
         text.write(f',"{name}":[')
         for number, row in enumerate(rows):
-            text.write(f"{',' * bool(number)}{row.model_dump_json()}")
+            if number:
+                text.write(",")
+            text.write(row.model_dump_json())
             between_rows()
         text.write("]")
     text.write("}")
@@ -298,8 +168,11 @@ def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
 
 def _excursions(feed: PriceFeed, trade: Trade) -> tuple[int, int]:
     """Over the entry, the exit, and the bars that the position is known to have lived through."""
-    first = feed.index(trade.open_time) + (not trade.fill.at_open)
-    stop = feed.index(trade.close_time) + (trade.reason in ("SESSION_END", "END"))
+    first, stop = feed.index(trade.open_time), feed.index(trade.close_time)
+    if not trade.fill.at_open:
+        first += 1
+    if trade.reason in ("SESSION_END", "END"):
+        stop += 1
     moves = [0, trade.points]
     for batch, rows in feed.batches(first, stop):
         low, high = batch.low[rows], batch.high[rows]
@@ -320,42 +193,3 @@ def _equity(replay: Replay, curve: Curve) -> EquityPoints:
         days=curve.days.tolist(),
         daily_equity=curve.daily_equity.round(2).tolist(),
     )
-
-
-def warnings_of(replay: Replay) -> list[Notice]:
-    portfolio = replay.portfolio
-    warnings = [
-        Notice("risk_halt", f"Trading was halted from {iso(start)} to {iso(end)}: {reason}.")
-        for start, end, reason in portfolio.limits.halts
-    ]
-    warnings += [
-        Notice("order_rejected", f"Ticket {e.ticket} triggered at {iso(e.time)}. {e.note}")
-        for e in portfolio.events
-        if e.kind == "rejected"
-    ]
-    cycles = replay.cycles
-    ignored = Counter(note for cycle in cycles for note in cycle.ignored)
-    warnings += [Notice("trigger_ignored", f"{note} Cycles: {n}.") for note, n in ignored.items()]
-    counted = {
-        "ambiguous_fills": (
-            replay.simulator.ambiguous_fills,
-            "Fills whose order within their minute cannot be known, booked against the trade",
-        ),
-        "dropped_actions": (
-            sum(bool(result.dropped) for cycle in cycles for result in cycle.results),
-            "Actions that were dropped, each with its reason in its cycle",
-        ),
-        "unreadable_replies": (
-            sum(bool(cycle.decision.error) for cycle in cycles),
-            "Cycles without a usable reply, even after a retry",
-        ),
-        "unknown_fields": (
-            sum(bool(cycle.decision.ignored_fields) for cycle in cycles),
-            "Replies with unknown fields, which were ignored",
-        ),
-        "stop_out": (
-            sum(trade.reason == "STOP_OUT" for trade in portfolio.trades),
-            "Positions that were closed for lack of margin",
-        ),
-    }
-    return warnings + [Notice(code, f"{text}: {n}.") for code, (n, text) in counted.items() if n]

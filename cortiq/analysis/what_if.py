@@ -20,6 +20,8 @@ _CLOSE_ENOUGH = 0.05
 
 
 class Change(UserConfig):
+    """The costs, delay or reading of ambiguous bars with which a run is booked again."""
+
     spread: int = Field(0, ge=0, le=10**8, description="Points added to the spread.")
     slippage: int = Field(0, ge=0, le=10**8, description="Points added to the slippage.")
     commission: float | None = Field(
@@ -29,7 +31,9 @@ class Change(UserConfig):
     optimistic: bool = Field(False, description="Ambiguous bars go the trade's way.")
 
 
-class Outcome(Record):
+class WhatIfResult(Record):
+    """What a run makes under a change. `net_profit` is in the account's currency."""
+
     change: Change
     net_profit: float
     trades: int
@@ -38,7 +42,7 @@ class Outcome(Record):
 
 
 class BreakEven(Record):
-    """Each alone takes all of the profit."""
+    """The added spread, and the added commission, that would each take all of the profit."""
 
     # Added points, found by booking again.
     spread: int
@@ -65,7 +69,7 @@ class WhatIf:
             for cycle in replay.cycles
             if (actions := _accepted(cycle))
         ]
-        self._outcomes: dict[Change, Outcome] = {}
+        self._results: dict[Change, WhatIfResult] = {}
 
     def book(self, change: Change) -> Replay:
         session, costs = self._scenario.session, self._scenario.session.costs
@@ -83,16 +87,16 @@ class WhatIf:
             again, (each._replace(time=each.time + delay) for each in self._decisions)
         )
 
-    def outcome(self, change: Change) -> Outcome:
-        if change not in self._outcomes:
+    def result(self, change: Change) -> WhatIfResult:
+        if change not in self._results:
             again = self.book(change)
-            self._outcomes[change] = Outcome(
+            self._results[change] = WhatIfResult(
                 change=change,
                 net_profit=_net(again),
                 trades=len(again.portfolio.trades),
                 entries_lost=_entries(self._replay) - _entries(again),
             )
-        return self._outcomes[change]
+        return self._results[change]
 
     @property
     def usual_spread(self) -> int:
@@ -122,7 +126,7 @@ class WhatIf:
             return None
 
         def gone(points: int) -> bool:
-            return self.outcome(Change.model_construct(spread=points)).net_profit <= 0
+            return self.result(Change.model_construct(spread=points)).net_profit <= 0
 
         # A wider spread also hits more stops, so this is only where to start looking.
         low, high = 0, math.ceil(net / self._point_money())

@@ -10,7 +10,7 @@ from cortiq.calibration.rig import (
     bar_of,
     bracketing,
     expect,
-    holding,
+    keeps_to_sides,
     random_sides,
     scenario,
     trade,
@@ -22,7 +22,9 @@ from cortiq.market.candles import PRICES, Candles
 
 def idle(seed: int) -> None:
     """Never trading keeps equity constant."""
-    replay = trade(scenario(walk(seed, 200, spread=3), commission_per_lot=5), holding([0] * 200))
+    replay = trade(
+        scenario(walk(seed, 200, spread=3), commission_per_lot=5), keeps_to_sides([0] * 200)
+    )
     expect(set(results(replay).equity.equity), {10**6}, "Equity")
 
 
@@ -46,7 +48,7 @@ def mirroring(seed: int) -> None:
     """Mirroring every position mirrors gross and keeps the costs."""
     costly, sides = scenario(walk(seed), commission_per_lot=3.5), random_sides(seed)
     one, other = (
-        trade(costly, holding([way * s for s in sides])).portfolio.trades for way in (1, -1)
+        trade(costly, keeps_to_sides([way * s for s in sides])).portfolio.trades for way in (1, -1)
     )
     mirrored = [(-t.gross, t.commission) for t in one]
     expect([(t.gross, t.commission) for t in other], mirrored, "Gross and commission")
@@ -57,7 +59,7 @@ def turnover(seed: int) -> None:
     costly = scenario(walk(seed, 240, spread=2), commission_per_lot=3.5)
     for every in (240, 60, 20, 6):
         sides = [int(bar % every != 0) for bar in range(240)]
-        found = results(trade(costly, holding(sides))).metrics
+        found = results(trade(costly, keeps_to_sides(sides))).metrics
         rounds = 240 // every
         expect(found.commission + found.spread_cost, -9.0 * rounds, f"Costs of {rounds} trades")
 

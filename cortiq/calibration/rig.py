@@ -97,7 +97,7 @@ def market(side: int, **fields: Any) -> Action:
     return Action("BUY" if side > 0 else "SELL", lots=1, **fields)
 
 
-def holding(sides: Sequence[int]) -> Rule:
+def keeps_to_sides(sides: Sequence[int]) -> Rule:
     """Holds one lot on the side that is given for each bar, or nothing for 0."""
 
     def trader(view: View) -> Decision:

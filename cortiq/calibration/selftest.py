@@ -10,13 +10,15 @@ from cortiq.calibration.series import SERIES
 SEEDS_EACH = 3
 
 
-class Reading(NamedTuple):
+class CalibrationResult(NamedTuple):
+    """What one calibration claims, and its fault if the engine gave another answer."""
+
     name: str
     claim: str
     fault: str | None
 
 
-def selftest(seed: int = 1) -> Iterator[Reading]:
+def selftest(seed: int = 1) -> Iterator[CalibrationResult]:
     for calibration in (*SERIES, *INVARIANTS):
         fault = None
         try:
@@ -24,4 +26,4 @@ def selftest(seed: int = 1) -> Iterator[Reading]:
                 calibration(each)
         except MiscalibratedError as error:
             fault = str(error)
-        yield Reading(calibration.__name__, calibration.__doc__ or "", fault)
+        yield CalibrationResult(calibration.__name__, calibration.__doc__ or "", fault)

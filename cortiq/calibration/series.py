@@ -10,7 +10,7 @@ from cortiq.calibration.rig import (
     bar_of,
     expect,
     gross,
-    holding,
+    keeps_to_sides,
     market,
     net,
     path,
@@ -36,9 +36,9 @@ def flat(seed: int) -> None:
     entries = sum(
         now not in (0, before) for before, now in zip([0, *sides[1:]], sides[1:], strict=False)
     )
-    replay = trade(scenario(path([0] * 200), commission_per_lot=3.5), holding(sides))
+    replay = trade(scenario(path([0] * 200), commission_per_lot=3.5), keeps_to_sides(sides))
     expect((gross(replay), net(replay)), (0, -7.0 * entries), "Gross and net")
-    replay = trade(scenario(path([0] * 200, spread=4), slippage_points=1), holding(sides))
+    replay = trade(scenario(path([0] * 200, spread=4), slippage_points=1), keeps_to_sides(sides))
     expect(net(replay), -6.0 * entries, "Net with spread and slippage")
 
 
@@ -49,7 +49,7 @@ def step(seed: int) -> None:
     for first, stop, share in ((2, at, 0), (at, at + 1, 1), (at + 1, 28, 0), (2, 28, 1)):
         for side in (1, -1):
             sides = [side * (first <= bar < stop) for bar in range(30)]
-            found = gross(trade(scenario(bars), holding(sides)))
+            found = gross(trade(scenario(bars), keeps_to_sides(sides)))
             expect(found, side * 50 * share, f"Side {side:+} from bar {first} to {stop}")
 
 
@@ -58,7 +58,7 @@ def ramp(seed: int) -> None:
     slope = 1 + seed % 7
     bars = path(slope * np.arange(101), spread=3)
     for side in (1, -1):
-        replay = trade(scenario(bars, commission_per_lot=2), holding([side] * 101))
+        replay = trade(scenario(bars, commission_per_lot=2), keeps_to_sides([side] * 101))
         expect(net(replay), side * 100 * slope - 3 - 4, f"Net of side {side:+}")
 
 
@@ -66,7 +66,7 @@ def sawtooth(seed: int) -> None:
     """A sawtooth: turning at each tip earns every leg."""
     leg = 3 + seed % 5
     sides = [0, *([1] * leg + [-1] * leg) * 6]
-    replay = trade(scenario(path(5 * np.cumsum(sides))), holding(sides))
+    replay = trade(scenario(path(5 * np.cumsum(sides))), keeps_to_sides(sides))
     expect([t.gross for t in replay.portfolio.trades], [500 * leg] * 12, "Each leg, in cents")
 
 

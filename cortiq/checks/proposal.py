@@ -22,17 +22,23 @@ class _Wire(BaseModel):
 
 
 class SessionChange(_Wire):
+    """A new value, as JSON or text, for the session's field at a dotted path."""
+
     field: str
     value: str
 
 
 class CaseChange(_Wire):
+    """A case to add or replace, as TOML. Empty TOML deletes it."""
+
     name: str
     reason: str = ""
     toml: str
 
 
 class Proposal(_Wire):
+    """A model's answer to a request for a repair, before any of it is checked."""
+
     summary: str
     session_changes: list[SessionChange] = []
     case_changes: list[CaseChange] = []

@@ -22,6 +22,8 @@ _GRAMMAR = re.compile(rf"({'|'.join(SHAPES)})(?: (\d{{1,9}}))?(?: by (\d*\.?\d+)
 
 
 class Shape(NamedTuple):
+    """One stretch of a drawn market. `size` is in units, the height of an ordinary candle."""
+
     kind: str
     candles: int
     size: float

@@ -14,6 +14,9 @@ from cortiq.market.candles import Ints
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 BROKER_CLOCK = "NY+7"
+SATURDAY = 5
+# The weekday of 1 January 1970.
+_THURSDAY = 3
 # Later than any time.
 NEVER = 2**62
 
@@ -37,7 +40,11 @@ def from_iso(text: str) -> int:
 
 def weekday(time: int) -> int:
     """Monday is 0."""
-    return (time // DAY + 3) % 7
+    return (time // DAY + _THURSDAY) % 7
+
+
+def weekdays(times: Ints) -> Ints:
+    return (times // DAY + _THURSDAY) % 7
 
 
 @dataclass(frozen=True)

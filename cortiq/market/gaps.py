@@ -3,6 +3,7 @@
 No source states an instrument's trading hours, so they are learned from its own candles.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortiq.market.candles import Ints, in_batches, run_starts
-from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, Clock, clock, naive
+from cortiq.market.clock import (
+    BROKER_CLOCK,
+    DAY,
+    HOUR,
+    MINUTE,
+    SATURDAY,
+    Clock,
+    clock,
+    naive,
+    weekdays,
+)
 from cortiq.market.exchanges import EXCHANGES, Exchange
 from cortiq.market.holidays import exchange_holidays, world_holidays
 
@@ -21,7 +32,6 @@ MIN_GAP_MINUTES = 15
 
 _SLOT = 5 * MINUTE
 _SLOTS_A_DAY = DAY // _SLOT
-_SATURDAY = 5
 # Breaks follow American, European or no daylight saving. On all three the week starts on Monday.
 _CLOCKS = (BROKER_CLOCK, "Europe/Athens", "UTC+2")
 # The markets whose holidays stop or shorten metals, indices and futures that trade overnight.
@@ -30,6 +40,8 @@ _WESTERN_MARKETS = ("XNYS", "XCME", "XECB", "XETR")
 
 @dataclass(frozen=True)
 class Gap:
+    """A span with no candles while the market is normally open, in UTC seconds."""
+
     start: int
     end: int
 
@@ -40,7 +52,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class DayCoverage:
-    """One UTC day."""
+    """How complete the candles of one UTC day are."""
 
     start: int
     bars: int
@@ -58,8 +70,8 @@ class TradingHours:
         for _, part in in_batches(traded):
             walls = clock(BROKER_CLOCK).walls(part)
             # Two hours in from either end, so that a week that runs late does not count.
-            days = np.minimum(_weekdays(walls - 2 * HOUR), _weekdays(walls + 2 * HOUR))
-            weekend += int((days >= _SATURDAY).sum())
+            days = np.minimum(weekdays(walls - 2 * HOUR), weekdays(walls + 2 * HOUR))
+            weekend += int((days >= SATURDAY).sum())
         self._every_day = weekend > len(traded) / 50
         self._breaks = {name: _usual_breaks(traded, clock(name)) for name in _CLOCKS}
         midweek = self._breaks[BROKER_CLOCK][2]
@@ -72,10 +84,10 @@ class TradingHours:
         is_open = np.ones(len(times), bool)
         for name, breaks in self._breaks.items():
             walls = clock(name).walls(times)
-            is_open &= ~breaks[_weekdays(walls), walls % DAY // _SLOT]
+            is_open &= ~breaks[weekdays(walls), walls % DAY // _SLOT]
         if len(times) and not self._every_day:
             walls = clock(BROKER_CLOCK).walls(times)
-            is_open &= (_weekdays(walls) < _SATURDAY) & ~self._on_holiday(times, walls)
+            is_open &= (weekdays(walls) < SATURDAY) & ~self._on_holiday(times, walls)
         return is_open
 
     def is_closed(self, start: int, end: int) -> bool:
@@ -125,7 +137,7 @@ def find_gaps(times: Ints, start: int, end: int) -> list[Gap]:
 def coverage_by_day(times: Ints, start: int, end: int) -> list[DayCoverage]:
     """Each UTC day that [start, end) touches."""
     hours = TradingHours(times)
-    edges = np.arange(start // DAY, -(-end // DAY) + 1) * DAY
+    edges = np.arange(start // DAY, math.ceil(end / DAY) + 1) * DAY
     bars = np.diff(times.searchsorted(edges))
     missing = np.zeros(len(bars), np.int64)
     for gap in _gaps(times, start, end, hours):
@@ -139,7 +151,7 @@ def coverage_by_day(times: Ints, start: int, end: int) -> list[DayCoverage]:
 
 
 def _gaps(times: Ints, start: int, end: int, hours: TradingHours) -> list[Gap]:
-    first, stop = -(-start // MINUTE), -(-end // MINUTE)
+    first, stop = math.ceil(start / MINUTE), math.ceil(end / MINUTE)
     inside = times[times.searchsorted(start) : times.searchsorted(end)]
     found = [inside[:0]]
     for index, part in in_batches(inside):
@@ -176,20 +188,16 @@ def _usual_breaks(traded: Ints, on: Clock) -> Flags:
         empty: Flags = (samples >= 2) & (2 * filled[chosen].sum(axis=0) < samples)
         return empty
 
-    weekdays = _weekdays(days * DAY)
-    breaks[:_SATURDAY] = mostly_empty(weekdays < _SATURDAY)
+    day_of_week = weekdays(days * DAY)
+    breaks[:SATURDAY] = mostly_empty(day_of_week < SATURDAY)
     for weekday in range(7):
-        breaks[weekday] |= mostly_empty(weekdays == weekday)
+        breaks[weekday] |= mostly_empty(day_of_week == weekday)
     # Even one weekend shows that the week starts late, if those hours trade on no other day.
-    mondays = weekdays == 0
+    mondays = day_of_week == 0
     late = np.logical_and.accumulate(known[mondays].any(axis=0) & ~filled[mondays].any(axis=0))
     if 2 * (late & filled.any(axis=0)).sum() < late.sum():
         breaks[0] |= late
     return breaks
-
-
-def _weekdays(walls: Ints) -> Ints:
-    return (walls // DAY + 3) % 7
 
 
 def _in_session(traded: Ints, exchange: Exchange) -> tuple[float, Ints]:
@@ -206,7 +214,7 @@ def _closures_kept(market: str, traded_days: Ints) -> int:
     years = _years(traded_days * DAY)
     days = np.setdiff1d(exchange_holidays(market, years, half_days=False), world_holidays(years))
     days = days[(days >= traded_days[0]) & (days <= traded_days[-1])]
-    traded = np.isin(days[_weekdays(days * DAY) < _SATURDAY], traded_days)
+    traded = np.isin(days[weekdays(days * DAY) < SATURDAY], traded_days)
     return int((~traded).sum() - 2 * traded.sum())
 
 

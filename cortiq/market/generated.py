@@ -3,7 +3,7 @@
 import numpy as np
 
 from cortiq.market.candles import Candles, Ints
-from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, clock
+from cortiq.market.clock import BROKER_CLOCK, DAY, HOUR, MINUTE, SATURDAY, clock, weekdays
 
 _STEPS_PER_BAR = 4
 
@@ -11,7 +11,7 @@ _STEPS_PER_BAR = 4
 def forex_minutes(start: int, end: int) -> Ints:
     """Every minute of the forex week: Sunday to Friday, 17:00 in New York."""
     times = np.arange(start, end, MINUTE)
-    return times[(clock(BROKER_CLOCK).walls(times) // DAY + 3) % 7 < 5]
+    return times.compress(weekdays(clock(BROKER_CLOCK).walls(times)) < SATURDAY)
 
 
 def random_walk(

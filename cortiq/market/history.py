@@ -21,6 +21,8 @@ _THIS_CENTURY = 10**9
 
 
 class Candle(NamedTuple):
+    """One bid candle. `time` is its open in UTC seconds, and prices are in points."""
+
     time: int
     open: int
     high: int
@@ -38,6 +40,8 @@ class Line(NamedTuple):
 
 
 class Frame(NamedTuple):
+    """One timeframe as it was known at a bar: its candles and its indicators."""
+
     timeframe: Timeframe
     closed: Candles
     unfinished: Candle | None

@@ -235,6 +235,8 @@ def with_short_names(text: str) -> str:
 
 @dataclass(frozen=True)
 class Indicator:
+    """A formula with its arguments, such as `EMA(20)`. Periods are in candles."""
+
     name: str
     arguments: tuple[float, ...]
 

@@ -31,6 +31,8 @@ _TASKS: dict[ContextKind, str] = {
 
 
 class Headline(NamedTuple):
+    """A news headline and when it came out, in UTC seconds."""
+
     time: int
     text: str
 

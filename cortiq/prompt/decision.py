@@ -8,7 +8,7 @@ from cortiq.market.conditions import Condition
 from cortiq.market.timeframes import Timeframe
 from cortiq.trading.orders import ENTRIES, Action, ActionResult
 
-Outcome = Literal["Opened", "IntendedNotOpened", "Managed", "Error", "Wait"]
+CycleOutcome = Literal["Opened", "IntendedNotOpened", "Managed", "Error", "Wait"]
 # Goes up whenever a reply may be read, checked or scheduled differently than before.
 RULES_VERSION = 2
 
@@ -75,7 +75,7 @@ class Cycle:
     condition: Condition | None = None
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CycleOutcome:
         entries = [result for result in self.results if result.action.type in ENTRIES]
         if entries:
             return "Opened" if any(not entry.dropped for entry in entries) else "IntendedNotOpened"

@@ -1,5 +1,7 @@
 """Seeded changes to candles that keep them valid."""
 
+import math
+
 import numpy as np
 from pydantic import Field
 
@@ -8,6 +10,8 @@ from cortiq.records import UserConfig
 
 
 class Fuzz(UserConfig):
+    """How a test's candles are disturbed, to see whether its properties still hold."""
+
     variants: int = Field(10, ge=1, le=10_000)
     seed: int = Field(1, ge=0, le=2**62, description="Of the first variant; the rest count up.")
     jitter_points: int = Field(2, ge=0, le=10**9, description="The most that a price moves.")
@@ -27,7 +31,7 @@ class Fuzz(UserConfig):
             return bars
 
         def moves(points: int, shape: int | tuple[int, int]) -> np.ndarray:
-            ticks = -(-points // tick)
+            ticks = math.ceil(points / tick)
             return random.integers(-ticks, ticks + 1, shape) * tick
 
         jumps = np.zeros(count, np.int64)

@@ -8,14 +8,15 @@ from pydantic import Field
 
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.metrics import measure
-from cortiq.analysis.report import trade_rows, warnings_of
+from cortiq.analysis.report import trade_rows
+from cortiq.analysis.warnings import warnings_of
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import iso
 from cortiq.records import UserConfig
 
 
 class Tolerance(UserConfig):
-    """A number passes if it is within either."""
+    """How far a number may be from the pinned one. It passes if it is within either limit."""
 
     abs: float = Field(0, ge=0)
     rel: float = Field(0, ge=0, description="A share of the expected value.")

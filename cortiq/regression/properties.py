@@ -25,6 +25,8 @@ _FIGURES = {
 
 
 class Properties(UserConfig):
+    """What must hold of a test's result. Money is in the account's currency."""
+
     no_nan: bool = Field(False, description="Every number is finite.")
     max_drawdown: float | None = None
     max_drawdown_pct: float | None = None

@@ -6,7 +6,8 @@ from cortiq.records import UserConfig
 
 
 class Challenge(UserConfig):
-    """Percentages are of the starting capital, and apply to equity at each minute's worst price."""
+    """A prop firm's rules. Percentages are of the starting capital, and apply to equity at each
+    minute's worst price."""
 
     profit_target_pct: float | None = Field(None, gt=0)
     max_daily_loss_pct: float | None = Field(

@@ -21,6 +21,8 @@ DEFAULT_VALID_HOURS: dict[ContextKind, int] = {
 
 
 class ContextPackage(UserConfig):
+    """A layer of background, such as a daily preparation, and how a model is to write it."""
+
     name: Name
     kind: Annotated[ContextKind, AnyCase]
     instructions: Prose = ""
@@ -39,6 +41,8 @@ class ContextPackage(UserConfig):
 
 
 class Artifact(UserConfig):
+    """One text of a context package, in force from `effective` until `expires`, in UTC seconds."""
+
     package: Name
     effective: int
     expires: int

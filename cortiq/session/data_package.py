@@ -27,6 +27,8 @@ def _range_name(name: str) -> str:
 
 
 class TimeframeData(UserConfig):
+    """The candles, indicators and chart that the model is shown of one timeframe."""
+
     timeframe: AnyTimeframe
     candles: int = Field(30, ge=1, le=2000)
     indicators: tuple[IndicatorText, ...] = Field((), max_length=30)
@@ -51,6 +53,8 @@ class TimeframeData(UserConfig):
 
 
 class CalendarData(UserConfig):
+    """Which events of the economic calendar the model is shown."""
+
     min_impact: Literal["Low", "Medium", "High"] = "Medium"
     hours_ahead: int = Field(24, ge=0, le=168)
     hours_back: int = Field(6, ge=0, le=168)
@@ -66,6 +70,8 @@ class NamedRange(UserConfig):
 
 
 class DataPackage(UserConfig):
+    """What the model is shown of the market and the account in each cycle."""
+
     name: Name = "Data package"
     timeframes: tuple[TimeframeData, ...] = Field(min_length=1)
     levels: tuple[Annotated[ShownLevels, AnyCase], ...] = Field((), max_length=4)

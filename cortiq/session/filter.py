@@ -7,7 +7,8 @@ from cortiq.records import UserConfig
 
 
 class Filter(UserConfig):
-    """While it does not hold, a flat trader's cycle waits, and costs nothing."""
+    """When entries are worth asking about. While it does not hold, a flat trader's cycle waits, and
+    costs nothing."""
 
     when: tuple[str, ...] = Field(
         (), max_length=MAX_CONDITIONS, description="Conditions, of which one must hold."

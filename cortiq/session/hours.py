@@ -28,6 +28,8 @@ TimeOfDay = Annotated[str, BeforeValidator(_time_of_day)]
 
 
 class Hours(UserConfig):
+    """When the session trades, as times of day in `timezone`."""
+
     start: TimeOfDay = "00:00"
     end: TimeOfDay = Field("24:00", description="At or before the start, it means the next day.")
     timezone: Zone = "UTC"

@@ -15,6 +15,8 @@ PairName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True
 
 
 class Account(UserConfig):
+    """The simulated account's currency and margin rules. A `leverage` of 100 is 1:100."""
+
     currency: Currency = "USD"
     kind: Annotated[Literal["margin", "cash"], AnyCase] = "margin"
     leverage: float = Field(100, ge=1, le=10_000)
@@ -37,6 +39,9 @@ class Account(UserConfig):
 
 
 class Risk(UserConfig):
+    """The limits that orders are held to. Percentages are of the balance: at the entry for a trade,
+    and as the day or week began for the others."""
+
     risk_per_trade_pct: float = Field(1.0, gt=0, le=100)
     max_open_positions: int = Field(3, ge=1, le=1000, description="Pending orders count.")
     max_daily_trades: int | None = Field(None, ge=1, description="Pending orders count.")
@@ -59,7 +64,8 @@ COST_PROFILES: dict[CostProfile, dict[str, Any]] = {
 
 
 class Costs(UserConfig):
-    """Commissions are for each side, in the account's currency."""
+    """What trading costs beside the spread and the swap. Commissions are for each side, in the
+    account's currency."""
 
     profile: CostProfile = Field("custom", description="Supplies the values that are not given.")
     spread: Annotated[Literal["typical", "recorded", "none"], AnyCase] = Field(

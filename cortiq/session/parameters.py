@@ -18,12 +18,16 @@ _EXPECTED = {"int": "a whole number", "float": "a number", "bool": "true or fals
 
 
 class ParameterError(ValueError):
+    """A parameter's name or value is wrong. `code` is that of the refusal."""
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
 
 
 class Parameter(UserConfig):
+    """A named value that the session's texts refer to, and that a run or a study can set."""
+
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$", max_length=60)]
     type: Annotated[Literal["int", "float", "bool", "text"], AnyCase]
     default: Value

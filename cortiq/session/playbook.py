@@ -12,6 +12,8 @@ PROSE_FIELDS = ("bias", "setup", "entry", "risk", "management", "invalidation")
 
 
 class Playbook(UserConfig):
+    """One way to trade, in words for the model. Entries against its `direction` are dropped."""
+
     name: Name
     direction: Annotated[Literal["long", "short", "both"], AnyCase] = "both"
     primary_timeframe: AnyTimeframe | None = None

@@ -13,7 +13,7 @@ MAX_OUTPUT_TOKENS = 200_000
 
 
 class Price(UserConfig):
-    """USD per million tokens."""
+    """What a model charges, in USD per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -22,6 +22,8 @@ class Price(UserConfig):
 
 
 class Provider(UserConfig):
+    """The model that is asked, where it is served, and the settings of each call."""
+
     kind: Annotated[ProviderKind, AnyCase]
     model: str = Field("", max_length=200)
     base_url: str | None = None

@@ -9,7 +9,8 @@ from cortiq.session.fields import AnyCase, Name
 
 
 class Rank(UserConfig):
-    """The entries of one minute are admitted best first."""
+    """How the entries of one minute, on several symbols, are ordered. The best is admitted
+    first."""
 
     by: Annotated[Literal["score", "screen_rank"], AnyCase] = "score"
     max_new_positions: int | None = Field(None, ge=1, description="Of one minute's candidates.")

@@ -30,7 +30,8 @@ class ChallengeEnd(NamedTuple):
 
 
 class ChallengeProgress(NamedTuple):
-    """In percent of the starting capital. A limit that is not set leaves None."""
+    """How far a challenge has come, in percent of the starting capital. A limit that is not set
+    leaves None."""
 
     profit_pct: float
     daily_loss_left_pct: float | None

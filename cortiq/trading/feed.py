@@ -22,7 +22,8 @@ class Batch:
 
 
 class PriceFeed:
-    """It stands at one bar, whose `time`, bids and `spread` are its attributes."""
+    """One symbol's bars, read one at a time. The current bar's `time` in UTC seconds, and its bids
+    and `spread` in points, are its attributes."""
 
     bar: int
     time: int

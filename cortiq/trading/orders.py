@@ -15,7 +15,7 @@ ENTRIES = ("BUY", "SELL")
 
 
 class Action(NamedTuple):
-    """One instruction to the broker."""
+    """One instruction to the broker. Prices are in points."""
 
     type: ActionType
     entry: EntryType = "MARKET"

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from cortiq.analysis.report import CycleRow, cycle_row
+from cortiq.analysis.report import cycle_row
+from cortiq.analysis.rows import CycleRow
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError, refusal

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from cortiq.analysis.report import Time
+from cortiq.analysis.rows import Time
 from cortiq.errors import Notice
 from cortiq.market.candles import Ints, first_true
 from cortiq.market.clock import WEEKDAYS, naive, weekday

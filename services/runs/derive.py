@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from cortiq.analysis.rebooking import as_booked
-from cortiq.analysis.report import CycleRow
+from cortiq.analysis.rows import CycleRow
 from cortiq.engine.fixed import rebook
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import decision_in

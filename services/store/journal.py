@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
-from cortiq.analysis.report import CycleRow
+from cortiq.analysis.rows import CycleRow
 from cortiq.errors import refusal
 from cortiq.prompt.request import Chart, Request
 from services.store.home import Home

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import tomlkit
 
-from cortiq.analysis.report import CycleRow, Results
+from cortiq.analysis.rows import CycleRow, Results
 from cortiq.market.generated import forex_minutes, random_walk
 from services.checks.repairs import Repair
 from services.library.documents import SESSIONS

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cortiq.analysis.luck import Luck
-from cortiq.analysis.report import EquityPoints, TradeRow
+from cortiq.analysis.rows import EquityPoints, TradeRow
 from cortiq.charting import LinearScale, candle_shapes, multiples, round_step, tick_label
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import Clock

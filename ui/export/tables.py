@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from cortiq.analysis.report import TradeRow
+from cortiq.analysis.rows import TradeRow
 from services.runs.report import Report, ReportCycle
 from ui.presenters.decisions import Words
 from ui.presenters.trade_list import POSITION_COLUMNS, trade_facts

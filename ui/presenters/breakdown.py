@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortiq.analysis.report import TradeRow
+from cortiq.analysis.rows import TradeRow
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, WEEKDAYS, Clock
 from ui.presenters.trade_list import positions_of

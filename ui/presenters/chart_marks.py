@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cortiq.analysis.report import EventRow, TradeRow
+from cortiq.analysis.rows import EventRow, TradeRow
 from ui.presenters.decisions import CHIPS, Chip
 
 Rows = NDArray[Any]

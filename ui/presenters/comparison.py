@@ -5,7 +5,7 @@ from itertools import zip_longest
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
-from cortiq.analysis.report import CycleRow, EquityPoints, Time
+from cortiq.analysis.rows import CycleRow, EquityPoints, Time
 from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record

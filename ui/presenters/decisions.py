@@ -3,7 +3,7 @@
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from cortiq.analysis.report import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
+from cortiq.analysis.rows import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
 from cortiq.market.symbol import SymbolSpec
 from cortiq.trading.orders import ENTRIES
 from services.data.local_time import format_time

@@ -14,7 +14,7 @@ from cortiq.analysis.verdict import (
     percent,
     shares,
 )
-from cortiq.analysis.what_if import Change, Outcome
+from cortiq.analysis.what_if import Change, WhatIfResult
 from cortiq.wording import counted, dollars
 from services.data.local_time import format_time
 from services.runs.report import Report
@@ -82,7 +82,7 @@ def describe(change: Change) -> str:
     return ", ".join(part for part in parts if part).capitalize() or "As recorded"
 
 
-def what_if_table(assessed: Assessment, more: Iterable[Outcome] = ()) -> list[tuple[str, ...]]:
+def what_if_table(assessed: Assessment, more: Iterable[WhatIfResult] = ()) -> list[tuple[str, ...]]:
     """The headings, the run as it was, and a row for each change."""
     m = assessed.metrics
     return [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortiq.analysis.report import CycleRow, EventRow, TradeRow
+from cortiq.analysis.rows import CycleRow, EventRow, TradeRow
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import MINUTE
 from services.runs.report import Report, StoredRun

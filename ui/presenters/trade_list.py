@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cortiq.analysis.positions import by_position
-from cortiq.analysis.report import TradeRow
+from cortiq.analysis.rows import TradeRow
 from ui.presenters.decisions import exit_reason
 
 POSITION_COLUMNS = ("position", "parts", "position_net", "position_r")

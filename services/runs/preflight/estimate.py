@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cortiq.analysis.contamination import Memory
-from cortiq.analysis.report import Time
+from cortiq.analysis.rows import Time
 from cortiq.errors import Notice
 from cortiq.market.symbol import SymbolSpec
 from cortiq.records import Record

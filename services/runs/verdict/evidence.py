@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from cortiq.analysis.evidence import Measured, measure
-from cortiq.analysis.what_if import Change, Outcome, WhatIf
+from cortiq.analysis.what_if import Change, WhatIf, WhatIfResult
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
 from cortiq.prompt.decision import Decision
@@ -33,9 +33,9 @@ def measured(home: Home, run_id: str) -> Measured:
     return found
 
 
-def what_if(home: Home, run_id: str, change: Change) -> Outcome:
+def what_if(home: Home, run_id: str, change: Change) -> WhatIfResult:
     """Any other change, booked on request. It calls no model and stores nothing."""
-    return WhatIf(_booked_again(home, run_id)).outcome(change)
+    return WhatIf(_booked_again(home, run_id)).result(change)
 
 
 def check_finished(home: Home, run_id: str) -> None:

@@ -134,13 +134,13 @@ def test_what_if_books_the_same_decisions_under_other_conditions():
         Change(delay=2): -12,
         Change(optimistic=True): 10,
     }
-    assert {change: what_if.outcome(change).net_profit for change in changes} == changes
+    assert {change: what_if.result(change).net_profit for change in changes} == changes
 
 
 def test_the_profit_is_gone_at_the_break_even_spread():
     what_if = WhatIf(traded(traders.sees_ahead(0.8), 1))
     spread = what_if.break_even().spread
     nets = [
-        what_if.outcome(Change(spread=points)).net_profit for points in (spread * 8 // 10, spread)
+        what_if.result(Change(spread=points)).net_profit for points in (spread * 8 // 10, spread)
     ]
     assert nets[0] > 0 >= nets[1]

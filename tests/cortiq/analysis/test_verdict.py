@@ -10,7 +10,7 @@ from cortiq.analysis.evidence import Evidence, Measured, Tries, Whole, evidence_
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.verdict import RunFacts, judge
-from cortiq.analysis.what_if import BreakEven, Change, Outcome
+from cortiq.analysis.what_if import BreakEven, Change, WhatIfResult
 from tests import traders
 from tests.builders import FOREX, scenario, walk
 
@@ -60,7 +60,7 @@ def verdict_with(**changes):
         luck=luck if given["positions"] else None,
         usual_spread=5,
         what_if=[
-            Outcome(change=change, net_profit=net, trades=100, entries_lost=0)
+            WhatIfResult(change=change, net_profit=net, trades=100, entries_lost=0)
             for change, net in nets.items()
         ],
         break_even=BreakEven(spread=25, commission=5) if given["net"] > 0 else None,

@@ -5,7 +5,7 @@ from operator import itemgetter
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from cortiq.analysis.what_if import Change, Outcome
+from cortiq.analysis.what_if import Change, WhatIfResult
 from services.runs.verdict import evidence
 from services.runs.verdict.assessment import Assessment
 from ui.desktop import kit
@@ -78,7 +78,7 @@ class WhatIf(QWidget):
 
     def __init__(self, ctx: AppContext, assessed: Assessment) -> None:
         super().__init__()
-        self._ctx, self._assessed, self._more = ctx, assessed, list[Outcome]()
+        self._ctx, self._assessed, self._more = ctx, assessed, list[WhatIfResult]()
         widths = (None, 126, 96, 66, 96)
         self.table: kit.Table[tuple[str, ...]] = kit.Table(
             [
@@ -110,7 +110,7 @@ class WhatIf(QWidget):
                 busy=self._book,
             )
 
-    def _show(self, *outcomes: Outcome) -> None:
+    def _show(self, *outcomes: WhatIfResult) -> None:
         self._more += outcomes
         self.table.set_rows(findings.what_if_table(self._assessed, self._more)[1:])
         self.table.fit_rows()

@@ -1,0 +1,157 @@
+"""The records of a result, as they are stored and shown: real prices, lots, money in the
+account's currency and UTC times."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, PlainSerializer
+
+from cortiq.analysis.metrics import Metrics
+from cortiq.errors import Notice
+from cortiq.market.clock import from_iso, iso
+from cortiq.market.timeframes import Timeframe
+from cortiq.prompt.decision import CycleOutcome
+from cortiq.records import Record
+from cortiq.trading.orders import ActionType, EntryType
+from cortiq.trading.positions import EventKind, ExitReason
+
+# Seconds in Python, ISO 8601 in JSON.
+Time = Annotated[
+    int,
+    BeforeValidator(lambda v: from_iso(v) if isinstance(v, str) else v, json_schema_input_type=str),
+    PlainSerializer(iso, str, when_used="json"),
+]
+Side = Literal["BUY", "SELL"]
+
+
+class TradeRow(Record):
+    """A position, or a part of one, that was closed. Costs are negative, and `r` is the net in
+    multiples of the first risk."""
+
+    side: Side
+    lots: float
+    open_time: Time
+    open_price: float
+    close_time: Time
+    close_price: float
+    exit_reason: ExitReason
+    gross: float
+    commission: float
+    swap: float
+    net: float
+    r: float | None
+    sl: float | None
+    tp: float | None
+    # The best and worst that the trade stood at, in points and in money.
+    mfe_points: int
+    mae_points: int
+    mfe: float
+    mae: float
+    ambiguous: bool
+    ticket: int
+    order: int
+    open_cycle: int
+    # The last cycle before the exit, or the one that ordered it.
+    close_cycle: int
+    # As the entry named it.
+    playbook: str | None = None
+
+
+class TargetRow(Record):
+    """A price at which a share of the position's original size is closed."""
+
+    price: float
+    fraction: float
+
+
+class ActionRow(Record):
+    """An action as the model asked for it, and how it was booked or why it was dropped."""
+
+    type: ActionType
+    entry: EntryType
+    price: float | None
+    sl: float | None
+    tp: float | None
+    lots: float | None
+    fraction: float | None
+    expires_in_minutes: float | None
+    ticket: int | None
+    dropped: str | None
+    order: int | None
+    booked_price: float | None
+    booked_lots: float | None
+    playbook: str | None = None
+    score: float | None = None
+    break_even_at_r: float | None = None
+    # A distance in price.
+    trail: float | None = None
+    targets: tuple[TargetRow, ...] = ()
+    exit_when: tuple[str, ...] = ()
+    oco: str | None = None
+
+
+class TriggerRow(Record):
+    """When the model asked to be consulted next."""
+
+    after_minutes: float | None
+    candle_close: Timeframe | None
+    price_above: float | None
+    price_below: float | None
+    on_trade_event: bool
+    when: tuple[str, ...] = ()
+
+
+class CycleRow(Record):
+    """One consultation of the model: why it was woken, what it said and what came of it."""
+
+    number: int
+    time: Time
+    outcome: CycleOutcome
+    drop_reason: str | None
+    error: str | None
+    woken: str
+    rationale: str
+    actions: list[ActionRow]
+    trigger: TriggerRow
+    ignored: list[str]
+    balance: float
+    # The version of the rules that it was booked under.
+    rules: int = 1
+    # The one that woke the model, with real prices.
+    condition: str | None = None
+    notes: str = ""
+
+
+class EventRow(Record):
+    """Something that happened to an order, with its SL and TP from then on."""
+
+    time: Time
+    kind: EventKind
+    cycle: int
+    order: int
+    ticket: int
+    side: Side
+    price: float
+    sl: float | None
+    tp: float | None
+    note: str
+
+
+class EquityPoints(Record):
+    """The equity curve, for charts. Times are seconds; `days` are the broker's midnights."""
+
+    time: list[int]
+    equity: list[float]
+    drawdown: list[float]
+    buy_and_hold: list[float]
+    days: list[int]
+    daily_equity: list[float]
+
+
+class Results(Record):
+    """What a replay came to. Its cycles are not here, as they are stored one by one."""
+
+    metrics: Metrics
+    trades: list[TradeRow]
+    events: list[EventRow]
+    equity: EquityPoints
+    warnings: list[Notice]

@@ -1,0 +1,46 @@
+"""What a user should know of how a replay went."""
+
+from collections import Counter
+
+from cortiq.engine.replay import Replay
+from cortiq.errors import Notice
+from cortiq.market.clock import iso
+
+
+def warnings_of(replay: Replay) -> list[Notice]:
+    portfolio = replay.portfolio
+    warnings = [
+        Notice("risk_halt", f"Trading was halted from {iso(start)} to {iso(end)}: {reason}.")
+        for start, end, reason in portfolio.limits.halts
+    ]
+    warnings += [
+        Notice("order_rejected", f"Ticket {e.ticket} triggered at {iso(e.time)}. {e.note}")
+        for e in portfolio.events
+        if e.kind == "rejected"
+    ]
+    cycles = replay.cycles
+    ignored = Counter(note for cycle in cycles for note in cycle.ignored)
+    warnings += [Notice("trigger_ignored", f"{note} Cycles: {n}.") for note, n in ignored.items()]
+    counted = {
+        "ambiguous_fills": (
+            replay.simulator.ambiguous_fills,
+            "Fills whose order within their minute cannot be known, booked against the trade",
+        ),
+        "dropped_actions": (
+            sum(bool(result.dropped) for cycle in cycles for result in cycle.results),
+            "Actions that were dropped, each with its reason in its cycle",
+        ),
+        "unreadable_replies": (
+            sum(bool(cycle.decision.error) for cycle in cycles),
+            "Cycles without a usable reply, even after a retry",
+        ),
+        "unknown_fields": (
+            sum(bool(cycle.decision.ignored_fields) for cycle in cycles),
+            "Replies with unknown fields, which were ignored",
+        ),
+        "stop_out": (
+            sum(trade.reason == "STOP_OUT" for trade in portfolio.trades),
+            "Positions that were closed for lack of margin",
+        ),
+    }
+    return warnings + [Notice(code, f"{text}: {n}.") for code, (n, text) in counted.items() if n]
