@@ -1,25 +1,20 @@
 """What each tool does. The docstrings are what an agent reads."""
 
-import threading
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from cortiq.errors import refusal
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from services.library.documents import SESSIONS, version_facts
-from services.llm import agent_ceiling
+from services.runs.agent_runs import AgentRuns
 from services.runs.checks_gate import gate
 from services.runs.jobs import Backtests
 from services.runs.preflight import again
-from services.runs.preflight import confirm as tokens
 from services.runs.preflight.estimate import preflight
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
 from services.runs.records import get_run, list_runs
 from services.runs.report import StoredRun, report_cycle
-from services.runs.settings import load_scenario, load_settings
 from services.runs.verdict.assessment import read_assessment
 from services.store.jobs import RESUMABLE
 from services.store.journal import read_entries, read_prompt
@@ -44,7 +39,7 @@ class Tools:
 
     def __init__(self, backtests: Backtests) -> None:
         self._backtests, self._home = backtests, backtests.home
-        self._spending = threading.Lock()
+        self._agent = AgentRuns(backtests)
 
     def list_sessions(self, offset: Offset = 0, limit: Limit = None) -> Answer:
         """List the stored trading sessions."""
@@ -76,12 +71,12 @@ class Tools:
         Give session, start and end, or like_run. A bare end date includes that day. Without
         refusals, `confirm` is the token for run."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
-        planned, estimate = preflight(self._home, self._request(asked, like_run))
+        planned, estimate = preflight(self._home, self._agent.request(asked, like_run))
         if like_run and planned.settings:
             estimate.warnings[:0] = again.differences(self._home, like_run, planned.settings)
         found = estimate.model_dump(mode="json")
         return (found if full else shortened(found)) | {
-            "ceiling_left": agent_ceiling.allowance(self._home).left,
+            "ceiling_left": self._agent.dollars_left(),
             "tell_the_user": RUN_WARNINGS,
         }
 
@@ -99,12 +94,7 @@ class Tools:
     ) -> Answer:
         """Start what was estimated, in the background. It spends the user's money."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
-        with self._spending:
-            request = self._request(asked, like_run)
-            planned, _ = preflight(self._home, replace(request, confirm=confirm))
-            run_id = self._backtests.start(planned)
-            agent_ceiling.count_run(self._home, run_id)
-        return self.status(run_id)
+        return self.status(self._agent.start(asked, confirm, like_run))
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:
         """List runs, newest first."""
@@ -114,7 +104,9 @@ class Tools:
     def status(self, run_id: str) -> Answer:
         """A run's status, progress and cost so far. One that can resume has a `confirm` token."""
         run = get_run(self._home, run_id)
-        return run.facts() | ({"confirm": self._token(run_id)} if run.status in RESUMABLE else {})
+        if run.status in RESUMABLE:
+            return run.facts() | {"confirm": self._agent.resume_token(run_id)}
+        return run.facts()
 
     def pause(self, run_id: str) -> Answer:
         """Pause a run once its calls in flight have been answered."""
@@ -126,15 +118,7 @@ class Tools:
     ) -> Answer:
         """Go on with a paused or failed run, spending at most max_cost more. max_output_tokens
         allows longer replies, where they were cut off."""
-        with self._spending:
-            if confirm != self._token(run_id):
-                remedy = "Take it from the run's status."
-                raise refusal("confirm_invalid", "confirm: that is not this run's token.", remedy)
-            spent = get_run(self._home, run_id).cost or 0
-            cap = spent + agent_ceiling.cap_within(self._home, max_cost)
-            # First, as the run may buy the moment it resumes.
-            agent_ceiling.count_run(self._home, run_id, from_now=True)
-            self._backtests.resume(run_id, cap, max_output_tokens=max_output_tokens)
+        self._agent.resume(run_id, confirm, max_cost, max_output_tokens)
         return self.status(run_id)
 
     def cancel(self, run_id: str) -> Answer:
@@ -167,21 +151,3 @@ class Tools:
         trades = StoredRun(self._home, run_id).results.trades
         rows = trade_facts(trades, offset)
         return page("trades", rows, offset, limit, len(trades))
-
-    def _request(self, asked: RunRequest, like_run: str | None) -> RunRequest:
-        """Within the ceiling, and of a stored session: an agent may not name a file."""
-        cap = agent_ceiling.cap_within(self._home, asked.max_cost)
-        if not like_run:
-            session = SESSIONS.get(self._home, str(asked.session)).content
-            return replace(asked, session=session, max_cost=cap)
-        if asked != RunRequest("", "", "", max_cost=asked.max_cost):
-            message = "like_run: the run's own session, period and values apply."
-            raise refusal("invalid_field", message, "Give only max_cost with it.")
-        request = again.request_like(self._home, like_run)
-        if asked.max_cost is None and request.max_cost is not None:
-            cap = min(cap, request.max_cost)
-        return replace(request, max_cost=cap)
-
-    def _token(self, run_id: str) -> str:
-        settings = load_settings(self._home, run_id)
-        return tokens.token(settings, load_scenario(self._home, settings))
