@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from services.starters.sample import sample_request
 from ui.desktop.kit import theme
 from ui.desktop.launch import open_window
+from ui.desktop.navigation import Page
 
 
 def _wait(milliseconds: int) -> None:
@@ -25,7 +26,7 @@ def main() -> None:
     ctx = window.ctx
     ctx.backtests.job(run_id := ctx.backtests.start(sample_request(ctx.home))).result()
     ctx.open_run(run_id)
-    result = window.page("Backtests").result
+    result = window.page(Page.BACKTESTS).result
     while not result.story:
         _wait(100)
     result.show_tab("AI cycles")

@@ -1,7 +1,7 @@
 """A few cycles on the latest candles, to see a session at work before a run. None is stored."""
 
-import secrets
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -13,9 +13,11 @@ from cortiq.errors import RefusedError, refusal
 from cortiq.prompt.request import Request
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
+from services.jobs.job import Job, JobKind
 from services.llm.budget import Budget
 from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway
+from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
 from services.runs.checks_gate import gate
 from services.runs.preflight.latest_window import latest_window
@@ -24,6 +26,7 @@ from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 
 DEFAULT_CYCLES, MAX_CYCLES = 3, 20
+PREVIEW = JobKind("preview", "A preview is being played")
 
 
 class Step(NamedTuple):
@@ -51,6 +54,7 @@ class Preview:
             message = f"cycles: {cycles} is out of range."
             raise refusal("invalid_field", message, f"Give a number from 1 to {MAX_CYCLES}.")
         self._home, self.cycles, self.budget = home, cycles, Budget(max_cost)
+        self.job = Job(home, PREVIEW, session.name)
         request = RunRequest(session, *latest_window(home, session, cycles), max_cycles=cycles)
         self.scenario: Scenario = plan(home, request).ready()[1]
         self.budget.admit(self.scenario.session.provider)
@@ -63,10 +67,12 @@ class Preview:
         requests = [Prompter([self.scenario]).request(replay.views()[0])] * self.cycles
         return quote_for(self._home, self.scenario.session.provider, requests)
 
-    def steps(self, stopped: Callable[[], bool] = lambda: False) -> Iterator[Step]:
-        scenario, job_id = self.scenario, f"preview {secrets.token_hex(4)}"
+    def steps(self) -> Iterator[Step]:
+        """Do the job. It gives fewer steps if it is stopped."""
+        scenario, job, stopped = self.scenario, self.job, self.job.should_stop
         replay, provider = Replay(scenario, self.cycles), scenario.session.provider
-        with ModelGateway(self._home, provider, job_id, self.budget, stopped=stopped) as gateway:
+        gateway = ModelGateway(self._home, provider, job.id, self.budget, stopped=stopped)
+        with job, gateway, suppress(StoppedError):
             trader = ModelTrader([scenario], gateway.ask)
             for number in range(1, self.cycles + 1):
                 replay.run(trader, until=partial(_reached, replay, number, stopped))

@@ -1,18 +1,14 @@
 """Writing the artifacts that a window lacks, each from what was known at its time."""
 
-import hashlib
 import re
-import secrets
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from filelock import Timeout
-
 from cortiq.analysis.contamination import Contamination, giveaways_in
-from cortiq.errors import CortiqError, RefusedError, refusal
+from cortiq.errors import CortiqError, Notice, RefusedError, refusal
 from cortiq.market.calendar import events_as_of
 from cortiq.market.clock import DAY
 from cortiq.prompt.context_prompt import NEWS_AHEAD, NEWS_BACK, Brief, brief, shown_for
@@ -24,8 +20,9 @@ from cortiq.session.session import Session
 from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.data.artifact_sources import SourceData
+from services.jobs.job import Job, JobKind
 from services.llm import masking
-from services.llm.budget import Budget
+from services.llm.budget import Budget, describe
 from services.llm.gateway import ModelGateway
 from services.llm.keys import key_for
 from services.llm.providers import baseline
@@ -38,6 +35,15 @@ from services.store.home import Home
 from services.store.market import get_symbol, load_longer
 from services.store.replies import Reply
 
+GENERATION = JobKind(
+    "context",
+    "Context is being generated",
+    Notice(
+        "context_busy",
+        "Context for {subject} is already being generated.",
+        "Wait for that to end, or stop it.",
+    ),
+)
 DAYS_AT_ONCE = 4
 PROMPTS_SAMPLED = 6
 LIKELY_REPLY_TOKENS = 450
@@ -101,6 +107,7 @@ class Generation:
     ) -> None:
         self._home, self._session, self._start, self._end = home, session, start, end
         self._symbol = symbol = get_symbol(home, session.symbol)
+        self.job = Job(home, GENERATION, symbol.name)
         chosen = [find_package(session, name) for name in packages] or [*session.context]
         if not chosen:
             message = f"context: session {session.name!r} has no context package."
@@ -166,23 +173,20 @@ class Generation:
             self._longer,
         )
 
-    def run(
-        self,
-        max_cost: float | None = None,
-        each: Callable[[Generated], object] = lambda _: None,
-        stopped: Callable[[], bool] = lambda: False,
-    ) -> Generated:
-        """Each artifact is stored as it comes, so a failure or a stop loses none."""
-        budget, done = Budget(max_cost), Generated()
-        job_id = f"context {secrets.token_hex(4)}"
+    def run(self, max_cost: float | None = None) -> Generated:
+        """Do the job, within a cap in USD. Each artifact is stored as it comes, so a failure or a
+        stop loses none."""
+        job, budget, done = self.job, Budget(max_cost), Generated()
         gateways = {}
         for package in self._offsets:
             key_for(writer := self._writer(package))
-            gateways[package] = ModelGateway(self._home, writer, job_id, budget, stopped=stopped)
+            gateways[package] = ModelGateway(
+                self._home, writer, job.id, budget, stopped=job.should_stop
+            )
 
         def write(due: Due) -> None:
             try:
-                if stopped():
+                if job.should_stop():
                     raise StoppedError
                 if not done.halted:
                     self._write(due, gateways[due.package])
@@ -194,18 +198,12 @@ class Generation:
             except CortiqError as error:
                 done.failed.append(Unwritten(due.package.name, due.date, str(error)))
             done.spent = budget.spent
-            each(done)
+            tried, total = len(done.written) + len(done.failed), len(self.due)
+            job.report(tried / total, f"{tried} of {total}, {describe(done.spent)}")
 
-        name = hashlib.sha256(self._symbol.name.encode()).hexdigest()[:16]
         try:
-            with (
-                self._home.lock(f"context-{name}").acquire(timeout=0.3),
-                ThreadPoolExecutor(DAYS_AT_ONCE) as pool,
-            ):
+            with job, ThreadPoolExecutor(DAYS_AT_ONCE) as pool:
                 list(pool.map(write, self.due))
-        except Timeout:
-            message = f"Context for {self._symbol.name} is already being generated."
-            raise refusal("context_busy", message, "Wait for that to end, or stop it.") from None
         finally:
             for gateway in gateways.values():
                 gateway.close()

@@ -150,7 +150,9 @@ def context(trial):
     trial.server.say = lambda call: "A quiet day."
 
     def work(cap, stopped):
-        Generation(trial.home, traded, MONDAY, END).run(cap, stopped=stopped)
+        generation = Generation(trial.home, traded, MONDAY, END)
+        generation.job.should_stop = stopped
+        generation.run(cap)
 
     return in_sittings(trial, work)
 

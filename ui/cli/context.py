@@ -45,35 +45,33 @@ def generate(
     """Write the missing artifacts, each from what was known when its day began."""
     from cortiq.wording import counted
     from services.context.generation import Generation
+    from services.jobs.manager import Jobs
     from services.llm.budget import describe
     from services.runs.preflight.window import read_window
-    from ui.cli.watch import counting_interrupts, progress_bar
+    from ui.cli.watch import counting_interrupts, follow
 
-    job = Generation(*options.opened(session), *read_window(start, end), package or ())
-    options.agree_to_pay(job.quote(), yes)
-    with counting_interrupts() as presses, progress_bar() as bar:
-        task = bar.add_task("", total=len(job.due))
-        done = job.run(
-            **options.given(max_cost=max_cost),
-            each=lambda so_far: bar.update(task, completed=len(so_far.written)),
-            stopped=lambda: bool(presses),
-        )
+    generation = Generation(*options.opened(session), *read_window(start, end), package or ())
+    options.agree_to_pay(generation.quote(), yes)
+    job = generation.job
+    with counting_interrupts() as presses:
+        future = Jobs().start(job, lambda: generation.run(max_cost))
+        done = follow(future, presses, job.stop, lambda: job.progress)
     if as_json:
         print_json(
             {
                 "written": len(done.written),
-                "skipped": [each._asdict() for each in job.skipped],
+                "skipped": [each._asdict() for each in generation.skipped],
                 "failed": [each._asdict() for each in done.failed],
                 "halted": done.halted or None,
                 "cost": done.cost,
                 "possibly_billed": round(done.spent.possibly_billed_cost, 8),
-                "coverage": job.coverage().model_dump(mode="json"),
+                "coverage": generation.coverage().model_dump(mode="json"),
             }
         )
     else:
         out.print(f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}.")
-        _print_grid(job.coverage())
-        for label, lines in (("Skipped", job.skipped), ("Failed", done.failed)):
+        _print_grid(generation.coverage())
+        for label, lines in (("Skipped", generation.skipped), ("Failed", done.failed)):
             for line in lines:
                 out.print(f"{label}: {line}", style="yellow", soft_wrap=True)
     if done.halted:

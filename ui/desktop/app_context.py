@@ -17,6 +17,7 @@ from services.store.home import Home
 from services.store.jobs import ACTIVE
 from services.store.runs import Run
 from ui.desktop.kit import Tone
+from ui.desktop.navigation import Destination, NewBacktest, OpenRun, OpenSession, OpenStudy
 from ui.desktop.tasks import Task, Tasks, explained
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ class AppContext(QObject):
     polled = Signal()
     # What was changed in this window: sessions, playbooks, data packages, market, settings…
     changed = Signal(str)
-    # A page's title, one of its methods, and the arguments.
-    navigated = Signal(str, str, object)
+    # With a Destination.
+    navigated = Signal(object)
     notified = Signal(str, str, object)
 
     def __init__(self, home: Home) -> None:
@@ -81,8 +82,7 @@ class AppContext(QObject):
 
     def work_under_way(self) -> list[str]:
         """What closing the window would stop, in words."""
-        own = self.jobs.activities()
-        return own + [task.working for task in self.tasks.pending if task.working]
+        return self.jobs.activities()
 
     def prepare(self) -> None:
         """Install the starters, and import what the first click will need."""
@@ -111,17 +111,15 @@ class AppContext(QObject):
         owner: QObject | None = None,
         latest: str = "",
         busy: QWidget | None = None,
-        working: str = "",
-        stop: Callable[[], object] | None = None,
     ) -> None:
         """Do `work` off the GUI thread, then call `done` or `failed` on it.
 
         Nothing is delivered once `owner` is deleted, or has made a newer call with the same
-        `latest`. `busy` is disabled meanwhile. `working` names long work, which closing the
-        window asks about, ends through `stop`, and waits for.
+        `latest`. `busy` is disabled meanwhile. Long work also needs a `Job` that `jobs` tracks,
+        so that closing the window asks about it and stops it.
         """
         failed = failed or self.show_error
-        self.tasks.start(Task(work, done, failed, owner, latest, busy, working, stop))
+        self.tasks.start(Task(work, done, failed, owner, latest, busy))
 
     def on_gui(self, show: Callable[P, object], owner: QObject) -> Callable[P, None]:
         """`show` as a function that any thread may call, such as to report progress."""
@@ -146,20 +144,20 @@ class AppContext(QObject):
     def show_error(self, error: CortiqError) -> None:
         self.notify(str(error), "danger")
 
-    def go(self, page: str, method: str = "", *arguments: Any) -> None:
-        self.navigated.emit(page, method, arguments)
+    def go(self, destination: Destination) -> None:
+        self.navigated.emit(destination)
 
     def open_run(self, run_id: str) -> None:
-        self.go("Backtests", "open_run", run_id)
+        self.go(OpenRun(run_id))
 
     def open_study(self, study_id: str) -> None:
-        self.go("Backtests", "open_study", study_id)
+        self.go(OpenStudy(study_id))
 
     def new_backtest(self, session: str | None = None, like_run: str | None = None) -> None:
-        self.go("Backtests", "new_backtest", session, like_run)
+        self.go(NewBacktest(session, like_run))
 
-    def open_session(self, name: str, tab: str = "") -> None:
-        self.go("Sessions", "open", name, tab)
+    def open_session(self, name: str) -> None:
+        self.go(OpenSession(name))
 
     def run_sample(self, busy: QWidget | None = None) -> None:
         def start() -> str:

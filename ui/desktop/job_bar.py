@@ -1,9 +1,8 @@
 """The progress of a long job, and the way to stop it."""
 
-import threading
-
 from PySide6.QtWidgets import QWidget
 
+from services.jobs.job import Job
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, ElidedLabel, Progress, row
 
@@ -13,18 +12,21 @@ class JobBar(QWidget):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self.stopping, self.busy = threading.Event(), False
+        self._ctx, self.busy = ctx, False
+        self._job: Job | None = None
         self._text, self._progress = ElidedLabel(), Progress()
         self._stop = Button("Stop", self.stop)
-        # For the job's own thread.
-        self.report = ctx.on_gui(self.show_progress, self)
         row(self._text, (self._progress, 1), self._stop, spacing=12, on=self)
         self.hide()
 
-    def begin(self, text: str, *, stoppable: bool = True) -> None:
-        self.stopping.clear()
-        self.busy = True
-        self._stop.setEnabled(stoppable)
+    def begin(self, text: str, job: Job | None = None, *, stoppable: bool = True) -> None:
+        """Without a job it only shows that something is going on."""
+        self._job, self.busy = job, True
+        if job:
+            show = self._ctx.on_gui(self.show_progress, self)
+            job.on_progress = lambda progress: show(progress.share, progress.text)
+            self._ctx.jobs.track(job)
+        self._stop.setEnabled(stoppable and job is not None)
         self.show_progress(None, text)
         self.show()
 
@@ -34,7 +36,8 @@ class JobBar(QWidget):
             self._text.setText(text)
 
     def stop(self) -> None:
-        self.stopping.set()
+        if self._job:
+            self._job.stop()
         self._stop.setEnabled(False)
 
     def end(self) -> None:

@@ -1,31 +1,38 @@
 """The sidebar's pages. Each is imported and built when it is first shown."""
 
-from dataclasses import dataclass
-from importlib import import_module
+from typing import assert_never
 
 from PySide6.QtWidgets import QWidget
 
 from ui.desktop.app_context import AppContext
+from ui.desktop.navigation import Page
 
 
-@dataclass(frozen=True)
-class Page:
-    """A sidebar entry: its icon, and where to find the widget that it opens."""
+def build_page(page: Page, ctx: AppContext) -> QWidget:
+    match page:
+        case Page.BACKTESTS:
+            from ui.desktop.backtests.page import BacktestsPage
 
-    icon: str
-    module: str
-    widget: str
+            return BacktestsPage(ctx)
+        case Page.SESSIONS:
+            from ui.desktop.editors.pages import SessionsPage
 
-    def build(self, ctx: AppContext) -> QWidget:
-        page: QWidget = getattr(import_module(f"ui.desktop.{self.module}"), self.widget)(ctx)
-        return page
+            return SessionsPage(ctx)
+        case Page.PLAYBOOKS:
+            from ui.desktop.editors.pages import PlaybooksPage
 
+            return PlaybooksPage(ctx)
+        case Page.DATA_PACKAGES:
+            from ui.desktop.editors.pages import DataPackagesPage
 
-PAGES = {
-    "Backtests": Page("chart-line-up", "backtests.page", "BacktestsPage"),
-    "Sessions": Page("sliders-horizontal", "editors.pages", "SessionsPage"),
-    "Playbooks": Page("book-open", "editors.pages", "PlaybooksPage"),
-    "Data packages": Page("stack", "editors.pages", "DataPackagesPage"),
-    "Market data": Page("database", "market_data.page", "MarketDataPage"),
-    "Settings": Page("gear-six", "settings.page", "SettingsPage"),
-}
+            return DataPackagesPage(ctx)
+        case Page.MARKET_DATA:
+            from ui.desktop.market_data.page import MarketDataPage
+
+            return MarketDataPage(ctx)
+        case Page.SETTINGS:
+            from ui.desktop.settings.page import SettingsPage
+
+            return SettingsPage(ctx)
+        case _:
+            assert_never(page)

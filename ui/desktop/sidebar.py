@@ -21,10 +21,18 @@ from ui.desktop.kit import (
     column,
     row,
 )
-from ui.desktop.pages import PAGES
+from ui.desktop.navigation import Page
 from ui.presenters.amounts import duration
 
 WIDTH = 200
+ICONS = {
+    Page.BACKTESTS: "chart-line-up",
+    Page.SESSIONS: "sliders-horizontal",
+    Page.PLAYBOOKS: "book-open",
+    Page.DATA_PACKAGES: "stack",
+    Page.MARKET_DATA: "database",
+    Page.SETTINGS: "gear-six",
+}
 
 
 def app_icon() -> QIcon:
@@ -79,12 +87,12 @@ class Sidebar(QFrame):
         super().__init__()
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
-        self.buttons: dict[str, Button] = {}
-        for number, (title, page) in enumerate(PAGES.items(), 1):
-            button = Button(f" {title}", partial(ctx.go, title), kind="nav", icon=page.icon)
+        self.buttons: dict[Page, Button] = {}
+        for number, page in enumerate(Page, 1):
+            button = Button(f" {page}", partial(ctx.go, page), kind="nav", icon=ICONS[page])
             button.setCheckable(True)
             button.setToolTip(f"Ctrl+{number}")
-            self.buttons[title] = button
+            self.buttons[page] = button
         self.active, logo = ActiveRun(ctx), Label()
         logo.setPixmap(app_icon().pixmap(24, 24))
         *upper, settings = self.buttons.values()
@@ -100,6 +108,6 @@ class Sidebar(QFrame):
             on=self,
         )
 
-    def mark(self, current: str) -> None:
-        for title, button in self.buttons.items():
-            button.setChecked(title == current)
+    def mark(self, current: Page) -> None:
+        for page, button in self.buttons.items():
+            button.setChecked(page == current)

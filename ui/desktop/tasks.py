@@ -27,8 +27,6 @@ class Task:
     owner: QObject | None = None
     latest: str = ""
     busy: QWidget | None = None
-    working: str = ""
-    stop: Callable[[], object] | None = None
     superseded: bool = False
 
 
@@ -71,15 +69,9 @@ class Tasks(QObject):
         """From any thread."""
         self._posted.emit(call)
 
-    def stop_all(self) -> None:
-        for task in self.pending.copy():
-            if task.stop:
-                task.stop()
-
     def close(self) -> None:
         self._closed = True
         WINDOW.belongs_to(None)
-        self.stop_all()
         self._pool.shutdown()
 
     def _work(self, task: Task) -> None:

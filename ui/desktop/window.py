@@ -1,6 +1,7 @@
 """The main window."""
 
 from functools import partial
+from typing import TYPE_CHECKING, assert_never, cast
 
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
@@ -8,10 +9,28 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import boxed, confirm, row
-from ui.desktop.pages import PAGES
+from ui.desktop.navigation import (
+    CompareRuns,
+    Destination,
+    DownloadCandles,
+    ListRuns,
+    NewBacktest,
+    OpenChecks,
+    OpenRun,
+    OpenSession,
+    OpenStudy,
+    OpenSymbol,
+    Page,
+)
+from ui.desktop.pages import build_page
 from ui.desktop.run_news import RunNews
 from ui.desktop.sidebar import Sidebar, app_icon
 from ui.desktop.toasts import Toasts
+
+if TYPE_CHECKING:
+    from ui.desktop.backtests.page import BacktestsPage
+    from ui.desktop.editors.pages import SessionsPage
+    from ui.desktop.market_data.page import MarketDataPage
 
 _GEOMETRY = "window geometry"
 
@@ -21,8 +40,8 @@ class MainWindow(QMainWindow):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self.ctx, self.current = ctx, ""
-        self.pages: dict[str, QWidget] = {}
+        self.ctx, self.current = ctx, Page.BACKTESTS
+        self.pages: dict[Page, QWidget] = {}
         self.sidebar, self._stack, self.toasts = Sidebar(ctx), QStackedWidget(), Toasts(self)
         self.setWindowTitle("Cortiq")
         self.setWindowIcon(app_icon())
@@ -30,19 +49,19 @@ class MainWindow(QMainWindow):
         self.setMinimumSize(1100, 620)
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromHex(ctx.home.setting(_GEOMETRY, "").encode()))
-        shortcuts = {f"Ctrl+{n}": partial(ctx.go, title) for n, title in enumerate(PAGES, 1)}
+        shortcuts = {f"Ctrl+{n}": partial(ctx.go, page) for n, page in enumerate(Page, 1)}
         for keys, act in (shortcuts | {"Ctrl+N": ctx.new_backtest, "Ctrl+Q": self.close}).items():
             QShortcut(QKeySequence(keys), self).activated.connect(act)
         RunNews(ctx, self)
         ctx.navigated.connect(self._go)
         ctx.notified.connect(self.toasts.show)
-        ctx.go("Backtests")
+        ctx.go(Page.BACKTESTS)
 
-    def page(self, title: str) -> QWidget:
-        if title not in self.pages:
-            self.pages[title] = PAGES[title].build(self.ctx)
-            self._stack.addWidget(self.pages[title])
-        return self.pages[title]
+    def page(self, page: Page) -> QWidget:
+        if page not in self.pages:
+            self.pages[page] = build_page(page, self.ctx)
+            self._stack.addWidget(self.pages[page])
+        return self.pages[page]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
@@ -62,12 +81,45 @@ class MainWindow(QMainWindow):
         )
         return confirm(self, "Pause and close?", text, "Pause and close", cancel="Keep working")
 
-    def _go(self, title: str, method: str, arguments: tuple[object, ...]) -> None:
-        page = self.page(title)
-        if title == self.current and not method and hasattr(page, "show_list"):
-            method = "show_list"
-        self.current = title
-        self.sidebar.mark(title)
-        self._stack.setCurrentWidget(page)
-        if method:
-            getattr(page, method)(*arguments)
+    def _go(self, destination: Destination) -> None:
+        # Choosing Backtests while on that page leads back to its list.
+        if destination == self.current == Page.BACKTESTS:
+            destination = ListRuns()
+        match destination:
+            case Page():
+                self._show(destination)
+            case ListRuns():
+                self._show_backtests().show_list()
+            case OpenRun(run_id):
+                self._show_backtests().open_run(run_id)
+            case CompareRuns(run_ids):
+                self._show_backtests().compare(run_ids)
+            case OpenStudy(study_id):
+                self._show_backtests().open_study(study_id)
+            case NewBacktest(session, like_run):
+                self._show_backtests().new_backtest(session, like_run)
+            case OpenSession(name):
+                self._show_sessions().open(name)
+            case OpenChecks(name):
+                self._show_sessions().open(name, tab="Checks")
+            case OpenSymbol(symbol):
+                self._show_market_data().reload(symbol)
+            case DownloadCandles(symbol, start, end):
+                self._show_market_data().intake.download(symbol, start, end)
+            case _:
+                assert_never(destination)
+
+    def _show(self, page: Page) -> QWidget:
+        widget, self.current = self.page(page), page
+        self.sidebar.mark(page)
+        self._stack.setCurrentWidget(widget)
+        return widget
+
+    def _show_backtests(self) -> "BacktestsPage":
+        return cast("BacktestsPage", self._show(Page.BACKTESTS))
+
+    def _show_sessions(self) -> "SessionsPage":
+        return cast("SessionsPage", self._show(Page.SESSIONS))
+
+    def _show_market_data(self) -> "MarketDataPage":
+        return cast("MarketDataPage", self._show(Page.MARKET_DATA))

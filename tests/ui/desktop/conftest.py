@@ -11,16 +11,13 @@ from ui.desktop.window import MainWindow
 
 @pytest.fixture
 def ctx(qtbot, home, caplog, user):
-    """The pages' context. `ctx.notices` and `ctx.visits` record notifications and navigation."""
+    """The pages' context. `ctx.notices` records notifications."""
     # As in the app: a collection on a worker thread would delete widgets there.
     gc.disable()
     theme.apply("light")
     context = AppContext(home)
-    context.notices, context.visits = [], []
+    context.notices = []
     context.notified.connect(lambda text, *_: context.notices.append(text))
-    context.navigated.connect(
-        lambda page, method, args: context.visits.append((page, method, *args))
-    )
     yield context
     context.close()
     gc.collect(0)

@@ -9,6 +9,7 @@ from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import like_the_baseline
+from ui.desktop.navigation import Page
 from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
@@ -50,7 +51,7 @@ def test_nothing_is_bought_while_the_question_is_open(
         )
         job = ctx.studies.job(study_id := ctx.studies.start(design))
         ctx.open_study(study_id)
-        page = window.page("Backtests").comparison
+        page = window.page(Page.BACKTESTS).comparison
         qtbot.waitUntil(lambda: bool(server.calls) and page.cancel.isVisible(), **WAIT)
         page.cancel.click()
     qtbot.waitUntil(job.done, **WAIT)

@@ -5,13 +5,14 @@ from services.library.suites import find_suite
 from services.runs.checks_gate import gate
 from tests.checked_sessions import GATES, HONEST, NAME, SUITE, cheating, checked, timid
 from ui.desktop.checks.case_editor import CaseEditor
+from ui.desktop.navigation import OpenChecks, Page
 
 WAIT = {"timeout": 30_000}
 
 
 def panel_of(qtbot, window):
-    window.ctx.open_session(NAME, "Checks")
-    panel = window.page("Sessions").editor.checks
+    window.ctx.go(OpenChecks(NAME))
+    panel = window.page(Page.SESSIONS).editor.checks
     qtbot.waitUntil(lambda: bool(panel.state) and panel.state.session.name == NAME, **WAIT)
     return panel
 
@@ -22,7 +23,7 @@ def test_the_panel_and_the_buttons_say_the_gates_words(qtbot, ctx, window, serve
     panel = panel_of(qtbot, window)
     assert (panel.summary.text(), panel.preview.isEnabled()) == (found.message, found.open)
     ctx.new_backtest(NAME)
-    page = window.page("Backtests").form
+    page = window.page(Page.BACKTESTS).form
     for box in page.warnings:
         box.click()
     qtbot.waitUntil(lambda: page.found is not None, **WAIT)
@@ -54,8 +55,8 @@ def test_a_repair_survives_a_change_of_page_and_waits_to_be_accepted(
     panel = panel_of(qtbot, window)
     user.will("Start")
     user.pick(panel, "Fix failing checks with AI")
-    ctx.go("Backtests")
-    ctx.go("Sessions")
+    ctx.go(Page.BACKTESTS)
+    ctx.go(Page.SESSIONS)
     qtbot.waitUntil(
         lambda: panel.repair.headline.text().startswith("Green after 1") and panel.run.isVisible(),
         **WAIT,

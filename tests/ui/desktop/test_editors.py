@@ -13,7 +13,7 @@ from tests.builders import FOREX
 from ui.desktop import launch
 from ui.desktop.kit import theme
 from ui.desktop.kit.fields import read_number
-from ui.desktop.pages import PAGES
+from ui.desktop.navigation import Page
 from ui.desktop.questions import edit_spec
 
 
@@ -21,7 +21,7 @@ from ui.desktop.questions import edit_spec
 def page(ctx, window):
     install_starters(ctx.home)
     ctx.open_session("Sample")
-    return window.page("Sessions")
+    return window.page(Page.SESSIONS)
 
 
 def test_every_starter_passes_through_its_form_unchanged(ctx, page):
@@ -32,8 +32,8 @@ def test_every_starter_passes_through_its_form_unchanged(ctx, page):
 
 def test_edits_are_never_lost_unasked(ctx, window, page, user):
     page.editor.form.parts["instructions"].load("Be patient.")
-    ctx.go("Playbooks")
-    ctx.go("Sessions")
+    ctx.go(Page.PLAYBOOKS)
+    ctx.go(Page.SESSIONS)
     user.will("Cancel", "Cancel", "Save")
     assert not window.close()
     page.list.selectRow(0)
@@ -103,8 +103,8 @@ def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
 
     kept = {}
     keyring.set_keyring(Keyring())
-    ctx.go("Settings")
-    page = window.page("Settings")
+    ctx.go(Page.SETTINGS)
+    page = window.page(Page.SETTINGS)
     settle()
     page.keys.key.setText("sk-one")
     page.models.form.load({"model": "mine", "input": 1, "output": 2, "cutoff": "2025-01-31"})
@@ -126,7 +126,7 @@ def test_every_page_paints_in_both_themes_within_the_smallest_window(ctx, window
     install_starters(ctx.home)
     for mode in ("dark", "light"):
         theme.apply(mode)
-        for title in PAGES:
+        for title in Page:
             ctx.go(title)
             settle()
             assert (window.grab().toImage().pixelColor(4, 300).lightness() < 128) == (

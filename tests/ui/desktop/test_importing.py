@@ -1,5 +1,6 @@
 from cortiq.market.clock import from_iso, naive
 from services.store.market import END_OF_TIME, list_symbols, load_candles, load_events
+from ui.desktop.navigation import Page
 
 START = from_iso("2025-02-13T00:00Z")
 WAIT = {"timeout": 30_000}
@@ -33,7 +34,7 @@ def test_a_drop_is_sorted_by_symbol_and_doubtful_stamps_are_asked_about(
         candle_file(tmp_path / "EURUSD b.csv", 1.04, range(5, 9)),
         calendar,
     ]
-    intake = window.page("Market data").intake
+    intake = window.page(Page.MARKET_DATA).intake
     user.will(accept, "Skip this symbol", say_ends)
     intake.import_candles(paths)
     qtbot.waitUntil(lambda: "Calendar" in intake.outcome.text(), **WAIT)

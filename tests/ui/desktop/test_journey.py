@@ -10,6 +10,7 @@ from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, walk
 from tests.model_server import like_the_baseline
 from ui.desktop.app_context import AppContext
+from ui.desktop.navigation import Page
 from ui.desktop.window import MainWindow
 
 WAIT = {"timeout": 30_000}
@@ -29,7 +30,7 @@ def metatrader_file(path):
 
 
 def test_the_samples_result_is_one_click_from_the_first_launch(qtbot, window, user):
-    page = window.page("Backtests")
+    page = window.page(Page.BACKTESTS)
     user.press(page, "Run the sample")
     qtbot.waitUntil(lambda: page.currentWidget() is not page.list, **WAIT)
     qtbot.waitUntil(lambda: "no profit" in page.result.overview.headline.text(), **WAIT)
@@ -46,8 +47,8 @@ def test_import_create_start_pause_restart_resume_cancel_and_review(
         dialog.clock.set_value("NY+7")
         dialog.go.click()
 
-    ctx.go("Market data")
-    market, dropped = window.page("Market data"), QMimeData()
+    ctx.go(Page.MARKET_DATA)
+    market, dropped = window.page(Page.MARKET_DATA), QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(metatrader_file(tmp_path / "EURUSD1.csv"))])
     user.will(choose_the_clock)
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -55,8 +56,8 @@ def test_import_create_start_pause_restart_resume_cancel_and_review(
     qtbot.waitUntil(lambda: bool(market.view.calendar.days), **WAIT)
     assert "candles added" in market.intake.outcome.text()
 
-    ctx.go("Sessions")
-    sessions = window.page("Sessions")
+    ctx.go(Page.SESSIONS)
+    sessions = window.page(Page.SESSIONS)
     user.press(sessions, "New session")
     parts = sessions.editor.form.parts
     parts["name"].input.setText("Mine")
@@ -69,7 +70,7 @@ def test_import_create_start_pause_restart_resume_cancel_and_review(
     turns = threading.Semaphore(60)
     server.answer = lambda call: turns.acquire(timeout=30) and like_the_baseline(call)
     user.press(sessions, "Backtest")
-    backtests = window.page("Backtests")
+    backtests = window.page(Page.BACKTESTS)
     form = backtests.form
     qtbot.waitUntil(lambda: form.found is not None, **WAIT)
     assert "fallback lot 0.01" in form.form.symbol.text()
@@ -96,7 +97,7 @@ def test_import_create_start_pause_restart_resume_cancel_and_review(
     (run,) = again.ctx.runs
     assert (run.status, run.cycles) == ("Paused", 61)
     again.ctx.open_run(run.id)
-    result = again.page("Backtests").result
+    result = again.page(Page.BACKTESTS).result
     qtbot.waitUntil(lambda: bool(result.story), **WAIT)
     user.press(result, "Resume")
     turns.release(9)

@@ -7,6 +7,7 @@ from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import Ended, like_the_baseline
+from ui.desktop.navigation import Page
 from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
@@ -22,7 +23,7 @@ def opened(qtbot, ctx, window, server):
             ctx.home, "Trial", session(**{"provider": server.provider(), "hours": HOURS} | changes)
         )
         ctx.new_backtest("Trial")
-        page = window.page("Backtests").form
+        page = window.page(Page.BACKTESTS).form
         page.form.start.set_value(MONDAY)
         page.form.end.set_value(MONDAY + 2 * DAY)
         for box in page.warnings:
@@ -91,7 +92,7 @@ def test_a_study_pauses_at_its_cap_resumes_and_is_compared(qtbot, ctx, window, u
     page.form.numbers["max_cost"].setText("0,3")
     qtbot.waitUntil(page.start.isEnabled, **WAIT)
     page.start.click()
-    study = window.page("Backtests").comparison
+    study = window.page(Page.BACKTESTS).comparison
     qtbot.waitUntil(lambda: study.resume.isVisible() and len(ctx.runs) == 2, **WAIT)
     user.will(raise_the_cap)
     study.resume.click()

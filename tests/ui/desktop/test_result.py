@@ -11,6 +11,7 @@ from services.store.journal import read_prompt
 from tests.builders import DAY, MONDAY, buy, reply, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import like_the_baseline
+from ui.desktop.navigation import Page
 from ui.presenters.inspector import sections
 from ui.presenters.story import read_story
 
@@ -33,7 +34,7 @@ def run_id(home, server, backtests):
 @pytest.fixture
 def result(qtbot, ctx, window, run_id, settle):
     ctx.open_run(run_id)
-    page = window.page("Backtests").result
+    page = window.page(Page.BACKTESTS).result
     qtbot.waitUntil(lambda: bool(page.story), **WAIT)
     settle()
     return page
@@ -117,7 +118,7 @@ def test_the_verdict_leads_to_evidence_and_what_if(user, result, settle):
 def test_a_run_from_elsewhere_is_unread_until_opened_and_can_be_noted_exported_and_deleted(
     qtbot, ctx, window, user, run_id, settle, tmp_path
 ):
-    page = window.page("Backtests")
+    page = window.page(Page.BACKTESTS)
     qtbot.waitUntil(lambda: [run.unread for run in page.list.table.rows] == [True], **WAIT)
     page.list.table.selectRow(0)
     user.press(page.list, "Open")

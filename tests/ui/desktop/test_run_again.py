@@ -7,6 +7,7 @@ from services.runs.settings import load_settings
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
+from ui.desktop.navigation import Page
 from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
@@ -28,7 +29,7 @@ def first(ctx, cheap):
 def again(qtbot, ctx, window):
     def open_page(run):
         RunActions(ctx, window).again(run)
-        page = window.page("Backtests").form
+        page = window.page(Page.BACKTESTS).form
         for box in page.warnings:
             box.click()
         qtbot.waitUntil(lambda: page.found is not None and page.start.isEnabled(), **WAIT)

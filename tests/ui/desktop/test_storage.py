@@ -1,5 +1,6 @@
 from services.store.cleanup import spare_replies
 from services.store.replies import Reply, add_reply
+from ui.desktop.navigation import Page
 
 
 def test_stored_replies_are_cleared_only_after_their_cost_is_shown(ctx, window, user, settle):
@@ -12,9 +13,9 @@ def test_stored_replies_are_cleared_only_after_their_cost_is_shown(ctx, window, 
         add_reply(
             db, Reply("key", "a deleted run", "{}", input_tokens=9, cost=1.25, reuse="anyone")
         )
-    ctx.go("Settings")
+    ctx.go(Page.SETTINGS)
     user.will("Cancel", read_and_agree)
     for button, left in (("Free unused space", 1), *(("Clear stored replies…", n) for n in (1, 0))):
-        user.press(window.page("Settings").storage, button)
+        user.press(window.page(Page.SETTINGS).storage, button)
         settle()
         assert spare_replies(ctx.home).replies == left

@@ -12,6 +12,7 @@ from services.store.runs import Run
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, column, row
+from ui.desktop.navigation import CompareRuns
 from ui.desktop.run_actions import RunActions
 from ui.presenters.amounts import money_tone
 
@@ -70,7 +71,7 @@ class RunList(QWidget):
         self._show()
 
     def compare(self) -> None:
-        self._ctx.go("Backtests", "compare", [run.id for run in self.table.all_selected()])
+        self._ctx.go(CompareRuns([run.id for run in self.table.all_selected()]))
 
     def _on_current(self, act: Callable[[Run], object]) -> Callable[[], object]:
         return lambda: (run := self.table.current()) and act(run)

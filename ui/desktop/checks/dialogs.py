@@ -37,6 +37,7 @@ def ask_repair(
 def show_preview(ctx: AppContext, parent: QWidget, session: Session, busy: QWidget) -> None:
     def play(cap: float | None) -> str:
         trial = preview.Preview(ctx.home, session, max_cost=cap)
+        ctx.jobs.track(trial.job)
         words, told = Words(trial.scenario.spec), []
         for cycle, _, _ in trial.steps():
             done = [f"{words.action(a)}. {words.verdict(a)}" for a in cycle.actions]

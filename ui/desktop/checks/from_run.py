@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from services.checks.from_run import CutCase, case_from_cycle, keep_case
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import confirm
+from ui.desktop.navigation import OpenChecks
 
 
 def save_as_case(ctx: AppContext, parent: QWidget, run_id: str, number: int) -> None:
@@ -17,7 +18,7 @@ def save_as_case(ctx: AppContext, parent: QWidget, run_id: str, number: int) -> 
         if not (cut.has_suite or confirm(parent, "Give the session checks?", text, "Go on")):
             return
         if case := edit_case(ctx, parent, cut.session, cut.case, set()):
-            show = "Open", partial(ctx.open_session, cut.session.name, "Checks")
+            show = "Open", partial(ctx.go, OpenChecks(cut.session.name))
             ctx.call(
                 lambda: keep_case(ctx.home, cut.session, case),
                 lambda _: ctx.notify(

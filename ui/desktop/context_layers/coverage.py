@@ -39,9 +39,9 @@ class CoveragePanel(kit.Card):
     """A grid of the days that have context, with the button that generates the rest."""
 
     def __init__(self, ctx: AppContext) -> None:
-        self._ctx, self.job, self.outcome, self._rows = ctx, JobBar(ctx), kit.Banner(), column()
+        self._ctx, self.bar, self.outcome, self._rows = ctx, JobBar(ctx), kit.Banner(), column()
         hint = "Click ✕ to generate that day, or ✓ to read it."
-        super().__init__("Context", self.job, self.outcome, self._rows, hint=hint)
+        super().__init__("Context", self.bar, self.outcome, self._rows, hint=hint)
         self.grids: dict[str, DayGrid] = {}
         self._shown: object = None
 
@@ -63,12 +63,12 @@ class CoveragePanel(kit.Card):
         session, window = self._session, self._window
 
         def prepare() -> tuple[Generation, Quote]:
-            job = Generation(self._ctx.home, session, *window, [package], dates)
-            return job, job.quote()
+            generation = Generation(self._ctx.home, session, *window, [package], dates)
+            return generation, generation.quote()
 
-        if not self.job.busy:
+        if not self.bar.busy:
             self.outcome.set("")
-            self.job.begin("Pricing…", stoppable=False)
+            self.bar.begin("Pricing…")
             self._ctx.call(prepare, lambda found: self._offer(*found), self._fail, owner=self)
 
     def _click(self, layer: Layer, day: Day, cell: str) -> None:
@@ -79,47 +79,35 @@ class CoveragePanel(kit.Card):
         else:
             self.generate(layer.package, [day.date])
 
-    def _offer(self, job: Generation, quote: Quote) -> None:
-        self.job.end()
-        if not job.due:
-            return self._report(job, Generated())
-        title = f"Generate {counted(len(job.due), 'artifact')}?"
+    def _offer(self, generation: Generation, quote: Quote) -> None:
+        self.bar.end()
+        if not generation.due:
+            return self._report(generation, Generated())
+        title = f"Generate {counted(len(generation.due), 'artifact')}?"
         text = f"{quote} Each is written only from what was known when its day began."
         agreed = ask_to_spend(self, title, text, "Generate") if quote.calls else Agreed(None)
         if agreed is None:
             return None
 
-        def progress(done: Generated) -> None:
-            count = len(done.written) + len(done.failed)
-            self.job.report(
-                count / len(job.due), f"{count} of {len(job.due)}, {describe(done.spent)}"
-            )
+        self.bar.begin("Generating…", generation.job)
+        work, report = partial(generation.run, agreed.value), partial(self._report, generation)
+        return self._ctx.call(work, report, self._fail, owner=self)
 
-        self.job.begin("Generating…")
-        return self._ctx.call(
-            lambda: job.run(agreed.value, progress, self.job.stopping.is_set),
-            partial(self._report, job),
-            self._fail,
-            owner=self,
-            working="Context is being generated",
-            stop=self.job.stopping.set,
-        )
-
-    def _report(self, job: Generation, done: Generated) -> None:
-        self.job.end()
+    def _report(self, generation: Generation, done: Generated) -> None:
+        self.bar.end()
         lines = [f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}."]
-        if not job.due and not job.skipped:
+        if not generation.due and not generation.skipped:
             lines = ["The market or the session is closed then, so no cover is needed."]
-        if job.skipped:
-            dates = list_dates([each.date for each in job.skipped])
-            lines.append(f"Skipped {dates}. {job.skipped[0].why}")
+        if generation.skipped:
+            dates = list_dates([each.date for each in generation.skipped])
+            lines.append(f"Skipped {dates}. {generation.skipped[0].why}")
         lines += [*map(str, done.failed[:3]), done.halted]
-        troubled = job.skipped or done.failed or done.halted
+        troubled = generation.skipped or done.failed or done.halted
         self.outcome.set(" ".join(lines).strip(), "warning" if troubled else "success")
         self._ctx.changed.emit("context")
 
     def _fail(self, error: CortiqError) -> None:
-        self.job.end()
+        self.bar.end()
         self.outcome.set(str(error), "danger")
 
 

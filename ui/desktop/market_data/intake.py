@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from cortiq.errors import CortiqError
 from services.context.headlines import HeadlineImport, import_headlines, remove_headlines
 from services.data.calendar import import_calendars
 from services.data.files.answers import Answers
 from services.data.files.candle_file import CandleFile
 from services.data.files.dropped import Dropped, read_dropped
 from services.data.importing import import_candles
+from services.data.jobs import DataJob
 from services.data.reports import DataReport
 from services.data.terminal import download
 from services.data.terminal.connection import why_unavailable
@@ -36,19 +36,21 @@ class Intake(QWidget):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self._ctx, self.job = ctx, JobBar(ctx)
+        self._ctx, self.bar = ctx, JobBar(ctx)
+        # The latest.
+        self._job = DataJob(ctx.home)
         dismiss = kit.Button(
             "", lambda: self.outcome.set(""), kind="ghost", icon="x", tip="Dismiss"
         )
         self.outcome: kit.Banner = kit.Banner("", "success", dismiss)
-        kit.column(self.job, self.outcome, on=self)
+        kit.column(self.bar, self.outcome, on=self)
 
     def pick_candles(self) -> None:
         self.import_candles(kit.pick_files(self, "Candle or tick files"))
 
     def import_candles(self, paths: list[Path]) -> None:
         def read(answers: Answers) -> Dropped:
-            return read_dropped(paths, answers.date_order, self._progress)
+            return read_dropped(paths, answers.date_order, self._job.advance)
 
         def take(dropped: Dropped) -> None:
             self._take_in_turn([*dropped.candles.values()], dropped.calendars, [])
@@ -87,10 +89,10 @@ class Intake(QWidget):
             return None
 
         def fetch(answers: Answers) -> DataReport:
-            with download.connect(self._ctx.home, asked.path, self._unless_stopped) as terminal:
+            home, job = self._ctx.home, self._job
+            with download.connect(home, asked.path, job.raise_if_stopped) as terminal:
                 period, zone = (asked.start, asked.end), answers.zone_of(terminal.server)
-                home, name = self._ctx.home, asked.symbol
-                return download.download(home, terminal, name, *period, zone, self._progress)
+                return download.download(home, terminal, asked.symbol, *period, zone, job.advance)
 
         return self._work("Connecting…", fetch, self._tell, stoppable=True)
 
@@ -139,27 +141,23 @@ class Intake(QWidget):
     ) -> None:
         """`then` follows, whether the work succeeded or not."""
 
+        def as_job(answers: Answers) -> T:
+            with self._job:
+                return work(answers)
+
         def ended() -> None:
-            self.job.end()
+            self.bar.end()
             if then:
                 QTimer.singleShot(0, self, then)
 
-        if self.job.busy:
+        if self.bar.busy:
             return self._ctx.notify(
                 "Another import is under way. Wait for it, or stop it.", "warning"
             )
         self.outcome.set("")
-        self.job.begin(text, stoppable=stoppable)
-        options |= {"working": "Market data is being taken in", "stop": self.job.stopping.set}
-        return asking(self._ctx, self, work, done, ended=ended, **options)
-
-    def _progress(self, share: float, text: str = "") -> None:
-        self._unless_stopped()
-        self.job.report(share, text)
-
-    def _unless_stopped(self) -> None:
-        if self.job.stopping.is_set():
-            raise CortiqError("Stopped. Months that a download had finished are kept.")
+        self._job = DataJob(self._ctx.home)
+        self.bar.begin(text, self._job, stoppable=stoppable)
+        return asking(self._ctx, self, as_job, done, ended=ended, **options)
 
     def _tell_news(self, text: str) -> None:
         self.outcome.set(text, "success")

@@ -52,9 +52,6 @@ class MarketDataPage(QWidget):
         intake.imported.connect(self.reload)
         ctx.changed.connect(self._changed)
 
-    def download(self, symbol: str, start: int, end: int) -> None:
-        self.intake.download(symbol, start, end)
-
     def showEvent(self, event: QShowEvent) -> None:
         self.reload()
 

@@ -19,6 +19,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.coverage import CoveragePanel
 from ui.desktop.kit import STRETCH, Button, Label, column, row
+from ui.desktop.navigation import DownloadCandles, ListRuns, OpenChecks, OpenSymbol, Page
 from ui.desktop.new_backtest.estimate_view import EstimateView
 from ui.desktop.new_backtest.form import RunForm
 
@@ -48,7 +49,7 @@ class NewBacktestPage(QWidget):
             column(self._acknowledgements(), self.view, STRETCH, margins=(0, 0, 8, 0))
         )
         side.setFixedWidth(410)
-        back = partial(ctx.go, "Backtests")
+        back = partial(ctx.go, ListRuns())
         column(
             kit.PageHeader("New backtest", "Nothing is spent until you press Start.", back=back),
             self.repeating,
@@ -185,14 +186,12 @@ class NewBacktestPage(QWidget):
         codes, go = {notice.code.partition("_")[0] for notice in found.refusals}, self._ctx.go
         offers = {
             "Download them": lacking
-            and partial(go, "Market data", "download", session.symbol, one.start, one.end),
-            "Import candles": codes & {"unknown", "period"} and partial(go, "Market data"),
-            "Resolve the split": "unresolved" in codes
-            and partial(go, "Market data", "reload", session.symbol),
+            and partial(go, DownloadCandles(session.symbol, one.start, one.end)),
+            "Import candles": codes & {"unknown", "period"} and partial(go, Page.MARKET_DATA),
+            "Resolve the split": "unresolved" in codes and partial(go, OpenSymbol(session.symbol)),
             "Add the key": "missing_key" in [n.code for n in found.refusals]
-            and partial(go, "Settings"),
-            "Open the checks": "checks" in codes
-            and partial(self._ctx.open_session, session.name, "Checks"),
+            and partial(go, Page.SETTINGS),
+            "Open the checks": "checks" in codes and partial(go, OpenChecks(session.name)),
         }
         kit.clear(self._remedies)
         kit.add(

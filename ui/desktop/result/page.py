@@ -15,6 +15,7 @@ from services.store.runs import Run, annotate
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, column, row
+from ui.desktop.navigation import ListRuns
 from ui.desktop.result.evidence import EvidenceTab
 from ui.desktop.result.explorer import Explorer
 from ui.desktop.result.frozen import SettingsTab, WarningsTab
@@ -53,7 +54,7 @@ class ResultPage(QWidget):
             *(self.pause, self.resume, self.cancel, self._study, self._pin),
             kit.MenuButton("Export", exports, icon="export"),
             acts.more_button(self._on_run),
-            back=partial(ctx.go, "Backtests"),
+            back=partial(ctx.go, ListRuns()),
         )
         self.header.chips.addWidget(self.status)
         self._strip = kit.boxed(row((self.progress, 1), self.standing, spacing=12))
@@ -140,7 +141,7 @@ class ResultPage(QWidget):
 
         def failed(error: CortiqError) -> None:
             self._reading, self.run_id, self.story = False, "", None
-            self._ctx.go("Backtests", "show_list")
+            self._ctx.go(ListRuns())
             if not (before and error.refusals and error.refusals[0].code == "unknown_run"):
                 self._ctx.show_error(error)
 

@@ -14,6 +14,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.kit import Button, column
+from ui.desktop.navigation import ListRuns
 from ui.desktop.spending import ask_higher_cap, ask_longer_replies
 from ui.desktop.studies.comparison_view import ComparisonView
 from ui.presenters.comparison import compare, compare_study
@@ -39,7 +40,7 @@ class ComparisonPage(QWidget):
         self.resume = Button("Resume", self._resume, kind="primary", icon="play")
         self.cancel = Button("Cancel", self._cancel, kind="danger")
         self.header = kit.PageHeader(
-            "", "", self.pause, self.resume, self.cancel, back=partial(ctx.go, "Backtests")
+            "", "", self.pause, self.resume, self.cancel, back=partial(ctx.go, ListRuns())
         )
         self.header.chips.addWidget(self.status)
         column(
