@@ -90,9 +90,17 @@ class Readings:
             if condition.at is not None:
                 parts.append(np.isin(bars, tests))
             else:
-                latest = np.append(a - a % SPAN_BARS, tests)[tests.searchsorted(bars, "right")]
-                parts.append(self._true_at(condition, latest))
+                latest = tests.searchsorted(bars, "right") - 1
+                if untested := int((latest < 0).sum()):
+                    parts.append(np.full(untested, self._held_before(condition, a // SPAN_BARS)))
+                if untested < len(bars):
+                    parts.append(self._true_at(condition, tests[latest[untested:]]))
         return np.concatenate(parts)
+
+    def _held_before(self, condition: Condition, span: int) -> bool:
+        """At its last test before a span, or else as the bars begin."""
+        last = self._tests(condition, span - 1)[-1:] if span else np.array([0])
+        return bool(self._true_at(condition, last)[0])
 
     def _true_at(self, condition: Condition, bars: Ints) -> Flags:
         true = np.ones(len(bars), bool)

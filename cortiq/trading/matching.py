@@ -99,8 +99,7 @@ class MatchingEngine:
                 elif stop_loss and stopped:
                     surely_stopped = stop_loss.reached(close, close, spread)
             if (stopped and won) or len(surely_won) < len(won) or surely_stopped != stopped:
-                position.ambiguous = True
-                self.ambiguous_fills += 1
+                self._count_ambiguous(position)
                 if self._optimistic:
                     stopped, surely_won = surely_stopped, won
             if self._optimistic or not stopped:
@@ -179,8 +178,13 @@ class MatchingEngine:
                 if nearest in self.held.pending and (position := self._fill(nearest, at_open)):
                     both_ways = len({each.watch.falls for each in group}) > 1
                     if both_ways and not at_open:
-                        position.ambiguous = True
-                        self.ambiguous_fills += 1
+                        self._count_ambiguous(position)
+
+    def _count_ambiguous(self, position: Position) -> None:
+        """Once, where both its entry and its exit in one bar are in doubt."""
+        if not (position.ambiguous and position.fill.time == self.feed.time):
+            self.ambiguous_fills += 1
+        position.ambiguous = True
 
     def _fill(self, order: Order, at_open: bool) -> Position | None:
         held, feed, portfolio = self.held, self.feed, self._portfolio

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cortiq.analysis.report import results
+from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso
 from cortiq.market.symbol import SymbolSpec
@@ -27,6 +28,7 @@ SYMBOLS = [
     ),
 ]
 HOURS = [("07:00", "16:00"), ("22:00", "06:00"), ("00:00", "24:00"), ("09:30", "10:15")]
+IMPACTS = ["High", "High", "Medium"]
 
 
 class Case(NamedTuple):
@@ -54,12 +56,39 @@ def random_bars(dice, price, tick, count):
     return Candles.of(**dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
-def random_session(dice):
+def random_condition(dice, price):
+    """`price()` gives a level near the market."""
+    if dice.random() < 0.12:
+        return f"at {dice.randrange(24):02}:{dice.choice([0, 17, 30]):02}"
+
+    def value():
+        if dice.random() < 0.2:
+            period = dice.choice(["today", "yesterday", "yesterday", "last week"])
+            return f"{period} {dice.choice(['open', 'high', 'low', 'close'])}"
+        timeframe = dice.choice(["M1", "M1", "M5", "M5", "M15", "H1", "H4", "D1"])
+        return f"{timeframe} {dice.choice(['open', 'high', 'low', 'close', 'close', 'SMA(4)'])}"
+
+    def comparison():
+        sides = [value(), dice.choice([value, lambda: f"{price():.8f}"])()]
+        dice.shuffle(sides)
+        return f" {dice.choice(['>', '<', '>=', '<='])} ".join(sides)
+
+    return " and ".join(comparison() for _ in range(dice.choice([1, 1, 2])))
+
+
+def random_conditions(dice, price):
+    return [random_condition(dice, price) for _ in range(dice.choice([1, 1, 2]))]
+
+
+def random_session(dice, bars, spec):
     start, end = dice.choice(HOURS)
     hours = {"start": start, "end": end, "close_at_end": dice.random() < 0.5}
     hours["timezone"] = dice.choice(["UTC", "Europe/London", "America/New_York"])
     hours |= some(dice, 0.2, days=[["Monday", "Tuesday", "Thursday", "Friday"]])
+    when = random_conditions(dice, lambda: spec.price(int(dice.choice(bars.close))))
+    widest = [2 * spec.tick, 4 * spec.tick]
     return builders.session(
+        filter=some(dice, 0.2, when=[when], news_minutes=[0, 5, 60], max_spread_points=widest),
         playbooks=[{"name": "Any", "direction": dice.choice(["both"] * 8 + ["long", "short"])}],
         hours=hours if dice.random() < 0.4 else None,
         data_package={"timeframes": [{"timeframe": dice.choice(["M1", "M5", "H1", "H4"])}]},
@@ -111,13 +140,18 @@ def random_case(seed, count=200):
         ),
     )
     bars = random_bars(dice, price, tick, count)
+    news = [
+        CalendarEvent(time + 60 * dice.choice([0, 5, -5]), "USD", dice.choice(IMPACTS), "News")
+        for time in sorted(dice.sample(bars.time.tolist(), 15))
+    ]
     scenario = Scenario(
-        random_session(dice),
+        random_session(dice, bars, spec),
         spec,
         bars,
         start=int(bars.time[dice.choice([0, 5])]),
         end=int(bars.time[dice.choice([-1, -9])]) + dice.choice([0, 60, 7200]),
         capital=dice.choice([10_000, 10_000, 1_000, 250_000]),
+        calendar=sorted(news, key=lambda event: event.time),
         batch_size=dice.choice([1, 7, 20_000]),
     )
     return Case(scenario, dice.choice([None] * 5 + [12]), seed)
@@ -133,6 +167,11 @@ class RandomTrader:
     def __call__(self, engine):
         dice, last = self.dice, engine.previous.close
         actions = [self.action(engine) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
+        if dice.random() < 0.2:
+            actions += [
+                self.entry(last, side, dice.choice(["STOP", "LIMIT"])) | {"oco": "pair"}
+                for side in dice.choice([(1, -1), (1, -1), (1, 1, -1)])
+            ]
         trigger = some(
             dice,
             0.35,
@@ -141,6 +180,7 @@ class RandomTrader:
             priceAbove=[self.price(self.away(last, 1))],
             priceBelow=[self.price(self.away(last, -1))],
             onTradeEvent=[True],
+            when=[self.conditions(last)],
         )
         reply = {"actions": actions, "nextTrigger": trigger} if dice.random() > 0.03 else None
         self.replies.append(json.dumps(reply))
@@ -152,6 +192,11 @@ class RandomTrader:
     def price(self, points):
         between_ticks = self.dice.choice([0, 0, 0, 0.3, -0.4]) * self.spec.tick
         return round((points + between_ticks) / self.spec.scale, 8)
+
+    def conditions(self, last):
+        return random_conditions(
+            self.dice, lambda: self.price(self.away(last, self.dice.choice([1, -1])))
+        )
 
     def action(self, engine):
         dice, last = self.dice, engine.previous.close
@@ -169,14 +214,32 @@ class RandomTrader:
                 | some(dice, 0.7, tp=[self.price(self.away(last, order.side))])
                 | some(dice, 0.3, price=[self.price(self.away(order.price, dice.choice([1, -1])))])
             )
-        side, entry = dice.choice([1, -1]), dice.choice(["MARKET", "LIMIT", "STOP"])
+        return self.entry(last, dice.choice([1, -1]), dice.choice(["MARKET", "LIMIT", "STOP"]))
+
+    def entry(self, last, side, entry):
+        dice = self.dice
         near = side * self.spec.tick * 5 * dice.randint(0, 3)
         price = last + {"MARKET": 0, "LIMIT": -near, "STOP": near}[entry]
+        targets = [
+            {"price": self.price(self.away(price, side)), "fraction": share}
+            for share in dice.choice(
+                [[0.5], [0.33, 0.33], [0.5, 0.5], [0.01], [1], [0.2, 0.3, 0.4]]
+            )
+        ]
         return (
             {"type": "BUY" if side > 0 else "SELL", "entry": entry, "price": self.price(price)}
             | some(dice, 0.85, sl=[self.price(self.away(price, -side))])
             | some(dice, 0.8, tp=[self.price(self.away(price, side))])
             | some(dice, 0.3, lots=[0.01, 0.29, 1, 7.777], expiresInMinutes=[1, 5, 90])
+            | some(
+                dice,
+                0.25,
+                breakEvenAtR=[0.3, 0.5, 1, 2],
+                trail=[self.price(self.spec.tick * dice.choice([2, 10, 15, 60]))],
+                targets=[targets],
+                exitWhen=[self.conditions(last)],
+            )
+            | some(dice, 0.3 * (entry != "MARKET"), oco=["pair", "other"])
         )
 
 
@@ -185,8 +248,9 @@ def second_book(case):
     scenario, bars = case.scenario, case.scenario.bars
     trader = RandomTrader(case.seed, scenario.spec)
     columns = (bars.time, bars.open, bars.high, bars.low, bars.close, bars.spread)
+    news = [event.time for event in scenario.calendar if event.impact == "High"]
     engine = SecondEngine(
-        scenario.spec.model_dump(), scenario.session.model_dump(), scenario.capital, trader
+        scenario.spec.model_dump(), scenario.session.model_dump(), scenario.capital, trader, news
     ).run(np.column_stack(columns).tolist(), scenario.start, scenario.end, case.max_cycles)
     return engine, trader.replies
 

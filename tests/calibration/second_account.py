@@ -1,7 +1,7 @@
 """The money of the second engine, in exact fractions. It imports nothing of Cortiq."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cache
@@ -46,6 +46,17 @@ class Order:
     swap_per_lot: Fraction = Fraction(0)
     commission_per_lot: Fraction = Fraction(0)
     margin_per_lot: Fraction = Fraction(0)
+    break_even_at_r: Fraction | None = None
+    trail: int | None = None
+    # Each is a price and a fraction of `first_lots`.
+    targets: list = field(default_factory=list)
+    exit_when: list = field(default_factory=list)
+    oco: str | None = None
+    first_lots: Fraction | None = None
+    one_r: int | None = None
+    best: int | None = None
+    # Another of its group was reached in the same range.
+    unsure: bool = False
 
 
 class Account:

@@ -5,29 +5,20 @@ obvious.
 """
 
 import math
-from collections import namedtuple
+from collections import Counter, namedtuple
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from zoneinfo import ZoneInfo
 
-from tests.calibration.second_account import DAYS, Account, Order, broker_time, exact, period
+from tests.calibration.second_account import DAYS, Account, Order, exact
+from tests.calibration.second_conditions import MINUTES, Conditions, candle
 
 Bar = namedtuple("Bar", "time open high low close spread")
-MINUTES = {"M1": 1, "M5": 5, "M15": 15, "M30": 30, "H1": 60, "H4": 240, "D1": 1440, "W1": 10080}
 
 
 class Dropped(Exception):
     pass
-
-
-def candle(timeframe, time):
-    """Something that is the same for all the minutes of one candle."""
-    if timeframe in ("D1", "W1"):
-        return period("day" if timeframe == "D1" else "week", time)
-    if timeframe == "H4":
-        return period("day", time), broker_time(time).hour // 4
-    return time // (60 * MINUTES[timeframe])
 
 
 def trading_day_end(hours, time):
@@ -47,9 +38,10 @@ def trading_day_end(hours, time):
 
 
 class SecondEngine:
-    """`symbol` and `session` are dictionaries, and `trader(engine)` gives a cycle's reply."""
+    """`symbol` and `session` are dictionaries, and `trader(engine)` gives a cycle's reply.
+    `news` are the times of high-impact events."""
 
-    def __init__(self, symbol, session, capital, trader):
+    def __init__(self, symbol, session, capital, trader, news=()):
         self.symbol, self.session, self.trader = symbol, session, trader
         self.account = Account(symbol, session, capital)
         self.tick = round(exact(symbol["tick_size"]) / self.account.point)
@@ -59,11 +51,20 @@ class SecondEngine:
         self.peak, self.drawdown = self.account.balance, 0
         self.due, self.trigger = True, {}
         self.bar = self.previous = None
+        zone = ZoneInfo(session["hours"]["timezone"] if session["hours"] else "UTC")
+        self.conditions, self.news = Conditions(self.snap, zone), news
+        self.filter_tests = {}
+        # How often each of the rarer rules has applied.
+        self.reached = Counter()
 
     def run(self, bars, start, end, max_cycles=None):
         hours = self.session["hours"]
         bars = [self.with_spread(Bar(*bar)) for bar in bars if bar[0] < end]
         for number, bar in enumerate(bars):
+            self.conditions.open(bar)
+            for text in self.session["filter"]["when"] if number else ():
+                if (holds := self.conditions.holds(text)) is not None:
+                    self.filter_tests[text] = holds
             if bar.time < start or number == 0:
                 continue
             day_end = trading_day_end(hours, bar.time) if hours else math.inf
@@ -72,6 +73,8 @@ class SecondEngine:
             flat = not (self.positions or self.pending)
             allowance = self.session["risk"]["max_daily_trades"] or math.inf
             may_enter = not self.account.halted and self.account.entries_today < allowance
+            if self.due and day_end and flat and may_enter:
+                may_enter = self.filter_holds(bar.time, bars[number - 1].spread)
             consult = bool(self.due and day_end and (may_enter or not flat))
             if consult and flat and self.account.balance <= 0:
                 break
@@ -84,6 +87,7 @@ class SecondEngine:
                 self.cycle()
             self.the_range()
             self.mark()
+            self.move_stops()
             self.due = self.due or self.triggered()
             following = bars[number + 1].time if number + 1 < len(bars) else end
             if hours and hours["close_at_end"] and day_end and following >= day_end:
@@ -92,6 +96,20 @@ class SecondEngine:
         if self.bar:
             self.close_all("END")
         return self
+
+    # The filter
+
+    def filter_holds(self, time, last_spread):
+        fails = bool(self.session["filter"]["when"]) and not any(self.filter_tests.values())
+        why = "condition" if fails else self.entries_barred(time, last_spread)
+        self.reached[f"filter {why}"] += bool(why)
+        return not why
+
+    def entries_barred(self, time, spread):
+        minutes, widest = (self.session["filter"][n] for n in ("news_minutes", "max_spread_points"))
+        if minutes and any(abs(time - event) <= 60 * minutes for event in self.news):
+            return "news"
+        return "spread" if widest is not None and spread > widest else None
 
     # Prices
 
@@ -122,9 +140,12 @@ class SecondEngine:
         price = self.exit_price(order.side, bid)
         return order.sl is not None and order.side * (price - order.sl) <= 0
 
-    def reaches_tp(self, order, bid):
+    def profits_reached(self, order, bid):
+        """Its targets and its TP, which has no fraction, nearest first."""
         price = self.exit_price(order.side, bid)
-        return order.tp is not None and order.side * (price - order.tp) >= 0
+        levels = order.targets + [(order.tp, None)] * (order.tp is not None)
+        reached = [level for level in levels if order.side * (price - level[0]) >= 0]
+        return sorted(reached, key=lambda level: order.side * level[0])
 
     def floating(self, order, bid):
         return self.account.floating(order, self.exit_price(order.side, bid))
@@ -143,6 +164,8 @@ class SecondEngine:
 
     def open(self, order, price):
         order.price, order.opened = price, self.bar.time
+        order.first_lots = order.lots
+        order.one_r = None if order.sl is None else abs(price - order.sl)
         order.margin_per_lot = self.account.margin_per_lot(price)
         order.commission_per_lot = self.account.commission(order.lots, price) / order.lots
         self.positions.append(order)
@@ -155,6 +178,36 @@ class SecondEngine:
         if self.affordable(order.lots, price, bid):
             self.open(order, price)
             self.event = True
+            self.pending = [each for each in self.pending if not order.oco or each.oco != order.oco]
+
+    def fill_entries(self, reached, at_open):
+        """In the order in which they were placed; of a group, the nearest to the open first."""
+        for order in reached:
+            while order in self.pending:
+                group = [o for o in reached if o is order or (o.oco and o.oco == order.oco)]
+                group = [each for each in group if each in self.pending]
+                first = min(group, key=lambda each: abs(each.price - self.bar.open))
+                price = self.entry_price(first.side, self.bar.open) if at_open else first.price
+                self.fill_pending(first, price)
+                if first.opened and len(group) > 1:
+                    self.reached["OCO at the open" if at_open else "OCO in the range"] += 1
+                    # Prices on one side of the open are passed in a known order.
+                    ways = {self.reaches_entry(each, math.inf) for each in group}
+                    first.unsure = not at_open and len(ways) > 1
+
+    def take_profits(self, order, levels, price=None):
+        for level, fraction in levels:
+            if order in self.positions:
+                lots = None
+                if fraction:
+                    order.targets.remove((level, fraction))
+                    lots = self.part_to_close(order, self.whole_steps(order.first_lots * fraction))
+                    self.reached["target" if lots < order.lots else "target closes all"] += 1
+                self.close(order, price or level, "TP", lots)
+
+    def part_to_close(self, order, lots):
+        too_small = min(lots, order.lots - lots) < exact(self.symbol["volume_min"])
+        return order.lots if too_small else lots
 
     def close(self, order, price, reason, lots=None):
         lots = lots or order.lots
@@ -163,7 +216,7 @@ class SecondEngine:
         order.lots -= lots
         if not order.lots:
             self.positions.remove(order)
-        self.event = self.event or reason in ("SL", "TP", "STOP_OUT")
+        self.event = self.event or (not order.lots and reason in ("SL", "TP", "STOP_OUT"))
         if self.account.halted:
             self.pending.clear()
 
@@ -189,34 +242,38 @@ class SecondEngine:
 
     def the_open(self):
         bid = self.bar.open
-        for order in list(self.pending):
-            if self.reaches_entry(order, bid):
-                self.fill_pending(order, self.entry_price(order.side, bid))
+        self.fill_entries([o for o in self.pending if self.reaches_entry(o, bid)], at_open=True)
         for order in list(self.positions):
             if self.reaches_sl(order, bid):
                 self.close(order, self.exit_price(order.side, bid), "SL")
-            elif self.reaches_tp(order, bid):
-                self.close(order, self.exit_price(order.side, bid), "TP")
+            else:
+                price = self.exit_price(order.side, bid)
+                self.take_profits(order, self.profits_reached(order, bid), price)
+        for order in list(self.positions):
+            if order.opened < self.bar.time and self.conditions.any_holds(order.exit_when):
+                self.close(order, self.exit_price(order.side, bid), "CLOSE")
+                self.event = True
+                self.reached["exitWhen"] += 1
 
     def the_range(self):
         bar, fresh = self.bar, list(self.pending)
-        for order in fresh:
-            if self.reaches_entry(order, bar.high) or self.reaches_entry(order, bar.low):
-                self.fill_pending(order, order.price)
+        reached = [o for o in fresh if any(self.reaches_entry(o, at) for at in (bar.high, bar.low))]
+        self.fill_entries(reached, at_open=False)
         for order in list(self.positions):
             sl = self.reaches_sl(order, bar.high) or self.reaches_sl(order, bar.low)
-            tp = self.reaches_tp(order, bar.high) or self.reaches_tp(order, bar.low)
-            unsure = sl and tp
+            tp = self.profits_reached(order, bar.high if order.side > 0 else bar.low)
+            unsure = (sl and bool(tp)) or (order in fresh and order.unsure)
             if order in fresh and order.kind == "LIMIT" and tp:
-                tp = self.reaches_tp(order, bar.close)
-                unsure = unsure or not tp
+                touched, tp = tp, self.profits_reached(order, bar.close)
+                unsure = unsure or tp != touched
             if order in fresh and order.kind == "STOP" and sl:
                 unsure = unsure or not self.reaches_sl(order, bar.close)
             self.ambiguous += unsure
             if sl:
                 self.close(order, order.sl, "SL")
-            elif tp:
-                self.close(order, order.tp, "TP")
+            else:
+                self.take_profits(order, tp)
+        self.filled_in_range = fresh
 
     def mark(self):
         bar = self.bar
@@ -231,11 +288,31 @@ class SecondEngine:
         self.peak_before, self.peak = self.peak, max(self.peak, equity)
         self.drawdown = max(self.drawdown, self.peak - equity)
 
+    def move_stops(self):
+        for order in self.positions:
+            side, bar = order.side, self.bar
+            extreme = bar.high if side > 0 else bar.low
+            quote = self.exit_price(side, bar.close if order in self.filled_in_range else extreme)
+            if order.best is None or side * (quote - order.best) > 0:
+                order.best = quote
+            stops, ahead = {}, side * (order.best - order.price)
+            if order.break_even_at_r and ahead >= order.break_even_at_r * order.one_r:
+                stops["break-even"] = order.price
+            if order.trail and (stops or not order.break_even_at_r):
+                stops["trail"] = order.best - side * order.trail
+            for rule, sl in stops.items():
+                if order.sl is None or side * (sl - order.sl) > 0:
+                    order.sl = sl
+                    self.reached[rule] += 1
+
     # Triggers
 
     def time_is_up(self, now):
         asked, trigger = self.cycles[-1]["time"], self.trigger
         if now >= asked + 60 * min(trigger.get("afterMinutes", 1440), 1440):
+            return True
+        if self.conditions.any_holds(trigger.get("when", ())):
+            self.reached["when"] += 1
             return True
         timeframes = [trigger.get("candleClose"), trigger.get("unfilled")]
         return any(candle(each, now) != candle(each, asked) for each in timeframes if each)
@@ -283,7 +360,7 @@ class SecondEngine:
         self.cycles.append({"time": self.bar.time, "outcome": outcome, "drops": drops})
         self.set_trigger(reply["nextTrigger"] if reply else {}, any(entries))
 
-    def check_levels(self, side, sl, tp, pending_price=None):
+    def check_levels(self, side, sl, tp, pending_price=None, targets=()):
         nearest = max(self.symbol["stops_level"], 1)
         below = pending_price or self.exit_price(side, self.bar.open)
         above = pending_price or self.entry_price(side, self.bar.open)
@@ -291,29 +368,43 @@ class SecondEngine:
             raise Dropped("SL")
         if tp is not None and side * (tp - above) < nearest:
             raise Dropped("TP")
+        if any(side * (price - above) < nearest for price, _ in targets):
+            self.reached["target dropped"] += 1
+            raise Dropped("target")
 
     def enter(self, action):
         account, risk = self.account, self.session["risk"]
         side, kind = 1 if action["type"] == "BUY" else -1, action.get("entry") or "MARKET"
         price, sl, tp = (self.snap(action.get(name)) for name in ("price", "sl", "tp"))
         order = Order(self.tickets + 1, side, kind, price, sl, tp, Fraction(0))
+        order.break_even_at_r = exact(action.get("breakEvenAtR") or 0)
+        order.trail, order.exit_when = self.snap(action.get("trail")), action.get("exitWhen", [])
+        for target in action.get("targets", ()):
+            order.targets.append((self.snap(target["price"]), exact(target["fraction"])))
+        order.oco = None if kind == "MARKET" else action.get("oco")
         if account.halted:
             raise Dropped("[Risk halt]")
         if kind == "MARKET":
-            self.check_levels(side, sl, tp)
+            self.check_levels(side, sl, tp, None, order.targets)
             price = self.entry_price(side, self.bar.open) + side * self.slip
         elif price is None or self.reaches_entry(order, self.bar.open):
             raise Dropped("price")
         else:
-            self.check_levels(side, sl, tp, price)
+            self.check_levels(side, sl, tp, price, order.targets)
+        if order.break_even_at_r and sl is None:
+            raise Dropped("break-even with no SL")
         if side < 0 and account.terms["kind"] == "cash":
             raise Dropped("[Risk] short")
         wanted = {"both", "long" if side > 0 else "short"}
         if not any(playbook["direction"] in wanted for playbook in self.session["playbooks"]):
             raise Dropped("[Risk] direction")
-        if len(self.positions) + len(self.pending) >= risk["max_open_positions"]:
+        if why := self.entries_barred(self.bar.time, self.bar.spread):
+            self.reached[f"entry {why}"] += 1
+            raise Dropped(f"[Risk] {why}")
+        waiting = len({each.oco or each.ticket for each in [*self.pending, order]})
+        if len(self.positions) + waiting > risk["max_open_positions"]:
             raise Dropped("[Risk] positions")
-        if account.entries_today + len(self.pending) >= (risk["max_daily_trades"] or math.inf):
+        if account.entries_today + waiting > (risk["max_daily_trades"] or math.inf):
             raise Dropped("[Risk] trades")
         order.lots = self.size(action.get("lots"), side, price, sl)
         if not self.affordable(order.lots, price, self.bar.open):
@@ -372,8 +463,7 @@ class SecondEngine:
             lots = self.whole_steps(order.lots * exact(action.get("fraction") or 1))
             if action.get("lots") and (lots := self.whole_steps(exact(action["lots"]))) < least:
                 raise Dropped("lots")
-            if min(lots, order.lots - lots) < least:
-                lots = order.lots
+            lots = self.part_to_close(order, lots)
             self.close(order, self.exit_price(order.side, self.bar.open), "CLOSE", lots)
         else:
             self.move(order, action)
@@ -385,7 +475,7 @@ class SecondEngine:
             moved.price = price
             if self.reaches_entry(moved, self.bar.open):
                 raise Dropped("price")
-            self.check_levels(order.side, moved.sl, moved.tp, price)
+            self.check_levels(order.side, moved.sl, moved.tp, price, order.targets)
         elif (sl if action["type"] == "MOVE_SL" else tp) is None:
             raise Dropped("level")
         else:

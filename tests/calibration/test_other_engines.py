@@ -10,12 +10,18 @@ from tests.calibration.random_cases import assert_engines_agree, random_case, se
 
 
 def test_the_second_engine_agrees_on_every_trade_and_on_equity():
-    exits = set()
+    exits, rules = set(), set()
     for seed in range(300):
         second, replies = second_book(case := random_case(seed))
         assert_engines_agree(case, second, replies)
+        rules |= set(+second.reached)
         exits |= {trade["exit_reason"] for trade in second.account.trades}
     assert exits == {"STOP_OUT", "SL", "TP", "CLOSE", "SESSION_END", "END"}
+    assert rules == {
+        *("when", "exitWhen", "break-even", "trail", "OCO at the open", "OCO in the range"),
+        *("target", "target closes all", "target dropped", "entry news", "entry spread"),
+        *("filter condition", "filter news", "filter spread"),
+    }
 
 
 def test_backtesting_py_books_the_same_bracket_orders():
