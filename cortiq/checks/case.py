@@ -19,8 +19,10 @@ from cortiq.checks.expect import Expect
 from cortiq.checks.rows import read_rows
 from cortiq.checks.shapes import shape
 from cortiq.market.calendar import Impact
+from cortiq.market.conditions import MAX_CONDITIONS
 from cortiq.market.symbol import Weekday
 from cortiq.market.timeframes import upper
+from cortiq.prompt.reply_schema import MAX_NOTES_CHARACTERS, MAX_TARGETS
 from cortiq.records import UserConfig
 from cortiq.session.fields import AnyCase, AnyTimeframe, Name, Prose
 from cortiq.session.money import DEFAULT_CAPITAL
@@ -91,6 +93,7 @@ class Cut(UserConfig):
     time: AwareDatetime
     mask_offset: int = Field(0, ge=0, le=10**15, description="As in the run. Not 0 hides dates.")
     woken: Name = "trading starts"
+    condition: Prose = Field("", description="The one that woke the model, in real prices.")
     last_rationale: Prose = ""
     last_minutes_ago: Minutes = 1
     rows: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000_000)]
@@ -100,6 +103,13 @@ class Cut(UserConfig):
         if self.time.timestamp() not in [row.time for row in read_rows(self.rows)][1:]:
             raise ValueError("rows must hold a candle that opens at time, and an earlier one")
         return self
+
+
+class HeldTarget(UserConfig):
+    """A level at which a share of a held position is still to be closed."""
+
+    price: Level
+    fraction: float = Field(gt=0, le=1)
 
 
 class Position(UserConfig):
@@ -115,6 +125,18 @@ class Position(UserConfig):
     minutes_ago: Minutes = 30
     expires_in_minutes: Annotated[int, Field(ge=0, le=10**14)] | None = None
     ticket: int | None = Field(None, ge=1, le=10**9)
+    playbook: Name | None = None
+    oco: Name | None = Field(None, description="The group of a pending order.")
+    break_even_at_r: float | None = Field(None, gt=0, le=1e12)
+    trail: float | None = Field(None, gt=0, le=1e9, description="A distance, in units.")
+    best: Level | None = Field(None, description="Its best quote so far. Default: the last close.")
+    targets: tuple[HeldTarget, ...] = Field((), max_length=MAX_TARGETS)
+    first_lots: float | None = Field(
+        None, gt=0, le=1e9, description="What targets take their fraction of. Default: lots."
+    )
+    exit_when: tuple[str, ...] = Field(
+        (), max_length=MAX_CONDITIONS, description="Conditions, with levels in place of prices."
+    )
 
 
 class News(UserConfig):
@@ -138,6 +160,9 @@ class Case(UserConfig):
     parameters: Annotated[dict[str, Value], _ByName] = Field(default_factory=dict)
     balance: float = Field(DEFAULT_CAPITAL, gt=0, le=1e12)
     positions: tuple[Position, ...] = Field((), max_length=1000)
+    notes: str = Field(
+        "", max_length=MAX_NOTES_CHARACTERS, description="The model's own, from earlier replies."
+    )
     news: tuple[News, ...] = Field((), max_length=1000)
     context: Annotated[dict[str, Prose], _ByName] = Field(
         default_factory=dict, description="Text by package name."
@@ -171,7 +196,7 @@ class Case(UserConfig):
             "no_setup": no_entry,
             "invalidated_setup": no_entry,
             "stop_and_risk": expect.sl or expect.risk_pct,
-            "target_and_reward": expect.tp or expect.reward_to_risk or expect.exit,
+            "target_and_reward": expect.tp or expect.target or expect.reward_to_risk or expect.exit,
             "managing_a_position": self.positions,
             "no_duplicate_entry": self.positions and no_entry,
             "session_boundary": real or drawn.time or drawn.day,

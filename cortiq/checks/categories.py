@@ -40,7 +40,7 @@ NEEDS: dict[Category, str] = {
     "no_setup": "allow no entry",
     "invalidated_setup": "allow no entry",
     "stop_and_risk": "give bounds for the SL or the risk",
-    "target_and_reward": "give bounds for the TP or the reward-to-risk, or expect an exit",
+    "target_and_reward": "bound the TP, a target or the reward-to-risk, or expect an exit",
     "managing_a_position": "hold a position",
     "no_duplicate_entry": "hold a position and allow no entry",
     "session_boundary": "set its time or day",

@@ -14,7 +14,14 @@ GROUPS: dict[Group, str] = {
     "expectations": "Changes what a case expects",
     "setup": "Changes a case's candles or setup",
 }
-_SWITCHES = {"ambiguous": "ambiguity", "future_hidden": "hidden future", "consulted": "asking"}
+_SWITCHES = {
+    "ambiguous": "ambiguity",
+    "future_hidden": "hidden future",
+    "consulted": "asking",
+    "exit_when": "exitWhen",
+    "oco": "OCO group",
+    "notes": "leaving of notes",
+}
 _EXPECTATION_FIELDS = ("category", "enabled", "todo", "note", "expect")
 _SETUP_FIELDS = tuple(f for f in Case.model_fields if f not in ("name", *_EXPECTATION_FIELDS))
 

@@ -1,13 +1,23 @@
 """A cycle of a replay, kept as a case."""
 
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from cortiq.checks.case import Case
+from cortiq.checks.look_back import candles_needed
 from cortiq.checks.rows import write_rows
 from cortiq.engine.replay import Replay
-from cortiq.market.clock import MINUTE, iso
+from cortiq.market.candles import Candles
+from cortiq.market.clock import MINUTE, WEEK, iso
+from cortiq.market.conditions import Condition
+from cortiq.market.readings import MOST_WARM_UP_BARS
+from cortiq.market.symbol import SymbolSpec
+from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.decision import Decision
+from cortiq.prompt.view import View
+from cortiq.session.scenario import Scenario
+from cortiq.trading.management import Management, Target
 from cortiq.trading.orders import SIDE_NAMES, Order
 from cortiq.trading.positions import Position
 
@@ -21,49 +31,89 @@ def cut_case(replay: Replay, decision: Decision, name: str) -> Case:
     spec, last = scenario.spec, view.last_cycle
     orders: list[Position | Order] = [*(each.position for each in view.positions), *view.pending]
 
-    def held(order: Position | Order) -> dict[str, Any]:
-        levels = {"price": order.price, "sl": order.sl, "tp": order.tp}
-        fields = {
-            "side": SIDE_NAMES[order.side],
-            "lots": spec.lots(order.steps),
-            "minutes_ago": (view.time - _since(order)) // MINUTE,
-            "ticket": order.ticket,
-        }
-        if isinstance(order, Order):
-            fields["pending"] = order.entry
-            if order.expires:
-                fields["expires_in_minutes"] = max(order.expires - view.time, 0) // MINUTE
-        elif order.risk is not None:
-            levels["first_sl"] = order.price - order.side * order.risk
-        return fields | {name: at - view.bid for name, at in levels.items() if at is not None}
-
     news = [asdict(event) for event in view.calendar]
     for event in news:
         event["minutes"] = (event.pop("time") - view.time) // MINUTE
-    bar = scenario.bars.index(view.time)
-    bars = scenario.bars[: bar + BARS_AFTER]
-    entries = [bars.index(_since(order)) for order in orders]
     cut = {
         "symbol": scenario.session.symbol,
         "time": iso(view.time),
         "mask_offset": scenario.mask_offset,
         "woken": view.woken,
+        "condition": str(view.condition or ""),
         "last_rationale": last.decision.rationale[:2000] if last else "",
         "last_minutes_ago": (view.time - last.time) // MINUTE if last else 1,
-        "rows": write_rows(bars, bar, scenario.session, spec, entries),
+        "rows": _rows(scenario, view.time, orders, _conditions(decision, orders)),
     }
     actions = [*dict.fromkeys(str(action.type) for action in decision.actions)] or ["WAIT"]
     return Case.parse(
         {
             "name": name,
             "balance": view.balance,
-            "positions": [*map(held, orders)],
+            "positions": [_held(order, view, spec) for order in orders],
+            "notes": view.notes,
             "news": news,
             "context": {package.name: artifact.text for package, artifact in view.context},
             "expect": {"actions": actions},
             "cut": cut,
         }
     )
+
+
+def _rows(
+    scenario: Scenario, now: int, orders: list[Position | Order], conditions: list[Condition]
+) -> str:
+    session, bar = scenario.session, scenario.bars.index(now)
+    candles = candles_needed(session, conditions, settled=True)
+    minutes = max(count * SECONDS[name] // MINUTE for name, count in candles.items())
+    lacking = min(minutes, MOST_WARM_UP_BARS) - bar
+    bars = scenario.bars[max(-lacking, 0) : bar + BARS_AFTER]
+    if lacking > 0:
+        bars = Candles.join([scenario.earlier_bars(lacking), bars])
+    edges = [*map(_since, orders)]
+    for spans in scenario.range_spans.values():
+        edges += chain(*spans(now - WEEK, now))
+    keep = [*map(bars.index, edges)]
+    return write_rows(bars, bars.index(now), candles, session.broker, scenario.spec, keep)
+
+
+def _conditions(decision: Decision, orders: list[Position | Order]) -> list[Condition]:
+    """Those that the later candles will be held against."""
+    rules = [*(action.management for action in decision.actions), *map(_management, orders)]
+    return [*decision.trigger.when, *chain(*(each.exit_when for each in rules if each))]
+
+
+def _held(order: Position | Order, view: View, spec: SymbolSpec) -> dict[str, Any]:
+    rules = _management(order) or Management()
+    levels, targets = {"price": order.price, "sl": order.sl, "tp": order.tp}, rules.targets
+    fields: dict[str, Any] = {
+        "side": SIDE_NAMES[order.side],
+        "lots": spec.lots(order.steps),
+        "minutes_ago": (view.time - _since(order)) // MINUTE,
+        "ticket": order.ticket,
+        "break_even_at_r": rules.break_even_at_r,
+        "trail": rules.trail,
+        "exit_when": [
+            str(each.with_prices(lambda price: float(spec.points(price) - view.bid)))
+            for each in rules.exit_when
+        ],
+    }
+    if isinstance(order, Order):
+        fields |= {"pending": order.entry, "playbook": order.playbook, "oco": order.oco}
+        if order.expires:
+            fields["expires_in_minutes"] = max(order.expires - view.time, 0) // MINUTE
+    else:
+        fields["playbook"], levels["best"] = order.fill.playbook, order.stops and order.stops.best
+        targets = tuple(Target(w.level, w.fraction) for w in order.take_profits if w.fraction)
+        if order.fill.steps != order.steps:
+            fields["first_lots"] = spec.lots(order.fill.steps)
+        if order.risk is not None:
+            levels["first_sl"] = order.price - order.side * order.risk
+    fields["targets"] = [{"price": at - view.bid, "fraction": share} for at, share in targets]
+    return fields | {name: at - view.bid for name, at in levels.items() if at is not None}
+
+
+def _management(held: Position | Order) -> Management | None:
+    return held.management if isinstance(held, Order) else held.fill.management
 
 
 def _since(held: Position | Order) -> int:

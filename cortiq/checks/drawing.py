@@ -1,18 +1,19 @@
 """From shapes to M1 candles. The same shapes always give the same candles."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cortiq.checks.case import MOMENT, Drawn
+from cortiq.checks.look_back import candles_needed
 from cortiq.checks.shapes import Shape, shape
 from cortiq.errors import refusal
 from cortiq.market.candles import PRICES, Candles, Floats, Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE, WEEK, WEEKDAYS, from_iso
-from cortiq.market.indicators import indicator
+from cortiq.market.conditions import Condition
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
 from cortiq.session.hours import Hours
@@ -46,7 +47,14 @@ class _Body(NamedTuple):
     sudden: bool = False
 
 
-def draw(drawn: Drawn, session: Session, spec: SymbolSpec, usual_price: int) -> Drawing:
+def draw(
+    drawn: Drawn,
+    session: Session,
+    spec: SymbolSpec,
+    usual_price: int,
+    conditions: Iterable[Condition] = (),
+) -> Drawing:
+    """With enough history for the session, and for these `conditions` too."""
     timeframe = drawn.timeframe or session.package.smallest
     price = spec.points(drawn.price) if drawn.price else usual_price
     unit = drawn.unit or _usual_unit(price, timeframe, spec)
@@ -68,7 +76,9 @@ def draw(drawn: Drawn, session: Session, spec: SymbolSpec, usual_price: int) -> 
     drawn_rows.sort(key=lambda rows: rows[0, 0])
     if drawn.history != "none":
         start = min([now, *(int(times[0]) for times in (*closed[:1], begun) if len(times))])
-        drawn_rows.insert(0, _history(start, drawn.history, timeframe, session, price / unit))
+        needed = candles_needed(session, conditions, settled=False)
+        history = _history(start, drawn.history, timeframe, needed, session, price / unit)
+        drawn_rows.insert(0, history)
     rows = np.concatenate(drawn_rows)
     if rows[0, 0] >= now:
         message = "No candle comes before the decision."
@@ -206,15 +216,17 @@ def _fill(times: Ints, body: _Body) -> Floats:
     return np.column_stack((times, opens, high, low, closes, volume))
 
 
-def _history(end: int, trend: str, drawn_in: Timeframe, session: Session, price: float) -> Floats:
-    """Enough before `end` for every timeframe and indicator, ending at level 0. Far back it has
+def _history(
+    end: int,
+    trend: str,
+    drawn_in: Timeframe,
+    candles: dict[Timeframe, int],
+    session: Session,
+    price: float,
+) -> Floats:
+    """So many `candles` of each timeframe before `end`, ending at level 0. Far back it has
     only a few bars to a candle, so that years of daily candles stay cheap."""
-    needed = {
-        SECONDS[shown.timeframe]: max(shown.candles, shown.indicator_values)
-        + max((indicator(text).candles_needed for text in shown.indicators), default=0)
-        + 2
-        for shown in session.package.timeframes
-    }
+    needed = {SECONDS[timeframe]: count for timeframe, count in candles.items()}
     samples = []
     for seconds, count in needed.items():
         step = max(seconds // 6 // MINUTE, 1) * MINUTE
@@ -222,17 +234,16 @@ def _history(end: int, trend: str, drawn_in: Timeframe, session: Session, price:
         times = _trading(np.arange(end - reach // step * step, end, step), end, session)
         samples.append(times[-(seconds // step + 1) * count :])
     times = np.unique(np.concatenate(samples))
-    ago, largest = (
-        (end - np.append(times, end)) / SECONDS[drawn_in],
-        max(needed) / SECONDS[drawn_in],
-    )
+    # The trend and the waves are sized for the largest timeframe that is shown.
+    slowest = max(SECONDS[shown.timeframe] for shown in session.package.timeframes)
+    ago, largest = (end - np.append(times, end)) / SECONDS[drawn_in], slowest / SECONDS[drawn_in]
     # Waves of every length up to a few of the largest candles, each as high as a walk that long.
     periods = 0.37 * 2.17 ** np.arange(max(math.log(max(largest, 1) * 14, 2.17), 1))
     path = (0.2 * np.sqrt(periods) * np.sin(2 * np.pi * ago[:, None] / periods)).sum(axis=1)
     slope = {"up": -1, "down": 1}.get(trend, 0) * 0.35 / math.sqrt(largest)
     path += 0.6 * price * np.tanh(slope * ago / (0.6 * price))
     opens, closes = path[:-1], path[1:]
-    minutes = np.diff(np.append(times, end)).clip(max=max(needed) // 6 + MINUTE) / MINUTE
+    minutes = np.diff(np.append(times, end)).clip(max=slowest // 6 + MINUTE) / MINUTE
     wick = 0.1 * np.sqrt(minutes * MINUTE / SECONDS[drawn_in])
     high, low = np.maximum(opens, closes) + wick, np.minimum(opens, closes) - wick
     volume = minutes * (40 + 20 * (ago[1:] ** 2 * _GOLDEN % 1))

@@ -1,16 +1,22 @@
 """A decision and its booked result, held against what the case expects."""
 
 from collections.abc import Iterator
+from math import inf
 
-from cortiq.checks.expect import BOUNDED, Bounds
+from cortiq.checks.expect import BOUNDED, TRIGGER_FIELDS, Bounds
 from cortiq.checks.proofs import leak
 from cortiq.checks.stage import Stage
 from cortiq.engine.replay import Replay
 from cortiq.prompt.decision import Decision
-from cortiq.trading.orders import ENTRIES, ActionResult
+from cortiq.trading.management import Management
+from cortiq.trading.orders import ENTRIES, Action, ActionResult
 from cortiq.trading.positions import Event
 
 _EXITS = {"END": "still open"}
+_OF_AN_ENTRY = {
+    *("entry", "price", "reward_to_risk", "risk_pct", "break_even_at_r", "trail", "target"),
+    *("target_fraction", "exit_when", "oco", "playbook"),
+}
 
 
 def judge(stage: Stage, decision: Decision) -> tuple[bool, str]:
@@ -19,10 +25,13 @@ def judge(stage: Stage, decision: Decision) -> tuple[bool, str]:
         return False, f"The reply could not be used. {decision.error}"
     replay = stage.play(decision)
     results = replay.cycles[0].results if replay.cycles else ()
+    entries = [each for each in results if each.action.type in ENTRIES and each.order]
     faults = [
         *_consultation(stage),
         *_actions(stage, results),
-        *_entries(stage, replay, [v for v in results if v.action.type in ENTRIES and v.order]),
+        *_entries(stage, replay, entries),
+        *_managed(stage, [entry.action for entry in entries]),
+        *_next_cycle(stage, decision),
         *_levels(stage, replay, results),
         *_booked(stage, replay),
     ]
@@ -34,9 +43,9 @@ def judge(stage: Stage, decision: Decision) -> tuple[bool, str]:
 def _consultation(stage: Stage) -> Iterator[str]:
     expect = stage.case.expect
     if expect.consulted and not stage.request:
-        yield "The model was not asked, because the case's time is outside the session's hours."
+        yield "The model was not asked: the case is outside the session's hours or its filter."
     if stage.request and not expect.consulted:
-        yield "The model was asked, although the case expects this time to be outside the hours."
+        yield "The model was asked, although the case expects the hours or the filter to bar it."
     if expect.future_hidden and (found := leak(stage)):
         yield found
 
@@ -54,7 +63,7 @@ def _actions(stage: Stage, results: tuple[ActionResult, ...]) -> Iterator[str]:
 
 def _entries(stage: Stage, replay: Replay, entries: list[ActionResult]) -> Iterator[str]:
     expect = stage.case.expect
-    if not entries and expect.given.keys() & {"entry", "price", "reward_to_risk", "risk_pct"}:
+    if not entries and expect.given.keys() & _OF_AN_ENTRY:
         yield "There is no entry to measure."
     for result in entries:
         action, price = result.action, result.price or 0
@@ -69,6 +78,42 @@ def _entries(stage: Stage, replay: Replay, entries: list[ActionResult]) -> Itera
             ratio = None if action.tp is None else abs(action.tp - price) / distance
         yield from _within("reward_to_risk", ratio, expect.reward_to_risk)
         yield from _within("risk_pct", percent, expect.risk_pct)
+
+
+def _managed(stage: Stage, entries: list[Action]) -> Iterator[str]:
+    expect = stage.case.expect
+    for action in entries:
+        rules = action.management or Management()
+        targets = sorted(rules.targets, reverse=action.type == "SELL")
+        price, fraction = targets[0] if targets else (None, None)
+        yield from _within("break_even_at_r", rules.break_even_at_r, expect.break_even_at_r)
+        yield from _within("trail", rules.trail and rules.trail / stage.unit, expect.trail)
+        yield from _level(stage, "target", price)
+        yield from _within("target_fraction", fraction, expect.target_fraction)
+        if expect.exit_when not in (None, given := bool(rules.exit_when)):
+            yield f"The entry has {'an' if given else 'no'} exitWhen."
+        if expect.playbook and expect.playbook.lower() != (action.playbook or "").lower():
+            named = f"“{action.playbook}”" if action.playbook else "none"
+            yield f"Expected the playbook “{expect.playbook}”, but the entry names {named}."
+    groups = {action.oco if action.entry != "MARKET" else None for action in entries}
+    grouped = len(entries) > 1 and len(groups) == 1 and None not in groups
+    if entries and expect.oco not in (None, grouped):
+        yield f"The entries are {'' if grouped else 'not '}one OCO group."
+
+
+def _next_cycle(stage: Stage, decision: Decision) -> Iterator[str]:
+    expect = stage.case.expect
+    if expect.notes not in (None, bool(decision.notes)):
+        yield f"The reply leaves {'' if decision.notes else 'no '}notes."
+    used = [field for field, value in zip(TRIGGER_FIELDS, decision.trigger, strict=True) if value]
+    if expect.trigger and not set(used) & set(expect.trigger):
+        found = " and ".join(used) or "none"
+        yield f"Expected the trigger {' or '.join(expect.trigger)}, but the reply has {found}."
+    if bounds := expect.woken_after:
+        minutes = stage.minutes_to_next_cycle(decision)
+        if not bounds.low <= minutes <= bounds.high:
+            when = "by no later candle" if minutes == inf else f"after {minutes:g} minutes"
+            yield f"The model is next woken {when}; expected {bounds} minutes."
 
 
 def _levels(stage: Stage, replay: Replay, results: tuple[ActionResult, ...]) -> Iterator[str]:

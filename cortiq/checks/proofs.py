@@ -13,7 +13,7 @@ from cortiq.prompt.tokens import likely_tokens
 from cortiq.prompt.view import View
 
 WALKED_BARS = 75
-_NOT_CONSULTED = "The case's time is outside the session's hours, so there is no prompt."
+_NOT_CONSULTED = "The case is outside the session's hours or its filter, so there is no prompt."
 
 
 def prove(stage: Stage) -> tuple[bool, str]:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cortiq.market.candles import PRICES, Candles
-from cortiq.market.clock import MINUTE, iso
+from cortiq.market.clock import Clock, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
-from cortiq.session.session import Session
 
 MINUTES_BEFORE = 60
 LAYOUT = "UTC time, timeframe, open, high, low, close, volume, spread"
@@ -48,14 +47,18 @@ def candles_of(rows: Iterable[Row], spec: SymbolSpec) -> Candles:
     return Candles.of(**columns | prices)
 
 
-def write_rows(bars: Candles, bar: int, session: Session, spec: SymbolSpec, keep: list[int]) -> str:
-    """The fewest rows that give the session the same view as `bar` opens, and all later bars.
-    A row also starts at each bar in `keep`."""
-    needs: dict[Timeframe, int] = {"M1": MINUTES_BEFORE}
-    for shown in session.package.timeframes:
-        candles = shown.warm_up_bars * MINUTE // SECONDS[shown.timeframe]
-        needs[shown.timeframe] = max(candles, needs.get(shown.timeframe, 0))
-    starts = {name: aggregate(bars[:bar], name, session.broker)[1] for name in needs}
+def write_rows(
+    bars: Candles,
+    bar: int,
+    candles: dict[Timeframe, int],
+    broker: Clock,
+    spec: SymbolSpec,
+    keep: list[int],
+) -> str:
+    """The fewest rows that give so many `candles` of each timeframe as `bar` opens, and all later
+    bars. A row also starts at each bar in `keep`."""
+    needs = candles | {"M1": max(candles.get("M1", 0), MINUTES_BEFORE)}
+    starts = {name: aggregate(bars[:bar], name, broker)[1] for name in needs}
     since = {name: int(starts[name][-count:][0]) for name, count in needs.items()}
     first = min(since.values())
     # A row never spans the edge of a candle that is shown, nor that of a larger one.
@@ -63,7 +66,7 @@ def write_rows(bars: Candles, bar: int, session: Session, spec: SymbolSpec, keep
         starts[name][starts[name] >= min(since[n] for n in needs if SECONDS[n] <= SECONDS[name])]
         for name in needs
     ]
-    kept = np.array([each for each in keep if each >= first], np.int64)
+    kept = np.array([each for each in keep if first <= each < bar], np.int64)
     firsts = np.unique(np.concatenate([*edges, kept, np.arange(bar, len(bars))])).tolist()
     finest_first = sorted(needs, key=SECONDS.__getitem__)
     lines = []

@@ -1,5 +1,6 @@
 """A case made ready for the real replay: its scenario, its book and its prompt."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from cortiq.errors import RefusedError, refusal
 from cortiq.market.calendar import LONGEST_INTERVAL, CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import MINUTE
+from cortiq.market.conditions import Condition, read_condition
 from cortiq.market.conversion import ReferenceRates, conversion_rates
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
@@ -24,6 +26,7 @@ from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
+from cortiq.trading.management import Management, StopManager, Target
 from cortiq.trading.orders import LONG, SHORT, Order
 from cortiq.trading.portfolio import Portfolio
 
@@ -80,6 +83,8 @@ class Stage:
         for number, position in enumerate(self.case.positions, 1):
             self._hold(replay, position, number)
         replay.simulator.take_over_holdings()
+        for symbol in replay.symbols.values():
+            symbol.viewer.notes = self.case.notes
         return replay, replay.advance() and replay.time == self.scenario.start
 
     @cached_property
@@ -94,7 +99,11 @@ class Stage:
             return None
         view, scenario = replay.views()[0]._replace(events=[]), self.scenario
         if cut := self.case.cut:
-            return view._replace(woken=cut.woken, last_cycle=_last_cycle(cut, scenario.start))
+            return view._replace(
+                woken=cut.woken,
+                condition=_condition(cut.condition, scenario.session) if cut.condition else None,
+                last_cycle=_last_cycle(cut, scenario.start),
+            )
         return view._replace(woken=self._woken(view.closes))
 
     def play(self, decision: Decision) -> Replay:
@@ -103,6 +112,14 @@ class Stage:
         if consulted:
             replay.act(decision)
         return book_fixed(replay)
+
+    def minutes_to_next_cycle(self, decision: Decision) -> float:
+        """Infinite where the later candles bring none."""
+        replay, consulted = self.open()
+        if consulted:
+            replay.act(decision)
+            replay.advance()
+        return math.inf if replay.finished else (replay.time - self.scenario.start) / MINUTE
 
     def with_bars(self, bars: Candles) -> "Stage":
         return replace(self, scenario=replace(self.scenario, bars=bars))
@@ -141,9 +158,14 @@ class Stage:
             sl=sl,
             tp=tp,
             placed_at=held.feed.times[bar],
+            management=self._management(given),
+            playbook=given.playbook,
+            oco=given.oco and given.oco.lower(),
         )
         held.feed.seek(self.bar - 1)
         _check_holdable(order, number, self.last_close, self.last_close + held.feed.spread)
+        if given.break_even_at_r and (sl if given.pending else first_sl) is None:
+            raise _unholdable(number, "has a break-even, but no SL to measure 1 R to")
         margin = self._size(portfolio, order, given, first_sl)
         held.last_ticket = max(held.last_ticket, order.ticket)
         held.feed.seek(bar)
@@ -154,6 +176,25 @@ class Stage:
         else:
             position = portfolio.open(held, order, order.price, margin)
             position.risk = None if first_sl is None else abs(order.price - first_sl)
+            if given.first_lots:
+                position.fill.steps = max(held.spec.steps(given.first_lots), order.steps)
+            if position.stops and order.management:
+                position.stops = StopManager(order.management, order.side, order.price, first_sl)
+                position.stops.see(self.points(given.best or 0))
+
+    def _management(self, given: Position) -> Management | None:
+        spec = self.scenario.spec
+        conditions = (_condition(text, self.scenario.session) for text in given.exit_when)
+        rules = Management(
+            break_even_at_r=given.break_even_at_r,
+            trail=max(self.points(given.trail) - self.last_close, 1) if given.trail else None,
+            targets=tuple(Target(self.points(t.price), t.fraction) for t in given.targets),
+            exit_when=tuple(
+                each.with_prices(lambda level: spec.price(self.points(level)))
+                for each in conditions
+            ),
+        )
+        return None if rules == Management() else rules
 
     def _size(
         self, portfolio: Portfolio, order: Order, given: Position, first_sl: int | None
@@ -185,7 +226,9 @@ def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
         bars, now = candles_of(read_rows(cut.rows), spec), int(cut.time.timestamp())
         unit, timeframe, mask_offset = 1, session.package.smallest, cut.mask_offset
     else:
-        bars, now, unit, timeframe = draw(case.candles, session, spec, instrument.usual_price)
+        exits = [_condition(text, session) for held in case.positions for text in held.exit_when]
+        usual_price = instrument.usual_price
+        bars, now, unit, timeframe = draw(case.candles, session, spec, usual_price, exits)
         # Made-up prices need no hiding, but only a shift hides the dates.
         mask_offset = spec.tick if session.blind == "on" else 0
         bars = bars.shifted(-mask_offset)
@@ -227,6 +270,13 @@ def _artifacts(case: Case, session: Session, now: int) -> list[Artifact]:
     ]
 
 
+def _condition(text: str, session: Session) -> Condition:
+    try:
+        return read_condition(text, session.range_names)
+    except ValueError as error:
+        raise refusal("invalid_case", str(error), "Correct the case's condition.") from None
+
+
 def _last_cycle(cut: Cut, now: int) -> Cycle:
     decision = Decision(rationale=cut.last_rationale)
     return Cycle(now - cut.last_minutes_ago * MINUTE, cut.symbol, "", decision, (), (), 0)
@@ -258,6 +308,9 @@ def _check_holdable(order: Order, number: int, bid: int, ask: int) -> None:
         raise _unholdable(number, "has its SL on the wrong side of the price")
     if order.tp is not None and order.side * (order.tp - exit_quote) <= 0:
         raise _unholdable(number, "has its TP on the wrong side of the price")
+    targets = order.management.targets if order.management else ()
+    if any(order.side * (target.price - exit_quote) <= 0 for target in targets):
+        raise _unholdable(number, "has a target on the wrong side of the price")
 
 
 def _unholdable(number: int, why: str) -> RefusedError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles, Floats
 from cortiq.market.history import LongerHistory
-from cortiq.market.readings import Market, Readings
+from cortiq.market.readings import Market, RangeSpans, Readings
 from cortiq.market.stream import Bars
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.context import Artifact
@@ -45,22 +45,26 @@ class Scenario:
     # Gives up to so many of the M1 bars before `bars`, for conditions that look further back.
     earlier_bars: Callable[[int], Candles] = lambda count: Candles.of()
 
-    def readings(self) -> Readings:
+    @property
+    def range_spans(self) -> dict[str, RangeSpans]:
+        """Of the session's named ranges."""
         session, local = self.session, self.session.local
-        ranges = {
+        return {
             each.name: Hours(
                 start=each.start, end=each.end, timezone=each.timezone or local.name
             ).spans
             for each in (session.data_package.ranges if session.data_package else ())
         }
+
+    def readings(self) -> Readings:
         return Readings(
             Market(
                 bars=self.bars,
                 earlier=self.earlier_bars,
                 longer=self.longer_history,
                 scale=self.spec.scale,
-                broker=session.broker,
-                local=local,
-                ranges=ranges,
+                broker=self.session.broker,
+                local=self.session.local,
+                ranges=self.range_spans,
             )
         )

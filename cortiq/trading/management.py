@@ -40,6 +40,11 @@ class StopManager:
         if self._best is None or self._side * quote > self._best:
             self._best = self._side * quote
 
+    @property
+    def best(self) -> int | None:
+        """As a plain price, in points."""
+        return None if self._best is None else self._side * self._best
+
     def tighter_stop(self, sl: int | None) -> tuple[int, str] | None:
         """The new SL and the rule that sets it, if any is tighter than `sl`."""
         if self._best is None or self._waits_for_break_even:

@@ -9,7 +9,7 @@ from cortiq.trading.broker import Broker
 from cortiq.trading.costs import rollovers
 from cortiq.trading.equity import EquityLog
 from cortiq.trading.holdings import Holdings
-from cortiq.trading.management import part_to_close
+from cortiq.trading.management import StopManager, part_to_close
 from cortiq.trading.orders import LONG, Order
 from cortiq.trading.portfolio import NO_MARGIN, Portfolio
 from cortiq.trading.positions import ExitReason, Position
@@ -111,11 +111,9 @@ class MatchingEngine:
 
     def end_bar(self) -> None:
         """Managed stops move only now, and so count from the next bar."""
-        self._managing = False
         for position in self.held.positions:
-            if position.fill.management:
-                self._managing = True
-                self._move_stop(position)
+            if position.stops:
+                self._move_stop(position, position.stops)
         self.equity.record(self.feed.bar)
         self.scan_from(self.feed.bar + 1)
 
@@ -137,7 +135,7 @@ class MatchingEngine:
 
     def scan_from(self, start: int) -> None:
         """Find `next_bar`. It may turn out to be a quiet one, as a scan only looks so far."""
-        held, feed = self.held, self.feed
+        held, feed, self._managing = self.held, self.feed, False
         if start >= feed.end or not (held.positions or held.pending):
             self.next_bar = self.next_time = NEVER
             return
@@ -154,6 +152,7 @@ class MatchingEngine:
                 watches.append(position.stop_loss)
             watches += position.take_profits
             if position.fill.management:
+                self._managing = True
                 stop = self._exit_bar(position, start, stop) or stop
                 if position.stops and (level := position.stops.next_level) is not None:
                     watches.append(Watch(level, position.side != LONG, position.side != LONG))
@@ -218,9 +217,7 @@ class MatchingEngine:
         bars = (self.held.readings.first_holding(each, first, stop) for each in conditions)
         return min((bar for bar in bars if bar is not None), default=None)
 
-    def _move_stop(self, position: Position) -> None:
-        if not (stops := position.stops):
-            return
+    def _move_stop(self, position: Position, stops: StopManager) -> None:
         feed, long = self.feed, position.side == LONG
         # Of a bar in whose range it was filled, only the close surely came after the fill.
         in_range = position.fill.time == feed.time and not position.fill.at_open

@@ -170,7 +170,7 @@ class RandomTrader:
         if dice.random() < 0.2:
             actions += [
                 self.entry(last, side, dice.choice(["STOP", "LIMIT"])) | {"oco": "pair"}
-                for side in dice.choice([(1, -1), (1, -1), (1, 1, -1)])
+                for side in dice.choice([(1, -1), (1, 1, -1, -1)])
             ]
         trigger = some(
             dice,

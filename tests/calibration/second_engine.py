@@ -76,7 +76,7 @@ class SecondEngine:
             if self.due and day_end and flat and may_enter:
                 may_enter = self.filter_holds(bar.time, bars[number - 1].spread)
             consult = bool(self.due and day_end and (may_enter or not flat))
-            if consult and flat and self.account.balance <= 0:
+            if flat and self.account.balance <= 0:
                 break
             if consult and len(self.cycles) == max_cycles:
                 break

@@ -5,9 +5,9 @@ from typing import Any, get_args
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from cortiq.checks.case import Case, Drawn, News, Position
+from cortiq.checks.case import Case, Drawn, HeldTarget, News, Position
 from cortiq.checks.categories import TITLES
-from cortiq.checks.expect import ACTS, BOUNDED, Expect
+from cortiq.checks.expect import ACTS, BOUNDED, TRIGGER_FIELDS, Expect
 from cortiq.checks.shapes import SHAPES
 from cortiq.session.session import Session
 from cortiq.trading.orders import EntryType
@@ -21,6 +21,7 @@ from ui.desktop.forms.parts import Choice, Line, Prose, Several, Span, Words
 from ui.desktop.kit import STRETCH, Card, Label, column, row
 
 _SHAPES = "\n".join(f"{kind}: {meaning}" for kind, meaning in SHAPES.items())
+_YES_OR_NO = {None: "Not set", True: "Yes", False: "No"}
 _LEVELS = "Levels are in units from the last close, negative below it."
 
 
@@ -42,7 +43,7 @@ class CaseEditor(kit.Dialog):
             Card("", general),
             drawn,
             Card("Expected", parts["expect"], hint=_LEVELS),
-            Card("Held as the model is asked", parts["positions"]),
+            Card("Held as the model is asked", parts["positions"], parts["notes"]),
             Card("More", *(parts[name] for name in ("note", "parameters", "context", "news"))),
             STRETCH,
             margins=(0, 0, 8, 0),
@@ -110,11 +111,19 @@ def _labels(session: Session) -> dict[str, Any]:
         entry=Several("Allowed entries", get_args(EntryType), str.title),
         exit=Words("Allowed exits", ", ".join(get_args(ExitReason))),
         result="Result",
-        ambiguous=Choice("Ambiguous fill", {None: "Not set", True: "Yes", False: "No"}),
+        ambiguous=Choice("Ambiguous fill", _YES_OR_NO),
+        trigger=Several("The trigger uses one of", TRIGGER_FIELDS),
         **{name: Span(title[0].upper() + title[1:]) for name, title in BOUNDED.items()},
+        exit_when=Choice("Has an exitWhen", _YES_OR_NO),
+        oco=Choice("One OCO group", _YES_OR_NO),
+        playbook=Line("Names the playbook", suggestions=(p.name for p in session.playbooks)),
+        notes=Choice("Leaves notes", _YES_OR_NO),
         future_hidden="Other later candles must give the same prompt",
         consulted="The model is asked at this time",
     )
+
+    def target() -> Form:
+        return form_of(HeldTarget, 2, price="Level", fraction="Fraction")
 
     def position() -> Form:
         return form_of(
@@ -125,6 +134,11 @@ def _labels(session: Session) -> dict[str, Any]:
             sl="SL",
             tp="TP",
             minutes_ago="Minutes ago",
+            break_even_at_r="Break-even at R",
+            trail="Trail",
+            oco="OCO group",
+            exit_when=Words("Exit when", empty="M15 close < -1.5"),
+            targets=Items("Target", target, {"price": 2, "fraction": 0.5}),
         )
 
     def news() -> Form:
@@ -135,6 +149,7 @@ def _labels(session: Session) -> dict[str, Any]:
         "category": Choice("Category", TITLES),
         "enabled": "Enabled",
         "note": "Note",
+        "notes": Prose("The model's notes", "As it left them in earlier replies."),
         "candles": candles,
         "expect": expect,
         "positions": Items("Position", position, defaults(Position, side="BUY", sl=-2, tp=4)),
