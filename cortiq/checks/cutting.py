@@ -102,7 +102,8 @@ def _held(order: Position | Order, view: View, spec: SymbolSpec) -> dict[str, An
         if order.expires:
             fields["expires_in_minutes"] = max(order.expires - view.time, 0) // MINUTE
     else:
-        fields["playbook"], levels["best"] = order.fill.playbook, order.stops and order.stops.best
+        fields["playbook"] = order.fill.playbook
+        levels["best"] = order.stops.best if order.stops else None
         targets = tuple(Target(w.level, w.fraction) for w in order.take_profits if w.fraction)
         if order.fill.steps != order.steps:
             fields["first_lots"] = spec.lots(order.fill.steps)

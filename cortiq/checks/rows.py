@@ -57,7 +57,8 @@ def write_rows(
 ) -> str:
     """The fewest rows that give so many `candles` of each timeframe as `bar` opens, and all later
     bars. A row also starts at each bar in `keep`."""
-    needs = candles | {"M1": max(candles.get("M1", 0), MINUTES_BEFORE)}
+    needs = dict(candles)
+    needs["M1"] = max(needs.get("M1", 0), MINUTES_BEFORE)
     starts = {name: aggregate(bars[:bar], name, broker)[1] for name in needs}
     since = {name: int(starts[name][-count:][0]) for name, count in needs.items()}
     first = min(since.values())
