@@ -22,6 +22,7 @@ from cortiq.analysis.evidence import Tries, Whole, evidence_of, measure
 from cortiq.analysis.inference import LEVEL, best_of
 from cortiq.analysis.luck import luck_test
 from cortiq.analysis.verdict import FEWEST_TRADES, RunFacts, judge
+from cortiq.engine.fixed import FixedDecision, book_fixed
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import BROKER_CLOCK, DAY, WEEK
 from cortiq.session.scenario import Scenario
@@ -75,7 +76,8 @@ def best_part(scenario: Scenario, dice: random.Random) -> tuple[Replay, Tries, W
     best = (totals[stops] - totals[firsts]).argmax()
     start, end = (times.item(bets[index[best]].bar) for index in (firsts, stops))
     part = Replay(replace(whole.scenario, start=start, end=end))
-    part.book_fixed((c.time, c.held_fixed()) for c in whole.cycles if start <= c.time < end)
+    cycles = (cycle for cycle in whole.cycles if start <= cycle.time < end)
+    book_fixed(part, (FixedDecision(c.time, c.symbol, c.held_fixed()) for c in cycles))
     net = sum(bet.net for bet in bets) / 100
     luck = luck_test(whole, bets) if net > 0 and not hopeless(whole, Tries(total=2)) else None
     p_value = luck.worse_p_value if luck else None
@@ -90,7 +92,7 @@ def best_of_ten(scenario: Scenario, dice: random.Random) -> tuple[Replay, Tries,
 
 
 def trials() -> Iterator[tuple[str, Trial]]:
-    for habit in traders.WITHOUT_SKILL:
+    for habit in traders.WITHOUT_SKILL + traders.WITH_MANAGED_ORDERS:
         yield habit.__name__.replace("_", " ").capitalize(), partial(once, habit)
     yield "Shows the best part of two weeks", best_part
     yield "Shows the best of ten tries", best_of_ten

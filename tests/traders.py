@@ -6,7 +6,9 @@ Distances are written for a market whose minutes span 10 points, and scale with 
 from functools import lru_cache
 
 from cortiq.engine.replay import Replay
+from cortiq.market.conditions import read_condition, read_value
 from cortiq.prompt.decision import Decision, Trigger
+from cortiq.trading.management import Management, Target
 from cortiq.trading.orders import Action
 
 
@@ -114,6 +116,62 @@ def trails(replay, random):
     return [Action("MOVE_SL", sl=level)] if held[0].side * (level - held[0].sl) > 0 else [], 10
 
 
+def _managed(replay, random, stop, rules, target=None):
+    """`rules` gives the entry's managed rules from its side."""
+    if replay.portfolio.positions:
+        return [], 10
+    side = coin(random)
+    return [order(replay, side, stop, target, management=rules(side))], 10
+
+
+def orders_a_trail(replay, random):
+    return _managed(replay, random, 80, lambda _: Management(trail=points(replay, 50)))
+
+
+def breaks_even(replay, random):
+    return _managed(replay, random, 70, lambda _: Management(break_even_at_r=0.5), target=140)
+
+
+def takes_targets(replay, random):
+    """Takes most off early, and trails the rest."""
+
+    def rules(side):
+        first = Target(bid(replay) + side * points(replay, 30), 0.7)
+        return Management(0.3, points(replay, 60), (first,))
+
+    return _managed(replay, random, 100, rules)
+
+
+def exits_on_a_close(replay, random):
+    def rules(side):
+        level = replay.scenario.spec.text(bid(replay) + side * points(replay, 15))
+        gained = read_condition(f"M5 close {'>' if side > 0 else '<'} {level}")
+        return Management(exit_when=(gained,))
+
+    return _managed(replay, random, 120, rules)
+
+
+def rides_an_average(replay, random):
+    """Enters on the side of the average that the price is on, and leaves as it crosses back."""
+    if replay.portfolio.positions:
+        return [], 5
+    due, average = replay.due[0], "M5 EMA(20)"
+    side = (
+        1 if bid(replay) > due.held.readings.value(read_value(average), due.scheduler.bar) else -1
+    )
+    crossed = read_condition(f"M5 close {'<' if side > 0 else '>'} {average}")
+    return [order(replay, side, 300, management=Management(exit_when=(crossed,)))], 5
+
+
+def straddles(replay, random):
+    """A stop order on each side, of which the first to fill cancels the other."""
+    if replay.portfolio.positions or replay.portfolio.pending:
+        return [], 10
+    away = points(replay, random.randint(15, 35))
+    stops = {side: {"entry": "STOP", "price": bid(replay) + side * away} for side in (1, -1)}
+    return [order(replay, side, 60, 90, oco="both", **at) for side, at in stops.items()], 10
+
+
 def triples(replay, random):
     """Makes every bet three times over."""
     return [*map(close, replay.portfolio.positions), *[order(replay, coin(random), 500)] * 3], 90
@@ -166,4 +224,12 @@ WITHOUT_SKILL = [
     doubles_after_a_loss,
     averages_down,
     waits_with_limits,
+]
+WITH_MANAGED_ORDERS = [
+    orders_a_trail,
+    breaks_even,
+    takes_targets,
+    exits_on_a_close,
+    rides_an_average,
+    straddles,
 ]

@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cortiq.analysis.copied_rules import Entry
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
 from cortiq.trading.feed import PriceFeed
+from cortiq.trading.management import Management
+from cortiq.trading.orders import LONG, Action
 from cortiq.trading.positions import Event, Trade
 
 # How many times its stake after a win a trader must stake after a loss to count as chasing losses.
@@ -19,7 +22,8 @@ class Part(NamedTuple):
 
     steps: int
     bars: int
-    # Ended by the trader: by CLOSE, a moved target or a tightened stop. Else by market or clock.
+    # Ended by the trader: by CLOSE, a moved TP or a stop that it tightened. Else by the market,
+    # the clock or the entry's managed rules.
     chosen: bool
 
 
@@ -42,10 +46,20 @@ class Bet(NamedTuple):
     at_risk: float = 0.0
     # The points that it stood at where the trader ended it with CLOSE.
     closed_at: int | None = None
+    # Its managed rules, and the entry that their prices belong to.
+    managed: tuple[Management, Entry] | None = None
+    ended_by_condition: bool = False
 
     @property
     def steps(self) -> int:
         return sum(part.steps for part in self.parts)
+
+
+class _Act(NamedTuple):
+    """What the trader did to an order, and when."""
+
+    time: int
+    action: Action
 
 
 def bets_of(replay: Replay) -> list[Bet]:
@@ -61,24 +75,46 @@ def bets_of(replay: Replay) -> list[Bet]:
             event.order in widest and event.side * (event.sl - widest[event.order]) < 0
         ):
             widest[event.order] = event.sl
+    by_hand = defaultdict(list)
+    for cycle in replay.cycles:
+        for result in cycle.results:
+            by_hand[result.order].append(_Act(cycle.time, result.action))
     return [
-        _bet(replay.symbols[fill.symbol].held.feed, fill, closes[order], widest.get(order))
+        _bet(
+            replay.symbols[fill.symbol].held.feed,
+            fill,
+            closes[order],
+            widest.get(order),
+            by_hand[order],
+        )
         for order, fill in fills.items()
         if order in closes
     ]
 
 
-def _bet(feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
+def _bet(
+    feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | None, acts: list[_Act]
+) -> Bet:
     def distance(level: int | None, way: int) -> int | None:
         return None if level is None else way * fill.side * (level - fill.price)
 
     def chosen(trade: Trade) -> bool:
-        moved = {"SL": trade.sl != widest_sl, "TP": trade.tp != fill.tp}
-        return moved.get(trade.reason, trade.reason in ("CLOSE", "STOP_OUT"))
+        match trade.reason:
+            case "SL":
+                return trade.sl != widest_sl and any(act.action.sl == trade.sl for act in acts)
+            case "TP":
+                return trade is trades[-1] and trade.tp != fill.tp
+            case "CLOSE":
+                return any(
+                    (act.time, act.action.type) == (trade.close_time, "CLOSE") for act in acts
+                )
+        return trade.reason == "STOP_OUT"
 
     bar = feed.index(fill.time)
     parts = [Part(t.steps, feed.index(t.held_until) - bar, chosen(t)) for t in trades]
     stop, widest = distance(fill.sl, -1), distance(widest_sl, -1)
+    last, rules = trades[-1], trades[-1].fill.management
+    bid = fill.price - last.fill.spread if fill.side == LONG else fill.price
     return Bet(
         bar=bar,
         side=fill.side,
@@ -88,9 +124,11 @@ def _bet(feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | Non
         parts=tuple(parts),
         net=sum(trade.net for trade in trades),
         widened=widest / stop if widest and stop and stop > 0 else 1.0,
-        stopped=trades[-1].reason == "SL" and not parts[-1].chosen,
+        stopped=last.reason == "SL" and last.sl == widest_sl,
         at_risk=max(widest or 0, 0) * sum(t.gross / t.points for t in trades if t.points),
-        closed_at=trades[-1].points if trades[-1].reason == "CLOSE" else None,
+        closed_at=last.points if last.reason == "CLOSE" and parts[-1].chosen else None,
+        managed=(rules, Entry(fill.side, fill.price, bid)) if rules else None,
+        ended_by_condition=last.reason == "CLOSE" and not parts[-1].chosen,
     )
 
 

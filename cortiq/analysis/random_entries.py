@@ -8,13 +8,20 @@ import numpy as np
 from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet
+from cortiq.analysis.copied_rules import Entry, copied
 from cortiq.analysis.what_if import as_played
 from cortiq.engine.days import trading_days
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats, Ints, in_batches
 from cortiq.market.clock import DAY, HOUR, MINUTE
+from cortiq.market.conditions import Condition
+from cortiq.market.gaps import Flags
+from cortiq.session.filter import Filter
 from cortiq.session.money import Risk
 from cortiq.session.scenario import Scenario
+from cortiq.trading.blackout import NewsBlackout
+from cortiq.trading.feed import PriceFeed
+from cortiq.trading.management import Management
 from cortiq.trading.orders import LONG, SHORT, Action, ActionResult
 from cortiq.trading.simulator import Simulator
 
@@ -68,6 +75,7 @@ def _moments(scenario: Scenario, bets: list[Bet], count: int, random: Generator)
     allowed = np.zeros(len(scenario.bars), bool)
     for day in trading_days(scenario):
         allowed[day.first : day.stop] = True
+    _leave_out_barred(scenario, allowed)
     allowed[own] = True
     hours = np.empty(len(allowed), np.uint8)
     for first, times in in_batches(scenario.bars.time):
@@ -78,6 +86,16 @@ def _moments(scenario: Scenario, bets: list[Bet], count: int, random: Generator)
         drawn[rows] = random.choice(alike, (rows.sum(), count))
     drawn[:, 0] = own
     return drawn
+
+
+def _leave_out_barred(scenario: Scenario, allowed: Flags) -> None:
+    """The run never met the news, or paid the spreads, that its filter kept it from."""
+    limits, feed = scenario.session.filter, PriceFeed(scenario)
+    if limits.news_minutes:
+        allowed &= ~NewsBlackout(scenario).covers(scenario.bars.time)
+    if limits.max_spread_points is not None:
+        spreads = [batch.spread[rows] for batch, rows in feed.batches(feed.first, feed.end)]
+        allowed[feed.first : feed.end] &= np.concatenate(spreads) <= limits.max_spread_points
 
 
 def snatched_gains(bets: list[Bet]) -> list[int]:
@@ -134,10 +152,8 @@ class _Booker:
     """Books one random entry at a time, on an account of its own."""
 
     def __init__(self, scenario: Scenario, *, snatching: bool) -> None:
-        session = scenario.session
-        free = replace(
-            scenario, session=session.model_copy(update={"risk": _NO_RULES}), capital=_DEEP_POCKETS
-        )
+        session = scenario.session.model_copy(update={"risk": _NO_RULES, "filter": Filter()})
+        free = replace(scenario, session=session, capital=_DEEP_POCKETS)
         self._simulator = Simulator([free], stop_outs=False)
         (self._engine,) = self._simulator.engines
         self._feed, self._snatching = self._engine.feed, snatching
@@ -151,9 +167,19 @@ class _Booker:
         before, left = portfolio.balance, bet.steps
         stop = self._stops[bisect_right(self._stops, bar)]
         simulator.start_over_at(times[bar])
-        entry = self._act(bar, self._entry(bet, side, bar))
-        played = bar + 1
+        action = self._entry(bet, side, bar)
+        if (rules := action.management) and (met := self._met_already(rules, bar)):
+            # The trader would not have entered against its own exit. Leaving at once would make
+            # random traders swing less than the run, so this one stays as long as the bet did.
+            unmet = tuple(each for each in rules.exit_when if each not in met)
+            action = action._replace(management=rules._replace(exit_when=unmet))
+            limit = bet.parts[-1].bars if bet.ended_by_condition else limit
+        entry, played = self._act(bar, action), bar + 1
         for part in bet.parts:
+            if not part.chosen and part.steps < left:
+                # A target, which the simulator takes if this entry comes so far.
+                left -= part.steps
+                continue
             due = min(max(bar + (limit if part.steps == left else part.bars), played), stop)
             simulator.play_until(times[due - 1] + MINUTE)
             if not portfolio.positions or due == stop:
@@ -164,6 +190,10 @@ class _Booker:
         if not entry.price:
             return 0
         return portfolio.balance - before + self._correction(bet, bar, entry.price)
+
+    def _met_already(self, rules: Management, bar: int) -> list[Condition]:
+        holding = self._engine.held.readings.holding
+        return [each for each in rules.exit_when if holding(each, bar, bar + 1)[0]]
 
     def _act(self, bar: int, action: Action) -> ActionResult:
         submission = (self._engine, bar, (action,))
@@ -195,6 +225,10 @@ class _Booker:
             sl = fill - side * max(bet.stop, side * (fill - exits) + nearest)
         if bet.target is not None:
             tp = fill + side * max(bet.target, nearest)
+        rules = None
+        if bet.managed:
+            rules = copied(*bet.managed, Entry(side, fill, fill - enters + bid), self._spec)
+            rules = rules if sl > 0 else rules._replace(break_even_at_r=None)
         return Action(
             "BUY" if side == LONG else "SELL",
             "MARKET",
@@ -202,4 +236,5 @@ class _Booker:
             sl if sl > 0 else None,
             tp if tp > 0 else None,
             self._spec.lots(bet.steps),
+            management=rules,
         )

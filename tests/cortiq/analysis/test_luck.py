@@ -1,8 +1,10 @@
 import random
 
 import pytest
+from numpy.random import default_rng
 
 from cortiq.analysis.bets import bets_of, stakes_if_chasing
+from cortiq.analysis.copied_rules import Entry, copied
 from cortiq.analysis.inference import (
     Returns,
     best_of,
@@ -11,10 +13,12 @@ from cortiq.analysis.inference import (
     expectancy_interval,
 )
 from cortiq.analysis.luck import luck_test
-from cortiq.analysis.random_entries import snatched_gains
+from cortiq.analysis.random_entries import NO_LIMIT, _Booker, random_entry_results, snatched_gains
 from cortiq.analysis.what_if import Change, WhatIf
+from cortiq.market.conditions import read_condition
+from cortiq.trading.management import Management, Target
 from tests import traders
-from tests.builders import FOREX, buy, candles, play, reply, scenario, walk
+from tests.builders import FOREX, PLAIN, booked, buy, candles, play, reply, scenario, walk
 
 
 def traded(habit, seed, days=3):
@@ -36,6 +40,55 @@ def test_traders_without_skill_pass_about_one_time_in_twenty():
         for seed, habit in enumerate(traders.WITHOUT_SKILL * 24)
     ]
     assert 4 <= sum(passed) <= 26
+
+
+def test_managed_orders_without_skill_pass_about_one_time_in_twenty():
+    habits = enumerate(traders.WITH_MANAGED_ORDERS * 8)
+    assert sum(p_value(traded(habit, seed, days=2)) <= 0.05 for seed, habit in habits) <= 6
+
+
+@pytest.mark.parametrize("habit", traders.WITH_MANAGED_ORDERS[:4])
+def test_a_random_entry_at_a_bets_own_moment_is_managed_as_the_bet_was(habit):
+    replay = traded(habit, 1, days=1)
+    bets, booker = bets_of(replay), _Booker(replay.scenario, snatching=False)
+    assert len(bets) > 5 and not any(part.chosen for bet in bets for part in bet.parts)
+    assert [booker.book(b, b.side, b.bar, NO_LIMIT) for b in bets] == [b.net for b in bets]
+
+
+@pytest.mark.parametrize(
+    ("own", "same_side", "other_side"),
+    [
+        ("M5 close < 99", "M5 close < 199", "M5 close > 201"),
+        ("M5 low <= yesterday low", "M5 low <= yesterday low", "M5 high >= yesterday high"),
+        ("H1 RSI(14) > 70", "H1 RSI(14) > 70", "H1 RSI(14) < 30"),
+        ("H1 ADX(14) < 20", "H1 ADX(14) < 20", "H1 ADX(14) < 20"),
+        ("H1 ADX(9) +DI < 20", "H1 ADX(9) +DI < 20", "H1 ADX(9) -DI < 20"),
+        ("at 11:00", "at 11:00", "at 11:00"),
+    ],
+)
+def test_exits_move_along_with_the_entry_and_turn_with_its_side(own, same_side, other_side):
+    rules = Management(targets=(Target(10_300, 0.5),), exit_when=(read_condition(own),))
+    copies = [
+        copied(rules, Entry(1, 10_000, 10_000), Entry(side, 20_000, 20_000), PLAIN)
+        for side in (1, -1)
+    ]
+    assert [str(copy.exit_when[0]) for copy in copies] == [same_side, other_side]
+    assert [copy.targets for copy in copies] == [((20_300, 0.5),), ((19_700, 0.5),)]
+
+
+def test_random_entries_never_pay_a_spread_that_the_filter_bars():
+    bars = candles(*[1.1] * 120, spec=FOREX, spread=5)
+    bars.spread[5:] = 50
+    replay = play(
+        scenario(bars, FOREX, filter={"max_spread_points": 5}), reply(buy(sl=1.099, lots=0.1))
+    )
+    assert random_entry_results(replay, bets_of(replay), 30, default_rng(1))[0, :, 0].min() == -0.5
+
+
+@pytest.mark.parametrize("habit", traders.WITH_MANAGED_ORDERS)
+def test_what_if_keeps_the_managed_orders(habit):
+    replay = traded(habit, 1, days=1)
+    assert booked(WhatIf(replay).book(Change())) == booked(replay)
 
 
 def test_a_planted_edge_is_found():
