@@ -118,13 +118,13 @@ def _next_cycle(stage: Stage, decision: Decision) -> Iterator[str]:
 
 def _levels(stage: Stage, replay: Replay, results: tuple[ActionResult, ...]) -> Iterator[str]:
     """Of the orders that the reply entered or changed, or else of those that were held."""
-    standing: dict[int, Event] = {
+    latest: dict[int, Event] = {
         event.order: event
         for event in replay.portfolio.events
         if event.time <= stage.scenario.start
     }
     touched = {v.order for v in results if v.order and v.action.type not in ("CLOSE", "CANCEL")}
-    orders = [event for order, event in standing.items() if order in touched or not touched]
+    orders = [event for order, event in latest.items() if order in touched or not touched]
     for name in ("sl", "tp"):
         for points in [getattr(event, name) for event in orders] or [None]:
             yield from _level(stage, name, points)

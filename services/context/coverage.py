@@ -81,14 +81,7 @@ class Schedule:
         layers = []
         for package in self._session.context:
             bare = self._uncovered(a for a in artifacts if a.package == package.name)
-            cells: list[Cell] = [
-                "closed"
-                if bars.start == bars.stop
-                else "missing"
-                if bare[bars].any()
-                else "covered"
-                for bars in self._bars
-            ]
+            cells: list[Cell] = [_cell(bare[bars]) for bars in self._bars]
             required = self._session.requires(package.kind)
             layers.append(
                 Layer(package=package.name, kind=package.kind, required=required, cells=cells)
@@ -169,3 +162,10 @@ def list_dates(dates: Sequence[str]) -> str:
 
 def _lacking(days: list[Day]) -> str:
     return f"does not cover {list_dates([day.date for day in days])}"
+
+
+def _cell(uncovered: NDArray[np.bool_]) -> Cell:
+    """For a day, given which of its bars have no artifact."""
+    if not len(uncovered):
+        return "closed"
+    return "missing" if uncovered.any() else "covered"

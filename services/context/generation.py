@@ -179,7 +179,8 @@ class Generation:
         job, budget, done = self.job, Budget(max_cost), Generated()
         gateways = {}
         for package in self._offsets:
-            key_for(writer := self._writer(package))
+            writer = self._writer(package)
+            key_for(writer)
             gateways[package] = ModelGateway(
                 self._home, writer, job.id, budget, stopped=job.should_stop
             )

@@ -42,6 +42,8 @@ class ReportCycle(CycleRow):
 
 
 class Calls(Record):
+    """How many replies a run bought and reused. Costs are in USD, None without a price."""
+
     bought: int
     reused: int
     # Bought for days played ahead, or for a cycle that a pause cut short, and not booked.
@@ -56,6 +58,8 @@ class Calls(Record):
 
 
 class Report(Record):
+    """A run as every face reports it. Costs are in USD, other money in the account's currency."""
+
     id: str
     status: Status
     stop_reason: str | None

@@ -72,7 +72,8 @@ class ActiveRun(QFrame):
             self._ctx.open_run(run.id)
 
     def _show(self) -> None:
-        self.setVisible(bool(run := self._ctx.active_run))
+        run = self._ctx.active_run
+        self.setVisible(bool(run))
         if run:
             self.status.set(run.status, STATUS_TONES[run.status])
             self._name.setText(run.session)

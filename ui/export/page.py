@@ -54,7 +54,7 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         ),
         by_hour=plots.bar_plot(by_hour),
         by_weekday=plots.bar_plot(by_weekday),
-        note=decisions.standing(stored.run, zone),
+        note=decisions.status_note(stored.run, zone),
         trade_rows=trade_rows,
         acted=acted,
         listed=[c for n, c in enumerate(acted) if n < MOST_ROWS or c.number in linked],

@@ -61,7 +61,7 @@ def exit_reason(trade: TradeRow) -> str:
     return EXITS[trade.exit_reason] + (" (ambiguous)" if trade.ambiguous else "")
 
 
-def standing(run: Run, zone: ZoneInfo) -> str:
+def status_note(run: Run, zone: ZoneInfo) -> str:
     """Why a result does not cover its whole period; empty if it does."""
     if run.status == "Completed" and not run.stop_reason:
         return ""

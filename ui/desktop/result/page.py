@@ -22,7 +22,7 @@ from ui.desktop.result.frozen import SettingsTab, WarningsTab
 from ui.desktop.result.overview import Overview
 from ui.desktop.run_actions import EXPORTS, RunActions
 from ui.desktop.sidebar import progress_text
-from ui.presenters.decisions import standing
+from ui.presenters.decisions import status_note
 from ui.presenters.story import Story, read_story
 
 TABS = ("Overview", "Trades", "AI cycles", "Evidence", "Warnings", "Settings")
@@ -39,7 +39,7 @@ class ResultPage(QWidget):
         self.story: Story | None = None
         self._reading, self._next_reading = False, 0.0
         self.status, self.note = kit.Chip(), kit.Banner()
-        self.progress, self.standing = kit.Progress(), kit.Label("", "muted")
+        self.progress, self.progress_label = kit.Progress(), kit.Label("", "muted")
         self.pause = Button("Pause", self._on_run(acts.pause), icon="pause")
         self.resume = Button("Resume", self._on_run(acts.resume), kind="primary", icon="play")
         self.cancel = Button("Cancel", self._on_run(acts.cancel), kind="danger")
@@ -57,7 +57,7 @@ class ResultPage(QWidget):
             back=partial(ctx.go, ListRuns()),
         )
         self.header.chips.addWidget(self.status)
-        self._strip = kit.boxed(row((self.progress, 1), self.standing, spacing=12))
+        self._strip = kit.boxed(row((self.progress, 1), self.progress_label, spacing=12))
         self.overview, self.explorer = Overview(self._show_evidence), Explorer(ctx)
         self.evidence, self.warnings, self.settings = EvidenceTab(ctx), WarningsTab(), SettingsTab()
         self.tabs, self._stack = QTabBar(), QStackedWidget()
@@ -184,13 +184,13 @@ class ResultPage(QWidget):
         self._study.setVisible(bool(run.study_id))
         self._strip.setVisible(run.status in ACTIVE)
         self.progress.set(run.progress)
-        self.standing.setText(
+        self.progress_label.setText(
             f"{format_time(run.reached)} · {run.cycles:,} cycles · {progress_text(run)}"
         )
         plain = working or (run.status == "Paused" and not run.message)
         trouble = self.story.trouble if self.story else ""
         self.note.set(
-            trouble or ("" if plain else standing(run, local_zone())),
+            trouble or ("" if plain else status_note(run, local_zone())),
             "warning" if trouble or run.message else "neutral",
         )
 
