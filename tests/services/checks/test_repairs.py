@@ -75,7 +75,7 @@ def test_the_mark_of_changed_checks_stays_until_the_user_removes_it(cli, home, r
 def test_a_change_without_a_reason_is_not_run(repair):
     done = repair(cheating(reason=" "))
     assert (done.ending, len(done.attempts)) == ("could_not_run", 4)
-    assert "gives no reason" in done.attempts[0].standing
+    assert "gives no reason" in done.attempts[0].result
 
 
 def test_the_model_may_conclude_that_nothing_should_change(repair):
@@ -102,7 +102,7 @@ def test_the_cap_ends_a_repair_and_no_proposal_can_touch_the_provider(repair):
     moved = proposal(
         "Ask elsewhere.", [{"field": "provider.base_url", "value": "http://127.0.0.1"}]
     )
-    assert "may change only" in repair(moved).attempts[0].standing
+    assert "may change only" in repair(moved).attempts[0].result
 
 
 def test_no_attempt_is_spent_on_unwritten_stubs(home, server, jobs):
