@@ -42,5 +42,5 @@ def test_no_spread_means_none_at_the_rollover_too():
 def test_a_recorded_zero_stands_until_a_day_of_bars_has_recorded_nothing():
     bars = candles(*[1.1] * 1442, spec=PAIR, start=from_iso("2024-01-10T22:00Z"))
     bars.spread[1] = 3
-    filled = with_missing_spreads_filled(bars, PAIR).spread
+    filled = with_missing_spreads_filled(bars, PAIR)[:].spread
     assert np.array_equal(filled, [35, 3, *[0] * 1439, 35])
