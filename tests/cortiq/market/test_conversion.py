@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cortiq.market.clock import from_iso
-from cortiq.market.conversion import ConvertingPair, conversion_rates
+from cortiq.market.conversion import ConvertingPair, conversion_rates, for_account
 from cortiq.session.money import Account
 from tests.builders import FOREX, buy, candles, play, reply, scenario
 
@@ -61,6 +61,22 @@ POUNDS = FOREX.replace(currency_profit="GBP", spread=0, swap_long=-10)
 )
 def test_a_stated_rate_is_read_as_its_pair_is_quoted_and_only_for_a_cross(currency, rates, rate):
     assert Account(currency=currency, rates=rates).stated_rate(POUNDS) == rate
+
+
+@pytest.mark.parametrize(
+    ("mode", "terminal_currency", "restated"),
+    [
+        ("account_currency", "JPY", ("profit_currency", -2, 0.5)),
+        ("account_currency", "USD", ("account_currency", -400, 100)),
+        ("account_currency", None, ("account_currency", -400, 100)),
+        ("points", "JPY", ("points", -400, 100)),
+    ],
+)
+def test_a_swap_in_another_accounts_currency_is_restated(mode, terminal_currency, restated):
+    swaps = {"swap_mode": mode, "swap_long": -400, "swap_short": 100}
+    given = POUNDS.replace(tick_value=200, tick_value_currency=terminal_currency, **swaps)
+    spec = for_account(given, "USD")
+    assert (spec.swap_mode, spec.swap_long, spec.swap_short) == pytest.approx(restated)
 
 
 def in_yen(*orders, capital=2_000_000):

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-from cortiq.market.clock import HOUR
+from cortiq.market.clock import DAY, HOUR, WEEK, clock
+from cortiq.session.money import Risk
+from cortiq.trading.orders import DroppedError
+from cortiq.trading.risk import Halt, RiskLimits
 from tests.builders import MONDAY, PLAIN, buy, candles, play, reply, scenario, sell
 
 BIG = PLAIN.replace(volume_max=10_000)
@@ -136,3 +139,113 @@ def test_a_flat_account_with_no_money_ends_the_run(gap_to, reason, cycles):
     trial = scenario(candles(100, 100, gap_to, 90, 90), BIG, risk={"risk_per_trade_pct": 50})
     replay = play(trial, reply(buy(sl=99, lots=1000), afterMinutes=2), step(), step())
     assert (replay.stop_reason, len(replay.cycles)) == (reason, cycles)
+
+
+def limits_of(**limits):
+    return RiskLimits(Risk(**limits), clock("UTC"))
+
+
+def why_dropped(check, *arguments):
+    try:
+        check(*arguments)
+    except DroppedError as error:
+        return str(error)
+    return None
+
+
+OPEN_LIMIT = "[Risk] Open positions and orders are at their limit of 3."
+DAILY_LIMIT = "[Risk] The day's trades are at their limit of 2."
+
+
+@pytest.mark.parametrize(
+    ("limits", "opened_today", "positions", "pending", "reason"),
+    [
+        ({}, 0, 2, 0, None),
+        ({}, 0, 3, 0, OPEN_LIMIT),
+        ({}, 0, 1, 1, None),
+        ({}, 0, 2, 1, OPEN_LIMIT),
+        ({"max_daily_trades": 2}, 1, 0, 0, None),
+        ({"max_daily_trades": 2}, 1, 0, 1, DAILY_LIMIT),
+        ({"max_daily_trades": 2}, 2, 0, 0, DAILY_LIMIT),
+    ],
+)
+def test_pending_orders_take_room_as_positions_do(limits, opened_today, positions, pending, reason):
+    account = limits_of(**limits)
+    for _ in range(opened_today):
+        account.opened(MONDAY, 10_000)
+    assert why_dropped(account.check_room, MONDAY, 10_000, positions, pending) == reason
+
+
+@pytest.mark.parametrize(
+    ("lots", "loss_a_step", "size"),
+    [
+        (0.1, 0.01, 10),
+        (0.09, 0.01, "[Risk] The size is under the symbol's minimum."),
+        (5, 0.01, 500),
+        (5.01, 0.01, "[Risk] The size is over the symbol's maximum."),
+        (1, 1.01, "[Risk] These lots risk more than 1% of the balance."),
+        (None, 0.01, 500),
+        (None, 10, 10),
+        (None, 10.01, "[Risk] The size is under the symbol's minimum."),
+        (None, None, 10),
+        (2, None, 200),
+    ],
+)
+def test_the_size_stays_within_the_symbols_limits(lots, loss_a_step, size):
+    spec, account = PLAIN.replace(volume_min=0.1, volume_max=5), limits_of(allow_no_stop_loss=True)
+    entry = spec, lots, loss_a_step and (lambda steps: steps * loss_a_step), 1_000_000
+    assert (why_dropped(account.size, *entry) or account.size(*entry)) == size
+
+
+def test_an_entry_needs_a_stop_loss_by_default():
+    reason = why_dropped(limits_of().size, PLAIN, 1, None, 1_000_000)
+    assert reason == "[Risk] An entry needs a stop loss."
+
+
+@pytest.mark.parametrize(("loss_after", "accepted"), [(200, True), (200.01, False)])
+def test_a_move_may_keep_a_loss_that_is_already_beyond_the_share(loss_after, accepted):
+    assert (why_dropped(limits_of().check_move, 200, loss_after, 1_000_000) is None) == accepted
+
+
+SUNDAY = MONDAY + 6 * DAY
+DAILY, WEEKLY = {"max_daily_loss_pct": 1}, {"max_weekly_loss_pct": 1}
+STREAK = {"max_losing_streak": 2}
+# The limits; each trade's seconds after Monday's midnight and its net on 10,000 cents; and by the
+# number of the trade that starts it, each halt's end and limit.
+HALTS = {
+    "a day's first close": (DAILY, [(0, -100)], {0: (MONDAY + DAY, "daily loss limit")}),
+    "a cent short of it": (DAILY, [(0, -99)], {}),
+    "a week's loss": (WEEKLY, [(0, -50), (DAY, -50)], {1: (SUNDAY, "weekly loss limit")}),
+    "a day's target": (
+        {"daily_profit_target_pct": 1},
+        [(0, 100)],
+        {0: (MONDAY + DAY, "daily profit target")},
+    ),
+    "a week's target": (
+        {"weekly_profit_target_pct": 1},
+        [(0, 100)],
+        {0: (SUNDAY, "weekly profit target")},
+    ),
+    "midnight starts a new day": (DAILY, [(0, -50), (DAY, -50)], {}),
+    "and a new week": (WEEKLY, [(0, -50), (WEEK - DAY, -50)], {}),
+    "a halt starts once": (DAILY, [(0, -100), (60, -100)], {0: (MONDAY + DAY, "daily loss limit")}),
+    "a longer halt follows a shorter": (
+        DAILY | {"max_weekly_loss_pct": 2},
+        [(0, -100), (60, -100)],
+        {0: (MONDAY + DAY, "daily loss limit"), 1: (SUNDAY, "weekly loss limit")},
+    ),
+    "two losses": (STREAK, [(0, -1), (60, -1)], {1: (MONDAY + DAY, "losing streak limit")}),
+    "breaking even ends a streak": (STREAK, [(0, -1), (60, 0), (120, -1)], {}),
+}
+
+
+@pytest.mark.parametrize(("limits", "trades", "halts"), HALTS.values(), ids=HALTS)
+def test_which_close_starts_a_halt_and_until_when(limits, trades, halts):
+    account, balance = limits_of(**limits), 10_000
+    for number, (seconds, net) in enumerate(trades):
+        balance += net
+        assert account.closed(MONDAY + seconds, balance, net) == (number in halts)
+    assert account.halts == [
+        Halt(MONDAY + trades[number][0], end, f"the {limit} was reached")
+        for number, (end, limit) in halts.items()
+    ]
