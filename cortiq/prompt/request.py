@@ -32,6 +32,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Request:
+    """All that one call sends to a model, whatever the provider."""
+
     system: str
     user: str
     charts: tuple[Chart, ...] = ()

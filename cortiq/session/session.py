@@ -26,6 +26,8 @@ MAX_SYMBOLS = 500
 
 
 class Session(UserConfig):
+    """An AI trading session: its model, playbooks, data, hours, costs and risk limits."""
+
     name: Name
     symbol: Name | Literal[""] = ""
     symbols: tuple[Name, ...] = Field(
