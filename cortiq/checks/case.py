@@ -152,6 +152,9 @@ class News(UserConfig):
 
 
 class Case(UserConfig):
+    """One check: a market, what the account holds, and what the model should then do. `balance` is
+    in the account's currency."""
+
     name: Name
     category: Annotated[Category, BeforeValidator(_category)] = "other"
     enabled: bool = True
@@ -209,6 +212,8 @@ class Case(UserConfig):
 
 
 class Suite(UserConfig):
+    """A session's check cases."""
+
     cases: tuple[Case, ...] = Field((), max_length=MAX_CASES)
     changed_in_repair: bool = Field(False, description="A model's changes to cases were accepted.")
 

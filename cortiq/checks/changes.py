@@ -27,6 +27,8 @@ _SETUP_FIELDS = tuple(f for f in Case.model_fields if f not in ("name", *_EXPECT
 
 
 class Content(NamedTuple):
+    """What a repair may change: a session and its checks."""
+
     session: Session
     suite: Suite
 

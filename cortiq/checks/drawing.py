@@ -29,6 +29,9 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Drawing(NamedTuple):
+    """A case's M1 bars. `time` is in UTC seconds and `unit`, an ordinary candle's height, in
+    points."""
+
     bars: Candles
     # Of the decision.
     time: int

@@ -48,6 +48,8 @@ _Names = BeforeValidator(_names)
 
 
 class Bounds(UserConfig):
+    """The least and the most that a number may be, in its own unit."""
+
     min: float | None = None
     max: float | None = None
 

@@ -18,6 +18,8 @@ LAYOUT = "UTC time, timeframe, open, high, low, close, volume, spread"
 
 
 class Row(NamedTuple):
+    """One candle as a case's file holds it. `time` is its open, in seconds."""
+
     time: int
     timeframe: Timeframe
     open: float

@@ -9,7 +9,7 @@ from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.evidence import Evidence, Measured, Tries, Whole, evidence_of, measure
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
-from cortiq.analysis.verdict import RunFacts, judge
+from cortiq.analysis.verdict import RunFacts, chance, judge, percent, shares
 from cortiq.analysis.what_if import BreakEven, Change, WhatIfResult
 from tests import traders
 from tests.builders import FOREX, scenario, walk
@@ -97,6 +97,11 @@ CASES = {
     "30 independent": ({"independent": 30}, PASSES, {}),
     "breaks even": ({"net": 0}, NO_PROFIT, {"costs": "bad"}),
     "a loss smaller than luck's": ({"net": -1}, NO_PROFIT, {"costs": "bad"}),
+    "a cent of profit, and no known cost": (
+        {"net": 0.01, "at_double_spread": 0.01, "model_cost": None},
+        PASSES,
+        {},
+    ),
     "p just under the level": ({"p": 0.0499}, PASSES, {}),
     "p just over the level": ({"p": 0.0501}, LUCK, {"luck": "bad"}),
     "worse than nearly all": ({"p": 0.99, "p_same_bias": 0.99}, LUCK, {"luck": "bad"}),
@@ -111,6 +116,7 @@ CASES = {
     "part of nothing gained": ({"whole": whole(0, None)}, PART, {"period": "bad"}),
     "part of a lucky profit": ({"whole": whole(500, 0.0501)}, PART, {"period": "bad"}),
     "part of a pass": ({"whole": whole(500, 0.0499)}, PASSES, {}),
+    "part of a cent that passes": ({"whole": whole(0.01, 0.001)}, PASSES, {}),
     "part of a best of 2": ({"whole": whole(500, 0.03), "tries": 2}, PART, {"period": "bad"}),
     "part of a deleted profit": ({"whole": whole(500, None)}, UNTESTED_PART, {"period": "doubt"}),
     "a bad part of a pass": ({"whole": whole(500, 0.001), "p": 0.5}, LUCK, {"luck": "bad"}),
@@ -164,7 +170,6 @@ def test_the_verdict(name):
             "worth 700 independent, can detect an edge of 55%",
         ),
         ({"independent": 30, "tries": 10**6}, "could detect no edge"),
-        ({"p": 0.00002}, "(p < 0.001)"),
         ({"p": 0.051}, "(p = 0.051)"),
         ({"model_cost": None}, "The model's cost is not counted."),
         ({"model_cost": 1200}, "takes all of the profit: -200.00 USD"),
@@ -180,11 +185,33 @@ def test_the_verdict(name):
         ({"at_double_spread": 0}, "It barely survives costs"),
         ({}, "Better than chance: 0 of 1,000"),
         ({"tries": 2}, "also as one of 2 tries"),
-        ({"missing_pct": 0.05}, "data gaps under 0.1%"),
+        ({"missing_pct": 0.05}, "Error cycles 0%, data gaps under 0.1%, ambiguous fills 0%."),
+        ({"a_minute_late": -3}, "not a minute's delay: -3.00 USD"),
+        ({"positions": 2, "independent": 2}, "2 trades are too few"),
+        ({"unavailable": {"A": 10, "B": 20}}, "A in 10%, B in 20%"),
+        ({"p": 0.00002}, "did as well (p < 0.001)."),
     ],
 )
 def test_what_the_findings_say(changes, words):
     assert any(words in finding.text for finding in verdict_with(**changes).findings)
+
+
+@pytest.mark.parametrize(
+    ("p_value", "shown"), [(0.0004, "< 0.001"), (0.0005, "0.001"), (0.099, "0.099"), (0.1, "0.10")]
+)
+def test_how_a_p_value_is_shown(p_value, shown):
+    assert chance(p_value) == shown
+
+
+@pytest.mark.parametrize(("share", "shown"), [(0, "0%"), (0.09, "under 0.1%"), (0.1, "0.1%")])
+def test_how_a_share_is_shown(share, shown):
+    assert percent(share) == shown
+
+
+@pytest.mark.parametrize("ambiguous", [1, 2])
+def test_a_flaw_in_the_only_cycle_and_trade_is_all_of_them(ambiguous):
+    only = Metrics.model_construct(cycles=1, error_cycles=1, trades=1, ambiguous_fills=ambiguous)
+    assert shares(only, Evidence()) == {"error cycles": 100, "ambiguous fills": 100}
 
 
 def judged(habit, seed, days=3, **session):

@@ -1,16 +1,17 @@
 """The cap, against what the server itself billed."""
 
+import math
 import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 
 from cortiq.errors import RefusedError
 from cortiq.session.provider import Provider
-from services.llm.budget import Budget, describe
+from services.llm.budget import Budget, cap_in_words, describe
 from services.llm.providers.answer import HaltedError
 from services.llm.quotes import quote_for
 from services.store.charges import Charge, Spending, spent_by
@@ -182,3 +183,81 @@ def test_a_server_that_counts_a_longer_prompt_is_believed(home, server, gateway,
     model = gateway()
     billed = model.ask(prompt()).cost
     assert quote_for(home, model.provider, [prompt(1)]).most >= billed > 0.15
+
+
+@pytest.mark.parametrize(
+    ("wanted", "covered"),
+    [
+        (Charge(10, 9), True),
+        (Charge(10.01, 9), False),
+        (Charge(None, 5_000_000), True),
+        (Charge(None, 5_000_001), False),
+    ],
+)
+def test_the_default_cap_is_ten_dollars_or_five_million_tokens(wanted, covered):
+    with nullcontext() if covered else pytest.raises(HaltedError):
+        Budget().reserve(wanted)
+
+
+def test_a_cap_of_nothing_still_covers_a_free_model():
+    budget, free = Budget(0, 0), Charge(0, 9)
+    budget.reserve(free)
+    budget.release(free, free)
+    assert (budget.spent.tokens, budget.calls_in_all()) == (9, math.inf)
+
+
+@pytest.mark.parametrize(
+    ("cap", "valid"),
+    [(0, True), (-0.01, False), (10**12, True), (10**12 + 1, False), (math.nan, False)],
+)
+def test_which_numbers_are_a_cap(cap, valid):
+    with nullcontext() if valid else pytest.raises(RefusedError, match=r"^max_cost: .* not a cap"):
+        Budget(cap)
+
+
+@pytest.mark.parametrize(
+    ("billed", "calls"),
+    [
+        ([], math.inf),
+        ([Charge(0.25, 9), Charge(0.75, 9)], 4),
+        ([Charge(0.5, 9), Charge(0, 0)], 4),
+        ([Charge(None, 100), Charge(None, 300)], 5),
+        ([Charge(0.5, 9), Charge(None, 250)], 4),
+    ],
+)
+def test_how_many_calls_two_dollars_or_a_thousand_tokens_pay_for(billed, calls):
+    budget = Budget(2, 1000)
+    for charge in billed:
+        budget.reserve(charge)
+        budget.release(charge, charge)
+    assert budget.calls_in_all() == pytest.approx(calls)
+
+
+@pytest.mark.parametrize(
+    ("price", "max_cost", "words"),
+    [
+        ({"input": 1, "output": 1}, None, "$10"),
+        ({"input": 1, "output": 1}, 0.5, "$0.5"),
+        (None, None, "5,000,000 tokens"),
+        (None, 2, "$2"),
+    ],
+)
+def test_the_cap_in_words(price, max_cost, words):
+    assert cap_in_words(Provider(kind="openai", model="unlisted", price=price), max_cost) == words
+
+
+@pytest.mark.parametrize(
+    ("spent", "words"),
+    [
+        (Spending(0.94, 9), "$0.94"),
+        (Spending(0.94, 9, 0, 1, 0.48), "$0.94 ($0.48 of it possibly billed)"),
+        (Spending(0, 9, 9), "9 tokens at an unknown price"),
+        (Spending(0, 9, 9, 2), "9 tokens at an unknown price (2 calls possibly billed)"),
+        (
+            Spending(0.94, 9, 9, 1, 0.48),
+            "$0.94 ($0.48 of it possibly billed) and 9 tokens at an unknown price",
+        ),
+    ],
+)
+def test_the_spending_in_words(spent, words):
+    assert describe(spent) == words
