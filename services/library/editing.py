@@ -1,5 +1,6 @@
 """Renaming, copying and deleting what users write. A session's checks go with it."""
 
+from pathlib import Path
 from typing import Any, TypeVar
 
 from cortiq.checks.stubs import free_name
@@ -11,6 +12,7 @@ from services.library.documents import SESSIONS, SUITES
 from services.library.suites import copy_suite, remove_suite
 from services.store.documents import DocumentStore, Version
 from services.store.home import Home
+from services.store.toml_files import read_toml
 
 M = TypeVar("M", bound=UserConfig)
 
@@ -31,6 +33,12 @@ def save_edited(home: Home, store: DocumentStore[M], content: M, was: str | None
             if store.kind == SESSIONS.kind:
                 SUITES.rename_in(db, was, name)
         return store.save_in(db, name, content)
+
+
+def import_document(home: Home, store: DocumentStore[M], file: Path) -> Version[M]:
+    """Store the one in a TOML file, as a new version if anything changed."""
+    content = read_toml(file, store.model)
+    return store.save(home, name_of(content), content)
 
 
 def unused_name(home: Home, store: DocumentStore[Any], name: str) -> str:

@@ -93,16 +93,10 @@ def print_comparison(found: "Comparison") -> None:
 
 
 def _assessed(run_id: str) -> "Assessment":
-    from cortiq.errors import CortiqError
-    from services.runs.verdict.assessment import read_assessment
-    from services.runs.verdict.evidence import check_finished
+    from services.runs.verdict.assessment import assess_finished
     from services.store.home import Home
 
-    home = Home()
-    check_finished(home, run_id)
-    if lacking := (assessed := read_assessment(home, run_id)).evidence.lacking:
-        raise CortiqError(lacking)
-    return assessed
+    return assess_finished(Home(), run_id)
 
 
 def _print_sections(assessed: "Assessment", *topics: str) -> None:

@@ -31,15 +31,12 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command("import")
 def import_file(file: Path) -> None:
     """Store the session in a TOML file, as a new version if anything changed."""
-    from cortiq.session.session import Session
     from services.library.documents import SESSIONS
+    from services.library.editing import import_document
     from services.store.home import Home
-    from services.store.toml_files import read_toml
 
-    session = read_toml(file, Session)
-    out.print(
-        f"{session.name} is at version {SESSIONS.save(Home(), session.name, session).number}."
-    )
+    stored = import_document(Home(), SESSIONS, file)
+    out.print(f"{stored.name} is at version {stored.number}.")
 
 
 @app.command()

@@ -10,8 +10,7 @@ from services.library.documents import SESSIONS, version_facts
 from services.runs.agent_runs import AgentRuns
 from services.runs.checks_gate import gate
 from services.runs.jobs import Backtests
-from services.runs.preflight import again
-from services.runs.preflight.estimate import preflight
+from services.runs.preflight.estimate import estimate
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
 from services.runs.records import get_run, list_runs
 from services.runs.report import StoredRun, report_cycle
@@ -71,10 +70,8 @@ class Tools:
         Give session, start and end, or like_run. A bare end date includes that day. Without
         refusals, `confirm` is the token for run."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
-        planned, estimate = preflight(self._home, self._agent.request(asked, like_run))
-        if like_run and planned.settings:
-            estimate.warnings[:0] = again.differences(self._home, like_run, planned.settings)
-        found = estimate.model_dump(mode="json")
+        request = self._agent.request(asked, like_run)
+        found = estimate(self._home, request, repeats=like_run).model_dump(mode="json")
         return (found if full else shortened(found)) | {
             "ceiling_left": self._agent.dollars_left(),
             "tell_the_user": RUN_WARNINGS,

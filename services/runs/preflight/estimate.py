@@ -14,7 +14,7 @@ from services.context.coverage import Coverage, Schedule
 from services.jobs.recovery import mark_interrupted
 from services.llm import prices
 from services.llm.budget import cost_cap
-from services.runs.preflight import confirm
+from services.runs.preflight import again, confirm
 from services.runs.preflight.cost_words import rate_sources, swap_source
 from services.runs.preflight.forecast import Forecast, Range, forecast
 from services.runs.preflight.plan import Plan, plan
@@ -87,8 +87,12 @@ class Estimate(Forecast):
     confirm: str | None = None
 
 
-def estimate(home: Home, request: RunRequest) -> Estimate:
-    return preflight(home, request)[1]
+def estimate(home: Home, request: RunRequest, repeats: str | None = None) -> Estimate:
+    """Where it `repeats` the run with that id, the first warning says what has changed since."""
+    planned, found = preflight(home, request)
+    if repeats and planned.settings:
+        found.warnings[:0] = again.differences(home, repeats, planned.settings)
+    return found
 
 
 def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:

@@ -6,7 +6,7 @@ from cortiq.errors import CortiqError
 from cortiq.market.exchange_rates import from_dollars
 from services.runs.checks_gate import was_checked
 from services.runs.report import Report, StoredRun
-from services.runs.verdict.evidence import measured
+from services.runs.verdict.evidence import check_finished, measured
 from services.runs.verdict.tries import other_tries
 from services.store.home import Home
 from services.store.jobs import FINISHED
@@ -38,6 +38,15 @@ def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
 def read_assessment(home: Home, run_id: str) -> Assessment:
     """Without the cycles."""
     return assess(home, StoredRun(home, run_id).report(with_cycles=False))
+
+
+def assess_finished(home: Home, run_id: str) -> Assessment:
+    """With its evidence, or else an error that says why there is none."""
+    check_finished(home, run_id)
+    assessed = read_assessment(home, run_id)
+    if assessed.evidence.lacking:
+        raise CortiqError(assessed.evidence.lacking)
+    return assessed
 
 
 def _evidence(home: Home, report: Report, luck: bool) -> Evidence:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
@@ -12,7 +11,7 @@ from cortiq.errors import CortiqError
 from cortiq.records import UserConfig
 from services.library import editing
 from services.store.documents import Version
-from services.store.toml_files import read_toml, write_toml
+from services.store.toml_files import write_toml
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.editor import Editor
@@ -167,13 +166,9 @@ class LibraryPage(QWidget, Generic[M]):
             self._change(lambda: editing.delete(self.ctx.home, self.store, stored.name))
 
     def _import(self) -> None:
-        def read(path: Path) -> Version[M]:
-            content = read_toml(path, self.store.model)
-            return self.store.save(self.ctx.home, editing.name_of(content), content)
-
         if self.may_leave():
             for path in kit.pick_files(self, "Import", _TOML):
-                self._change(partial(read, path))
+                self._change(partial(editing.import_document, self.ctx.home, self.store, path))
 
     def _export(self) -> None:
         if not (self.may_leave() and (stored := self.editor.stored)):

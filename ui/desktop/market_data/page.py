@@ -18,6 +18,8 @@ _EMPTY = "Drop files here: from MetaTrader, NinjaTrader, TradingView, Binance, o
 
 
 class MarketDataPage(QWidget):
+    """Lists the stored symbols, takes dropped files and starts downloads."""
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self.intake, self.view = ctx, Intake(ctx), SymbolView(ctx)

@@ -11,7 +11,7 @@ from cortiq.errors import CortiqError, Notice
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight import again
-from services.runs.preflight.estimate import Estimate, preflight
+from services.runs.preflight.estimate import Estimate, estimate, preflight
 from services.runs.preflight.request import RUN_WARNINGS, RunRequest
 from services.runs.preflight.suggestions import spec_facts, usual_window
 from services.studies.design import Design, StudyEstimate, estimate_study
@@ -159,10 +159,7 @@ class NewBacktestPage(QWidget):
                 lacking = downloadable(home, session.symbol, *asked.windows[0])
                 return estimate_study(home, asked), bool(lacking)
             lacking = downloadable(home, session.symbol, int(asked.start), int(asked.end))
-            planned, found = preflight(home, asked)
-            if run_id and planned.settings:
-                found.warnings[:0] = again.differences(home, run_id, planned.settings)
-            return found, bool(lacking)
+            return estimate(home, asked, repeats=run_id), bool(lacking)
 
         def show(found: tuple[Estimate | StudyEstimate, bool]) -> None:
             if asked is self._asked:
