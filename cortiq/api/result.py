@@ -7,7 +7,7 @@ import pandas as pd
 
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.evidence import Evidence, evidence_of, measure
-from cortiq.analysis.report import cycle_row, results
+from cortiq.analysis.results import cycle_row, results
 from cortiq.analysis.rows import CycleRow, TradeRow
 from cortiq.analysis.verdict import RunFacts, Verdict, judge
 from cortiq.engine.replay import Replay

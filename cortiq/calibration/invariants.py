@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.calibration.rig import (
     RuleTrader,
     bar_of,

@@ -33,7 +33,7 @@ class Content(NamedTuple):
     suite: Suite
 
 
-class Finding(NamedTuple):
+class Loosening(NamedTuple):
     """A change that can make the checks pass without the model being any more right."""
 
     group: Group
@@ -63,13 +63,13 @@ def changed_cases(before: Suite, after: Suite) -> list[str]:
     return [name for name in names if before.find(name) != after.find(name)]
 
 
-def findings(before: Content, after: Content) -> list[Finding]:
-    found = [Finding("session", text) for text in _in_session(before.session, after.session)]
+def findings(before: Content, after: Content) -> list[Loosening]:
+    found = [Loosening("session", text) for text in _in_session(before.session, after.session)]
     for name in changed_cases(before.suite, after.suite):
         old, new = before.suite.find(name), after.suite.find(name)
-        found += [Finding("expectations", f"“{name}” {text}") for text in _in_case(old, new)]
+        found += [Loosening("expectations", f"“{name}” {text}") for text in _in_case(old, new)]
         if old and new and not old.stub:
-            found += [Finding("setup", f"“{name}” {text}") for text in _in_setup(old, new)]
+            found += [Loosening("setup", f"“{name}” {text}") for text in _in_setup(old, new)]
     return found
 
 

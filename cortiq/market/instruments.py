@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 Week = Literal["forex", "futures", "always", "unknown"]
 
 
-class Instrument(NamedTuple):
+class PresetSource(NamedTuple):
     """What a preset is made from. `spec` has those fields that follow from no other."""
 
     market: str
@@ -51,7 +51,7 @@ FOREX_SPREADS = {
 OTHER_CROSS_SPREAD = 22
 
 INSTRUMENTS = {
-    "XAUUSD": Instrument(
+    "XAUUSD": PresetSource(
         market="metal",
         aliases=("GOLD",),
         week="futures",
@@ -66,7 +66,7 @@ INSTRUMENTS = {
             "rollover_break_minutes": 60,
         },
     ),
-    "XAGUSD": Instrument(
+    "XAGUSD": PresetSource(
         market="metal",
         aliases=("SILVER",),
         week="futures",
@@ -81,7 +81,7 @@ INSTRUMENTS = {
             "rollover_break_minutes": 60,
         },
     ),
-    "US30": Instrument(
+    "US30": PresetSource(
         market="index",
         aliases=("DJ30", "WS30", "DOW30", "DJI30", "USA30", "USA30IDXUSD"),
         week="futures",
@@ -96,7 +96,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "US500": Instrument(
+    "US500": PresetSource(
         market="index",
         aliases=("SPX500", "SP500", "USA500", "SPXUSD", "SPX500USD", "USA500IDXUSD"),
         week="futures",
@@ -111,7 +111,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "NAS100": Instrument(
+    "NAS100": PresetSource(
         market="index",
         aliases=("US100", "USTEC", "NDX100", "USTECH", "NSXUSD", "NAS100USD", "USATECHIDXUSD"),
         week="futures",
@@ -126,7 +126,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "US2000": Instrument(
+    "US2000": PresetSource(
         market="index",
         aliases=("RUSSELL2000",),
         week="futures",
@@ -141,7 +141,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "GER40": Instrument(
+    "GER40": PresetSource(
         market="index",
         aliases=("DE40", "DAX40", "GER30", "DE30", "DAX30", "GRXEUR", "DEUIDXEUR"),
         prices=(2000, 80_000),
@@ -154,7 +154,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "FRA40": Instrument(
+    "FRA40": PresetSource(
         market="index",
         aliases=("F40", "FR40", "CAC40"),
         prices=(2000, 25_000),
@@ -167,7 +167,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "EU50": Instrument(
+    "EU50": PresetSource(
         market="index",
         aliases=("STOXX50", "EUSTX50"),
         prices=(1500, 20_000),
@@ -180,7 +180,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "UK100": Instrument(
+    "UK100": PresetSource(
         market="index",
         aliases=("FTSE100", "UKXGBP", "GBRIDXGBP"),
         prices=(3000, 30_000),
@@ -193,7 +193,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "JP225": Instrument(
+    "JP225": PresetSource(
         market="index",
         aliases=("JPN225", "NIKKEI225", "JPXJPY", "JPNIDXJPY"),
         prices=(6000, 200_000),
@@ -206,7 +206,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "AUS200": Instrument(
+    "AUS200": PresetSource(
         market="index",
         aliases=("AU200", "ASX200"),
         prices=(2500, 25_000),
@@ -219,7 +219,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "BTCUSD": Instrument(
+    "BTCUSD": PresetSource(
         market="crypto",
         aliases=("BTCUSDT", "BTCUSDC", "XBTUSD", "BITCOIN", "BTC"),
         week="always",
@@ -233,7 +233,7 @@ INSTRUMENTS = {
             "swap_triple_day": "Friday",
         },
     ),
-    "ETHUSD": Instrument(
+    "ETHUSD": PresetSource(
         market="crypto",
         aliases=("ETHUSDT", "ETHUSDC", "ETHEREUM", "ETH"),
         week="always",

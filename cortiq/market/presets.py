@@ -12,7 +12,7 @@ from cortiq.market.instruments import (
     FOREX_SPREADS,
     INSTRUMENTS,
     OTHER_CROSS_SPREAD,
-    Instrument,
+    PresetSource,
     Week,
 )
 from cortiq.market.symbol import SymbolSpec
@@ -119,7 +119,7 @@ def presets() -> dict[str, Preset]:
     return by_name
 
 
-def _forex_pair(base: str, quote: str) -> Instrument:
+def _forex_pair(base: str, quote: str) -> PresetSource:
     rate, digits = DOLLARS[base] / DOLLARS[quote], 3 if quote == "JPY" else 5
     spread = FOREX_SPREADS.get(base + quote, OTHER_CROSS_SPREAD)
     spec = {
@@ -130,10 +130,12 @@ def _forex_pair(base: str, quote: str) -> Instrument:
         "spread": spread,
         "rollover_extra_spread": spread,
     }
-    return Instrument("forex", prices=(rate / 3, rate * 3), finest=digits, spec=spec, week="forex")
+    return PresetSource(
+        "forex", prices=(rate / 3, rate * 3), finest=digits, spec=spec, week="forex"
+    )
 
 
-def _spec_of(instrument: Instrument) -> SymbolSpec:
+def _spec_of(instrument: PresetSource) -> SymbolSpec:
     fields, swap = instrument.spec, -FINANCING[instrument.market]
     tick = tidy(10.0 ** -fields["digits"])
     dollars = DOLLARS[fields.get("currency_profit", "USD")]

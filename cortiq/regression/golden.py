@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.metrics import measure
-from cortiq.analysis.report import trade_rows
+from cortiq.analysis.results import trade_rows
 from cortiq.analysis.warnings import warnings_of
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import iso

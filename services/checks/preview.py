@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from cortiq.analysis.report import cycle_row
+from cortiq.analysis.results import cycle_row
 from cortiq.analysis.rows import CycleRow
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import Prompter

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from cortiq.analysis.report import results_json
+from cortiq.analysis.results import results_json
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, RefusedError, refusal
 from services.jobs.job import Job

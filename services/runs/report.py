@@ -5,7 +5,7 @@ from typing import Any
 
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.analysis.rows import CycleRow, Results, Time, TradeRow
 from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, Notice

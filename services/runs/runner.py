@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from cortiq.analysis.report import cycle_row, results_json
+from cortiq.analysis.results import cycle_row, results_json
 from cortiq.engine.replay import Replay
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.request import Request

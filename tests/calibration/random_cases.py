@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso

@@ -10,7 +10,7 @@ from pydantic import create_model
 
 from cortiq import __version__
 from cortiq.analysis.evidence import Measured
-from cortiq.analysis.report import CycleRow, Results
+from cortiq.analysis.rows import CycleRow, Results
 from cortiq.session.money import Risk
 from services.checks.repairs import Repair
 from services.library.documents import SESSIONS, SUITES

@@ -4,7 +4,7 @@ from statistics import fmean, stdev
 import numpy as np
 import pytest
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from tests.builders import DAY, MONDAY, buy, candles, play, reply, scenario, sell
 
 

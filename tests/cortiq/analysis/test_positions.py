@@ -1,4 +1,4 @@
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.engine.replay import Replay
 from cortiq.prompt.parser import parse_reply
 from tests.builders import PLAIN, buy, candles, play, reply, scenario

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import FunctionTrader
 from cortiq.market.clock import HOUR

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.market.clock import HOUR, from_iso
 from tests.builders import (
     DAY,

@@ -35,6 +35,7 @@ def stored(home, job_id="job"):
         pytest.param(Spending(), [], Charge(0.76, 9), 0.75, False, id="over a share"),
         pytest.param(Spending(), [Charge(0.25, 9)] * 2, Charge(0.25, 9), 0.75, True, id="beside"),
         pytest.param(Spending(), [Charge(0.25, 9)] * 2, Charge(0.26, 9), 0.75, False, id="crowded"),
+        pytest.param(Spending(), [Charge(None, 9)], Charge(0.5, 9), 0.5, True, id="unpriced too"),
         pytest.param(Spending(), [], Charge(0.1, 5000), 1, True, id="priced tokens are not capped"),
         pytest.param(Spending(0, 400, 400), [], Charge(None, 600), 1, True, id="the last tokens"),
         pytest.param(Spending(0, 400, 400), [], Charge(None, 601), 1, False, id="a token over"),
@@ -56,7 +57,8 @@ def test_what_a_cap_of_a_dollar_or_a_thousand_tokens_covers(
         budget.release(wanted, None)
         assert budget.spent.tokens == spent.tokens + wanted.tokens
     else:
-        with pytest.raises(HaltedError, match="does not cover"):
+        cap = "cap of 1,000 tokens" if wanted.cost is None else r"cost cap of \$1"
+        with pytest.raises(HaltedError, match=f"{cap} does not cover"):
             budget.reserve(wanted, share)
 
 
@@ -204,6 +206,12 @@ def test_a_cap_of_nothing_still_covers_a_free_model():
     budget.reserve(free)
     budget.release(free, free)
     assert (budget.spent.tokens, budget.calls_in_all()) == (9, math.inf)
+
+
+@pytest.mark.parametrize(("max_cost", "admitted"), [(None, True), (1, False)])
+def test_only_a_cap_that_was_asked_for_needs_a_price(max_cost, admitted):
+    with nullcontext() if admitted else pytest.raises(RefusedError, match="cannot be kept"):
+        Budget(max_cost).admit(Provider(kind="openai", model="unlisted"))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cortiq.analysis.report import results
+from cortiq.analysis.results import results
 from cortiq.checks.case import Case
 from cortiq.checks.stage import Stage, stage
 from cortiq.errors import CortiqError
