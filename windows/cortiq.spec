@@ -35,6 +35,8 @@ analysis = Analysis(
     pathex=[str(PROJECT)],
     hiddenimports=modules,
     datas=data,
+    # The facade reads its areas' imports from their source.
+    module_collection_mode={"services.facade": "py"},
     # Libraries import these wherever they are installed, and Cortiq needs none of them.
     excludes=["hypothesis", "mypy", "pandas", "pytest", "_pytest", "setuptools", "tkinter"],
 )

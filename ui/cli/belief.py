@@ -10,7 +10,7 @@ from ui.cli.output import AsJson, out, print_json
 
 if TYPE_CHECKING:
     from cortiq.analysis.luck import Luck
-    from services.runs.verdict.assessment import Assessment
+    from services.facade.results import Assessment
     from ui.presenters.comparison import Comparison
 
 app = typer.Typer()
@@ -42,13 +42,13 @@ def what_if(
 ) -> None:
     """Book a run's decisions again under other costs. It calls no model."""
     from cortiq.analysis.what_if import Change
-    from services.runs.verdict import evidence
-    from services.store.home import Home
+    from services.facade.results import what_if
+    from services.facade.storage import Home
     from ui.presenters import findings
 
     asked = options.given(spread=spread, slippage=slippage, commission=commission, delay=delay)
     change, assessed = Change.parse(asked | {"optimistic": optimistic}), _assessed(run_id)
-    more = [evidence.what_if(Home(), run_id, change)] if change != Change() else []
+    more = [what_if(Home(), run_id, change)] if change != Change() else []
     if as_json:
         limit = assessed.evidence.break_even
         return print_json(
@@ -68,7 +68,7 @@ def compare(
     run_ids: Annotated[list[str], typer.Argument(metavar="ID...")], as_json: AsJson = False
 ) -> None:
     """Put runs side by side."""
-    from services.store.home import Home
+    from services.facade.storage import Home
     from ui.presenters.comparison import check_comparable, compare
 
     check_comparable(run_ids)
@@ -93,8 +93,8 @@ def print_comparison(found: "Comparison") -> None:
 
 
 def _assessed(run_id: str) -> "Assessment":
-    from services.runs.verdict.assessment import assess_finished
-    from services.store.home import Home
+    from services.facade.results import assess_finished
+    from services.facade.storage import Home
 
     return assess_finished(Home(), run_id)
 

@@ -12,8 +12,8 @@ from ui.cli.output import DONE, FAILED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
     from cortiq.session.session import Session
-    from services.jobs.job import Job
-    from services.store.home import Home
+    from services.facade.jobs import Job
+    from services.facade.storage import Home
 
 app = typer.Typer(help="Prove that the model follows the playbook.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ _STYLES = {"passed": "green", "failed": "red", "error": "red", "unwritten": "yel
 @app.command()
 def init(session: options.SessionName, as_json: AsJson = False) -> None:
     """Create a suite of stubs, or add the stubs that it lacks."""
-    from services.library.suites import init_suite
+    from services.facade.checks import init_suite
 
     home, found = options.opened(session)
     added = init_suite(home, found)
@@ -42,13 +42,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the checks. Unchanged cases cost nothing. Exits with 1 unless they are green."""
-    from services.checks.jobs import CheckJobs
-    from services.checks.running import quote
-    from services.library.suites import get_suite
+    from services.facade.checks import CheckJobs, get_suite, quote_checks
 
     home, found = options.opened(session)
     suite = get_suite(home, found.name)
-    err.print(str(quote(home, found, suite, fresh)))
+    err.print(str(quote_checks(home, found, suite, fresh)))
     job = CheckJobs(home).run(found, fresh=fresh, **options.given(max_cost=max_cost))
     await_job(job)
     options.say_spent(job.budget)
@@ -64,7 +62,7 @@ def show(session: options.SessionName, as_json: AsJson = False) -> None:
 @app.command()
 def export(session: options.SessionName, file: Path) -> None:
     """Write the suite to a TOML file."""
-    from services.library.suites import get_suite, write_suite
+    from services.facade.checks import get_suite, write_suite
 
     home, found = options.opened(session)
     write_suite(file, get_suite(home, found.name))
@@ -74,7 +72,7 @@ def export(session: options.SessionName, file: Path) -> None:
 @app.command("import")
 def import_file(session: options.SessionName, file: Path) -> None:
     """Store the suite in a TOML file as the session's."""
-    from services.library.suites import import_suite
+    from services.facade.checks import import_suite
 
     home, found = options.opened(session)
     suite = import_suite(home, found, file)
@@ -84,8 +82,8 @@ def import_file(session: options.SessionName, file: Path) -> None:
 @app.command()
 def keep(run_id: options.RunId, cycle: int) -> None:
     """Save a run's cycle as a case of its session, expecting what the model did."""
-    from services.checks.from_run import case_from_cycle, keep_case
-    from services.store.home import Home
+    from services.facade.checks import case_from_cycle, keep_case
+    from services.facade.storage import Home
 
     home = Home()
     cut = case_from_cycle(home, run_id, cycle)
@@ -96,7 +94,7 @@ def keep(run_id: options.RunId, cycle: int) -> None:
 @app.command()
 def remove(session: options.SessionName, yes: options.Agreed = False) -> None:
     """Remove the suite, so that the session runs unchecked."""
-    from services.library.suites import get_suite, remove_suite
+    from services.facade.checks import get_suite, remove_suite
 
     home, found = options.opened(session)
     get_suite(home, found.name)
@@ -114,8 +112,8 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Play a few cycles on the latest candles."""
-    from services.checks.preview import Preview
-    from services.data.local_time import format_time
+    from services.facade.checks import Preview
+    from services.facade.times import format_time
     from ui.presenters.decisions import Words
 
     trial = Preview(*options.opened(session), cycles, **options.given(max_cost=max_cost))
@@ -139,9 +137,9 @@ def fix(
     as_json: AsJson = False,
 ) -> None:
     """Have the model propose a repair, in four attempts at most. Nothing is applied."""
-    from services.checks.jobs import CheckJobs
-    from services.llm.budget import cap_in_words
-    from services.llm.prices import with_user_price
+    from services.facade.checks import CheckJobs
+    from services.facade.models import with_user_price
+    from services.facade.spending import cap_in_words
 
     home, found = options.opened(session)
     cap = cap_in_words(with_user_price(home, found.provider), max_cost)
@@ -153,7 +151,7 @@ def fix(
 @app.command()
 def proposal(session: options.SessionName, as_json: AsJson = False) -> None:
     """Print the latest repair's attempts and diffs. Exits with 1 unless it ended green."""
-    from services.checks.review import get_repair
+    from services.facade.checks import get_repair
     from ui.cli.repairs import print_repair
 
     home, found = options.opened(session)
@@ -167,12 +165,11 @@ def accept(
     session: options.SessionName, group: Literal["session", "expectations", "setup"]
 ) -> None:
     """Apply one group of the latest repair's changes."""
-    from services.checks.review import accept
-    from services.library.documents import SESSIONS
-    from services.runs.checks_gate import gate
+    from services.facade.checks import accept_repair, gate
+    from services.facade.library import SESSIONS
 
     home, found = options.opened(session)
-    accept(home, found.name, [group])
+    accept_repair(home, found.name, [group])
     out.print(f"Accepted. {gate(home, SESSIONS.get(home, found.name).content).message}")
 
 
@@ -184,7 +181,7 @@ def await_job(job: "Job") -> None:
 
 
 def print_overview(home: "Home", session: "Session", as_json: bool) -> bool:
-    from services.checks.overview import STATUS_LABELS, checks_overview
+    from services.facade.checks import STATUS_LABELS, checks_overview
 
     found = checks_overview(home, session)
     if as_json:

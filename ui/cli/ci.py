@@ -12,9 +12,8 @@ from ui.cli import options
 from ui.cli.output import DONE, FAILED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
-    from services.llm.quotes import Quote
-    from services.regression.playing import Live
-    from services.regression.running import SuiteResult
+    from services.facade.regression import Live, SuiteResult
+    from services.facade.spending import Quote
 
 app = typer.Typer(help="Regression tests for sessions.", no_args_is_help=True)
 
@@ -29,8 +28,8 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Write a golden test, with its replies and candles, from a run."""
-    from services.regression.pinning import pin
-    from services.store.home import Home
+    from services.facade.regression import pin
+    from services.facade.storage import Home
 
     path = pin(Home(), run_id, folder)
     return (
@@ -52,12 +51,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the tests, with no key, network or data folder. Exits with 1 on drift."""
-    from services.regression.junit import junit_xml
-    from services.regression.running import run_suite
+    from services.facade.regression import junit_xml, run_suite
 
     asker = _asker(live, max_cost)
     if asker:
-        from services.regression.quoting import quote_run
+        from services.facade.regression import quote_run
 
         _agree(quote_run(folder, seed), yes)
     suite = run_suite(folder, jobs, seed, asker)
@@ -78,11 +76,11 @@ def bless(
     as_json: AsJson = False,
 ) -> None:
     """Pin the tests' reports again."""
-    from services.regression.pinning import bless
+    from services.facade.regression import bless
 
     asker = _asker(live, max_cost)
     if asker:
-        from services.regression.quoting import quote_bless
+        from services.facade.regression import quote_bless
 
         _agree(quote_bless(folder), yes)
     _finish(bless(folder, asker), asker, as_json)
@@ -91,7 +89,7 @@ def bless(
 @app.command("list")
 def list_all(folder: Folder, as_json: AsJson = False) -> None:
     """List the tests."""
-    from services.regression.files import find_tests, name_of, read_test
+    from services.facade.regression import find_tests, name_of, read_test
 
     rows = [
         {"name": name_of(path, folder)} | read_test(path).facts() for path in find_tests(folder)
@@ -107,13 +105,13 @@ def list_all(folder: Folder, as_json: AsJson = False) -> None:
 @app.command()
 def schema(name: Literal["test", "session", "report"]) -> None:
     """Print the JSON Schema of a test file, a session or a report."""
-    from services.regression.schemas import schema
+    from services.facade.regression import schema
 
     print_json(schema(name))
 
 
 def _asker(live: bool, max_cost: float | None) -> "Live | None":
-    from services.regression.playing import Live
+    from services.facade.regression import Live
 
     return Live(**options.given(max_cost=max_cost)) if live else None
 
@@ -125,9 +123,9 @@ def _agree(quote: "Quote", yes: bool) -> None:
 
 def _finish(suite: "SuiteResult", live: "Live | None", as_json: bool) -> NoReturn:
     if live:
-        from services.llm.budget import describe
+        from services.facade.spending import describe_spent
 
-        err.print(f"Spent {describe(live.budget.spent)}.")
+        err.print(f"Spent {describe_spent(live.budget.spent)}.")
     if as_json:
         print_json(suite.model_dump(mode="json"))
         raise typer.Exit(DONE if suite.passed else FAILED)

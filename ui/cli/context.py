@@ -9,7 +9,7 @@ from ui.cli import options
 from ui.cli.output import FAILED, PAUSED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
-    from services.context.coverage import Coverage, Layer
+    from services.facade.context import Coverage, Layer
 
 app = typer.Typer(help="Show and fill context coverage.", no_args_is_help=True)
 
@@ -23,8 +23,8 @@ def show(
     session: options.SessionName, start: options.Start, end: options.End, as_json: AsJson = False
 ) -> None:
     """Print which days each pinned package covers."""
-    from services.context.coverage import read_coverage
-    from services.runs.preflight.window import read_window
+    from services.facade.context import read_coverage
+    from services.facade.times import read_window
 
     coverage = read_coverage(*options.opened(session), *read_window(start, end))
     return print_json(coverage.model_dump(mode="json")) if as_json else _print_grid(coverage)
@@ -44,10 +44,10 @@ def generate(
 ) -> None:
     """Write the missing artifacts, each from what was known when its day began."""
     from cortiq.wording import counted
-    from services.context.generation import Generation
-    from services.jobs.manager import Jobs
-    from services.llm.budget import describe
-    from services.runs.preflight.window import read_window
+    from services.facade.context import Generation
+    from services.facade.jobs import Jobs
+    from services.facade.spending import describe_spent
+    from services.facade.times import read_window
     from ui.cli.watch import counting_interrupts, follow
 
     generation = Generation(*options.opened(session), *read_window(start, end), package or ())
@@ -69,7 +69,9 @@ def generate(
             }
         )
     else:
-        out.print(f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}.")
+        out.print(
+            f"Wrote {counted(len(done.written), 'artifact')} for {describe_spent(done.spent)}."
+        )
         _print_grid(generation.coverage())
         for label, lines in (("Skipped", generation.skipped), ("Failed", done.failed)):
             for line in lines:
@@ -83,7 +85,7 @@ def generate(
 def list_all(session: options.SessionName, package: Package, as_json: AsJson = False) -> None:
     """Print a package's artifacts, with real prices."""
     from cortiq.market.clock import iso
-    from services.context.artifacts import find_package, readable_artifacts
+    from services.facade.context import find_package, readable_artifacts
 
     home, found = options.opened(session)
     rows = [
@@ -109,9 +111,8 @@ def import_files(
     skip_bad_lines: options.SkipBadLines = False,
 ) -> None:
     """Import artifacts. Each takes effect at its time, for the package's lifetime."""
-    from services.context.artifacts import find_package
-    from services.context.importing import import_artifacts
-    from services.data.files.answers import Answers
+    from services.facade.context import find_package, import_artifacts
+    from services.facade.imports import Answers
     from ui.cli.data_dialogue import asking
 
     home, found = options.opened(session)
@@ -129,9 +130,9 @@ def headlines(
     skip_bad_lines: options.SkipBadLines = False,
 ) -> None:
     """Import news headlines for sentiment. Copies on another clock are moved."""
-    from services.context.headlines import import_headlines
-    from services.data.files.answers import Answers
-    from services.store.home import Home
+    from services.facade.context import import_headlines
+    from services.facade.imports import Answers
+    from services.facade.storage import Home
     from ui.cli.data_dialogue import asking
 
     home = Home()
@@ -151,21 +152,20 @@ def remove_headlines(
 ) -> None:
     """Remove headlines. Sentiment generated from them is set aside; earlier runs keep theirs."""
     from cortiq.wording import counted
-    from services.context import headlines
-    from services.store.home import Home
-    from services.store.news import count_headlines
+    from services.facade.context import count_headlines, read_period, remove_headlines
+    from services.facade.storage import Home
 
-    home, period = Home(), headlines.read_period(start, end)
+    home, period = Home(), read_period(start, end)
     count = count_headlines(home, *period)
     options.agree(f"Remove {counted(count, 'headline')}?", yes or not count)
-    out.print(f"Headlines removed: {headlines.remove_headlines(home, *period):,}.")
+    out.print(f"Headlines removed: {remove_headlines(home, *period):,}.")
 
 
 @app.command()
 def remove(artifact: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62)]) -> None:
     """Remove an artifact. Earlier runs keep their copies."""
-    from services.context.artifacts import remove_artifact
-    from services.store.home import Home
+    from services.facade.context import remove_artifact
+    from services.facade.storage import Home
 
     remove_artifact(Home(), artifact)
     out.print(f"Artifact {artifact} was removed.")

@@ -55,12 +55,16 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Import M1 candles or ticks, or H1 and D1 for warm-up. Of a symbol, all or none is stored."""
-    from services.data.files.answers import Answers
-    from services.data.files.candle_file import CandleFile, read_candle_files
-    from services.data.files.file_symbols import named_groups
-    from services.data.importing import ImportReport, import_candles
-    from services.data.symbols import read_spec
-    from services.store.home import Home
+    from services.facade.data import read_spec
+    from services.facade.imports import (
+        Answers,
+        CandleFile,
+        ImportReport,
+        import_candles,
+        named_groups,
+        read_candle_files,
+    )
+    from services.facade.storage import Home
     from ui.cli.data_dialogue import asking, print_report, progress_shown
 
     home = Home()
@@ -103,9 +107,8 @@ def calendar(
     as_json: AsJson = False,
 ) -> None:
     """Import economic calendars."""
-    from services.data.calendar import import_calendars
-    from services.data.files.answers import Answers
-    from services.store.home import Home
+    from services.facade.imports import Answers, import_calendars
+    from services.facade.storage import Home
     from ui.cli.data_dialogue import asking, print_report
 
     home = Home()
@@ -123,7 +126,7 @@ def download(
     as_json: AsJson = False,
 ) -> None:
     """Fetch missing candles and the spec from MetaTrader 5. After Ctrl-C it goes on from there."""
-    from services.store.home import Home
+    from services.facade.storage import Home
     from ui.cli.data_dialogue import download_asking, print_report
 
     home = Home()
@@ -134,8 +137,8 @@ def download(
 @app.command()
 def symbols(terminal: TerminalPath = None, as_json: AsJson = False) -> None:
     """List the symbols that MetaTrader 5 offers."""
-    from services.data.terminal.download import connect
-    from services.store.home import Home
+    from services.facade.storage import Home
+    from services.facade.terminal import connect
 
     with connect(Home(), terminal) as connected:
         names = connected.symbols
@@ -145,14 +148,18 @@ def symbols(terminal: TerminalPath = None, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the stored symbols."""
-    from services.data.catalogue import calendar_summary, describe, describe_longer
-    from services.data.symbols import ORIGINS
-    from services.store.home import Home
-    from services.store.market import list_symbols
+    from services.facade.data import (
+        ORIGINS,
+        calendar_summary,
+        describe_longer,
+        list_symbols,
+        symbol_facts,
+    )
+    from services.facade.storage import Home
 
     home = Home()
     stored = list_symbols(home)
-    rows = [*map(describe, stored)]
+    rows = [*map(symbol_facts, stored)]
     if as_json:
         return print_json(rows)
     table = Table("Symbol", "Candles", "First (UTC)", "Last (UTC)", "Spec", box=None)
@@ -171,15 +178,15 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command()
 def gaps(name: Name, start: From = None, end: To = None, as_json: AsJson = False) -> None:
     """List the times at which the market was open and candles are missing."""
-    from services.data.catalogue import describe_gap, gaps_in, span
-    from services.data.reports import minute_text
-    from services.store.home import Home
-    from services.store.market import get_symbol
+    from services.facade.data import gap_facts, gaps_in, get_symbol, minute_text, stored_period
+    from services.facade.storage import Home
 
     home = Home()
-    found = gaps_in(home, name, *_period(start, end, span(get_symbol(home, name)) or (0, 0)))
+    found = gaps_in(
+        home, name, *_period(start, end, stored_period(get_symbol(home, name)) or (0, 0))
+    )
     if as_json:
-        return print_json([*map(describe_gap, found)])
+        return print_json([*map(gap_facts, found)])
     table = Table("From (UTC)", "To (UTC)", "Minutes", box=None)
     table.columns[2].justify = "right"
     for gap in found:
@@ -199,11 +206,11 @@ def spec(
     as_json: AsJson = False,
 ) -> None:
     """Print a symbol's spec as TOML, or change it. Earlier runs keep the one that they used."""
-    from services.data.broker_account import get_account
-    from services.data.symbols import ORIGINS, SpecQuestion, known_symbol, read_spec, save_spec
-    from services.data.terminal.download import connect, take_spec
-    from services.store.home import Home
-    from services.store.toml_files import to_toml
+    from services.facade.data import ORIGINS, known_symbol, read_spec, save_spec
+    from services.facade.imports import SpecQuestion
+    from services.facade.library import to_toml
+    from services.facade.storage import Home
+    from services.facade.terminal import connect, get_account, take_spec
 
     home = Home()
     if from_terminal:
@@ -229,9 +236,8 @@ def account(
     as_json: AsJson = False,
 ) -> None:
     """Show the leverage, stop-out and commission that MetaTrader 5 last gave for a symbol."""
-    from services.data.broker_account import get_account
-    from services.library.editing import adopt_account
-    from services.store.home import Home
+    from services.facade.storage import Home
+    from services.facade.terminal import adopt_account, get_account
 
     home = Home()
     terms = get_account(home, name)
@@ -244,8 +250,8 @@ def account(
 @app.command()
 def export(name: Name, file: Path) -> None:
     """Write a symbol's candles as CSV, with times in UTC and spreads in points."""
-    from services.data.exporting import export_candles
-    from services.store.home import Home
+    from services.facade.data import export_candles
+    from services.facade.storage import Home
 
     err.print(f"Wrote {export_candles(Home(), name, file):,} candles to {file}.", soft_wrap=True)
 
@@ -261,9 +267,8 @@ def remove(
     yes: options.Agreed = False,
 ) -> None:
     """Remove a period's candles, or the whole symbol. Earlier runs keep theirs."""
-    from services.data.catalogue import remove_candles
-    from services.store.home import Home
-    from services.store.market import END_OF_TIME, get_symbol
+    from services.facade.data import END_OF_TIME, get_symbol, remove_candles
+    from services.facade.storage import Home
 
     home, period = Home(), _period(start, end, (0, END_OF_TIME))
     what = get_symbol(home, name).name
@@ -274,7 +279,7 @@ def remove(
 
 
 def _period(start: str | None, end: str | None, whole: tuple[int, int] = (0, 0)) -> tuple[int, int]:
-    from services.data.local_time import parse_time
+    from services.facade.times import parse_time
 
     first = whole[0] if start is None else parse_time(start, "from")
     stop = whole[1] if end is None else parse_time(end, "to", end=True)

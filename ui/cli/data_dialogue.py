@@ -13,16 +13,22 @@ import typer
 
 from cortiq.errors import RefusedError
 from cortiq.market.symbol import SymbolSpec
-from services.data.files.answers import Answers
-from services.data.files.bad_lines import BadLinesQuestion
-from services.data.files.clocks import ClockQuestion, describe_clock, named_clock
-from services.data.files.stamps import STAMPS, StampsQuestion
-from services.data.files.time_column import DateOrderQuestion
-from services.data.merging import ReplaceQuestion
-from services.data.quality import DigitsQuestion
-from services.data.reports import DataReport
-from services.data.symbols import SPEC_LABELS, SpecQuestion
-from services.store.home import Home
+from services.facade.data import SPEC_LABELS
+from services.facade.imports import (
+    STAMPS,
+    Answers,
+    BadLinesQuestion,
+    ClockQuestion,
+    DataReport,
+    DateOrderQuestion,
+    DigitsQuestion,
+    ReplaceQuestion,
+    SpecQuestion,
+    StampsQuestion,
+    describe_clock,
+    named_clock,
+)
+from services.facade.storage import Home
 from ui.cli.output import PAUSED, err, out, print_json
 
 T = TypeVar("T")
@@ -74,12 +80,12 @@ def progress_shown() -> Iterator[Callable[..., None]]:
 def download_asking(
     home: Home, name: str, start: int, end: int, zone: str | None = None, path: str | None = None
 ) -> DataReport:
-    from services.data.terminal.download import connect, download
+    from services.facade.terminal import connect, download_candles
 
     def work(answers: Answers) -> DataReport:
         with progress_shown() as progress:
             clock = answers.zone_of(terminal.server)
-            return download(home, terminal, name, start, end, clock, progress)
+            return download_candles(home, terminal, name, start, end, clock, progress)
 
     try:
         with connect(home, path) as terminal:
@@ -91,7 +97,7 @@ def download_asking(
 
 def offer_download(home: Home, name: str, start: int, end: int) -> bool:
     """Offer to fetch what a run's window lacks. True if that was done. Writes to stderr only."""
-    from services.data.terminal.download import describe_lack, downloadable
+    from services.facade.terminal import describe_lack, downloadable
 
     lack = downloadable(home, name, start, end)
     if lack is None:

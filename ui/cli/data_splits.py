@@ -9,7 +9,7 @@ from cortiq.errors import RefusedError, refusal
 from ui.cli.output import AsJson, err, out, print_json
 
 if TYPE_CHECKING:
-    from services.store.home import Home
+    from services.facade.storage import Home
 
 
 def splits(
@@ -26,47 +26,58 @@ def splits(
     as_json: AsJson = False,
 ) -> None:
     """List the jumps that look like splits, or resolve one. A run across one is refused."""
-    from services.data import splits as stored
-    from services.store.home import Home
-    from services.store.market import get_symbol
+    from services.facade.data import (
+        adjust_for_split,
+        confirm_jump,
+        describe_split,
+        get_symbol,
+        split_facts,
+        split_on,
+        unresolved_splits,
+    )
+    from services.facade.storage import Home
 
     home = Home()
     if (adjust and confirm) or (ratio and not adjust):
         message = "Give either --adjust, with or without --ratio, or --confirm."
         raise refusal("invalid_field", message)
     if adjust:
-        count = stored.adjust_for_split(home, name, stored.split_on(home, name, adjust), ratio)
+        count = adjust_for_split(home, name, split_on(home, name, adjust), ratio)
         err.print(f"Adjusted {count:,} candles.")
     if confirm:
-        stored.confirm_jump(home, name, stored.split_on(home, name, confirm))
-    symbol, left = get_symbol(home, name), stored.unresolved_splits(home, name)
+        confirm_jump(home, name, split_on(home, name, confirm))
+    symbol, left = get_symbol(home, name), unresolved_splits(home, name)
     if as_json:
-        return print_json([stored.split_facts(symbol, split) for split in left])
-    lines = [stored.describe_split(symbol, split) for split in left]
+        return print_json([split_facts(symbol, split) for split in left])
+    lines = [describe_split(symbol, split) for split in left]
     return out.print("\n".join(lines) or f"{symbol.name} has no unresolved jumps.", soft_wrap=True)
 
 
 def ask_about_splits(home: "Home", name: str) -> None:
     """Only where somebody is there to answer. Writes to standard error."""
-    from services.data import splits as stored
-    from services.store.market import get_symbol
+    from services.facade.data import (
+        adjust_for_split,
+        confirm_jump,
+        describe_split,
+        get_symbol,
+        ratio_text,
+        unresolved_splits,
+    )
 
     # Newest first, since adjusting one changes the prices of those before it.
     asked_from = float("inf")
     while sys.stdin.isatty() and (
-        left := [s for s in stored.unresolved_splits(home, name) if s.time < asked_from]
+        left := [s for s in unresolved_splits(home, name) if s.time < asked_from]
     ):
         split = left[-1]
-        err.print(stored.describe_split(get_symbol(home, name), split), soft_wrap=True)
+        err.print(describe_split(get_symbol(home, name), split), soft_wrap=True)
         question = "Type its ratio to adjust, 'real' if there was no split, or 'later'"
-        answer = typer.prompt(question, stored.ratio_text(split), err=True).strip().lower()
+        answer = typer.prompt(question, ratio_text(split), err=True).strip().lower()
         try:
             if answer == "real":
-                stored.confirm_jump(home, name, split)
+                confirm_jump(home, name, split)
             elif answer != "later":
-                err.print(
-                    f"Adjusted {stored.adjust_for_split(home, name, split, answer):,} candles."
-                )
+                err.print(f"Adjusted {adjust_for_split(home, name, split, answer):,} candles.")
             asked_from = split.time
         except RefusedError as error:
             err.print(str(error), style="red")

@@ -11,8 +11,7 @@ from ui.cli import options
 from ui.cli.output import REFUSED, AsJson, out
 
 if TYPE_CHECKING:
-    from services.runs.preflight.estimate import Estimate
-    from services.runs.preflight.forecast import Forecast
+    from services.facade.backtests import Estimate, Forecast
 
 app = typer.Typer()
 
@@ -33,8 +32,8 @@ def estimate(
     as_json: AsJson = False,
 ) -> None:
     """Say what a run would take and cost, and all that stands in its way. It spends nothing."""
-    from services.runs.preflight.estimate import estimate
-    from services.store.home import Home
+    from services.facade.backtests import estimate
+    from services.facade.storage import Home
 
     request = options.run_request(
         session,
@@ -61,7 +60,7 @@ def estimate(
 
 
 def print_estimate(found: "Estimate", console: Console) -> None:
-    from services.data.local_time import format_time, local_zone
+    from services.facade.times import format_time, local_zone
     from ui.presenters import estimates
 
     console.print(f"{found.session} on {found.symbol}, by {found.model}", style="bold")

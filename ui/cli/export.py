@@ -26,7 +26,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a run to files: an HTML report, CSV tables or JSON."""
-    from services.store.home import Home
+    from services.facade.storage import Home
     from ui.export.files import export_run
 
     targets: dict[Any, Path] = options.given(html=html, trades=trades, cycles=cycles, report=report)

@@ -17,21 +17,19 @@ Endpoint = Annotated[
 @app.command("set")
 def set_one(endpoint: Endpoint) -> None:
     """Store an endpoint's key, typed unseen or piped in."""
-    from services.llm import keys
+    from services.facade.models import endpoint_name, set_key
 
-    name = keys.endpoint_name(endpoint)
+    name = endpoint_name(endpoint)
     typed = sys.stdin.isatty()
-    keys.set_key(
-        name, typer.prompt("Key", hide_input=True, err=True) if typed else sys.stdin.readline()
-    )
+    set_key(name, typer.prompt("Key", hide_input=True, err=True) if typed else sys.stdin.readline())
     out.print(f"The key for {name} is in the keyring.")
 
 
 @app.command()
 def remove(endpoint: Endpoint) -> None:
     """Remove an endpoint's key."""
-    from services.llm import keys
+    from services.facade.models import endpoint_name, remove_key
 
-    name = keys.endpoint_name(endpoint)
-    keys.remove_key(name)
+    name = endpoint_name(endpoint)
+    remove_key(name)
     out.print(f"The key for {name} was removed.")

@@ -10,9 +10,9 @@ def mcp() -> None:
     """Serve AI agents over standard input and output, with the Model Context Protocol."""
     from contextlib import closing
 
-    from services.runs.jobs import Backtests
-    from services.starters.sample import install_starters
-    from services.store.home import Home
+    from services.facade.backtests import Backtests
+    from services.facade.library import install_starters
+    from services.facade.storage import Home
     from ui.mcp.server import build_server
 
     home = Home()

@@ -11,10 +11,9 @@ from ui.cli.output import err
 
 if TYPE_CHECKING:
     from cortiq.session.session import Session
-    from services.llm.budget import Budget
-    from services.llm.quotes import Quote
-    from services.runs.preflight.request import RunRequest
-    from services.store.home import Home
+    from services.facade.backtests import RunRequest
+    from services.facade.spending import Budget, Quote
+    from services.facade.storage import Home
 
 SessionName = Annotated[
     str, typer.Argument(metavar="SESSION", help="A stored session's name, or a TOML file.")
@@ -79,10 +78,10 @@ def agree_to_pay(quote: "Quote", yes: bool) -> None:
 
 
 def say_spent(budget: "Budget") -> None:
-    from services.llm.budget import describe
+    from services.facade.spending import describe_spent
 
     if budget.spent.tokens:
-        err.print(f"Spent {describe(budget.spent)}.")
+        err.print(f"Spent {describe_spent(budget.spent)}.")
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -98,8 +97,8 @@ def named_values(pairs: list[str] | None) -> dict[str, str]:
 
 
 def opened(session: str) -> tuple["Home", "Session"]:
-    from services.library.documents import find_session
-    from services.store.home import Home
+    from services.facade.library import find_session
+    from services.facade.storage import Home
 
     home = Home()
     return home, find_session(home, session)
@@ -108,6 +107,6 @@ def opened(session: str) -> tuple["Home", "Session"]:
 def run_request(
     session: str, start: str, end: str, param: list[str] | None, **options: Any
 ) -> "RunRequest":
-    from services.runs.preflight.request import RunRequest
+    from services.facade.backtests import RunRequest
 
     return RunRequest(session, start, end, parameters=named_values(param), **given(**options))

@@ -1,15 +1,14 @@
 """A repair's proposal in the terminal."""
 
-from services.checks.repairs import Repair
-from services.checks.review import sections
-from services.llm.budget import paid
+from services.facade.checks import Repair, repair_sections
+from services.facade.spending import describe_paid
 from ui.cli.output import out, print_json
 
 _DIFF_STYLES = {"+": "green", "-": "red"}
 
 
 def print_repair(repair: Repair, as_json: bool) -> None:
-    groups = sections(repair)
+    groups = repair_sections(repair)
     if as_json:
         print_json(
             repair.model_dump(include={"ending", "why", "cost"})
@@ -37,6 +36,6 @@ def print_repair(repair: Repair, as_json: bool) -> None:
             out.print("Nothing.", style="dim")
     out.print(f"\n{repair.headline} {repair.why}".rstrip(), style="bold")
     out.print(
-        f"Cost: {paid(repair.cost, repair.possibly_billed)}. "
+        f"Cost: {describe_paid(repair.cost, repair.possibly_billed)}. "
         "`cortiq checks accept SESSION GROUP` applies a group."
     )

@@ -11,9 +11,8 @@ from ui.cli import options
 from ui.cli.output import AsJson, err
 
 if TYPE_CHECKING:
-    from services.runs.preflight.plan import Plan
-    from services.runs.preflight.request import RunRequest
-    from services.store.home import Home
+    from services.facade.backtests import Plan, RunRequest
+    from services.facade.storage import Home
 
 app = typer.Typer()
 
@@ -58,10 +57,8 @@ def run(
 
 def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | None = None) -> None:
     """Show the estimate, start the run and follow it. `repeats` is the run that it is like."""
-    from services.runs.jobs import Backtests
-    from services.runs.preflight import again
-    from services.runs.preflight.estimate import preflight
-    from services.store.home import Home
+    from services.facade.backtests import Backtests, describe_repeat, preflight, repeat_differences
+    from services.facade.storage import Home
     from ui.cli.estimate import print_estimate
     from ui.cli.watch import watch
 
@@ -72,8 +69,8 @@ def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | No
     planned.ready()
     if repeats and planned.settings:
         for line in (
-            again.describe(request, repeats),
-            *again.differences(home, repeats, planned.settings),
+            describe_repeat(request, repeats),
+            *repeat_differences(home, repeats, planned.settings),
         ):
             err.print(str(line), soft_wrap=True)
     if estimate.slot:
@@ -91,9 +88,8 @@ def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | No
 @app.command()
 def demo(as_json: AsJson = False) -> None:
     """Replay the sample session. It needs no key, data or network."""
-    from services.runs.jobs import Backtests
-    from services.starters.sample import sample_request
-    from services.store.home import Home
+    from services.facade.backtests import Backtests, sample_request
+    from services.facade.storage import Home
     from ui.cli.watch import watch
 
     backtests = Backtests(Home())
@@ -101,7 +97,7 @@ def demo(as_json: AsJson = False) -> None:
 
 
 def acknowledge() -> None:
-    from services.runs.preflight.request import RUN_WARNINGS
+    from services.facade.backtests import RUN_WARNINGS
 
     for title, text in RUN_WARNINGS.items():
         err.print(f"{title}: {text}")

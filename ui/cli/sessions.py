@@ -14,8 +14,8 @@ app = typer.Typer(help="List, import and export sessions.", no_args_is_help=True
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the stored sessions."""
-    from services.library.documents import SESSIONS, version_facts
-    from services.store.home import Home
+    from services.facade.library import SESSIONS, version_facts
+    from services.facade.storage import Home
 
     rows = [*map(version_facts, SESSIONS.all(Home()))]
     if as_json:
@@ -31,9 +31,8 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command("import")
 def import_file(file: Path) -> None:
     """Store the session in a TOML file, as a new version if anything changed."""
-    from services.library.documents import SESSIONS
-    from services.library.editing import import_document
-    from services.store.home import Home
+    from services.facade.library import SESSIONS, import_document
+    from services.facade.storage import Home
 
     stored = import_document(Home(), SESSIONS, file)
     out.print(f"{stored.name} is at version {stored.number}.")
@@ -42,9 +41,8 @@ def import_file(file: Path) -> None:
 @app.command()
 def export(session: options.SessionName, file: Path) -> None:
     """Write a session to a TOML file."""
-    from services.library.documents import find_session
-    from services.store.home import Home
-    from services.store.toml_files import write_toml
+    from services.facade.library import find_session, write_toml
+    from services.facade.storage import Home
 
     write_toml(file, find_session(Home(), session))
     out.print(f"Wrote {file}.")

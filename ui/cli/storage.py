@@ -11,8 +11,7 @@ app = typer.Typer(help="See and free the data folder's disk space.", no_args_is_
 @app.command()
 def show(as_json: AsJson = False) -> None:
     """Say where the data folder is, and what takes its space."""
-    from services.store.cleanup import folder_size, spare_replies
-    from services.store.home import Home
+    from services.facade.storage import Home, folder_size, spare_replies
     from ui.presenters.storage import describe_size, describe_spare
 
     home = Home()
@@ -27,8 +26,7 @@ def show(as_json: AsJson = False) -> None:
 @app.command()
 def free(as_json: AsJson = False) -> None:
     """Remove the candle files and database pages that nothing uses. No paid reply goes."""
-    from services.store.cleanup import free_space
-    from services.store.home import Home
+    from services.facade.storage import Home, free_space
 
     _print_freed(free_space(Home()), as_json)
 
@@ -36,15 +34,14 @@ def free(as_json: AsJson = False) -> None:
 @app.command()
 def clear_replies(yes: options.Agreed = False, as_json: AsJson = False) -> None:
     """Delete the stored replies that belong to no run or artifact. They were paid for."""
-    from services.store import cleanup
-    from services.store.home import Home
+    from services.facade.storage import Home, clear_replies, spare_replies
     from ui.presenters.storage import describe_spare
 
     home = Home()
-    spare = cleanup.spare_replies(home)
+    spare = spare_replies(home)
     err.print(describe_spare(spare))
     options.agree("Delete them?", yes or not spare.replies)
-    _print_freed(cleanup.clear_replies(home), as_json)
+    _print_freed(clear_replies(home), as_json)
 
 
 def _print_freed(size: int, as_json: bool) -> None:

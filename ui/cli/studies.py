@@ -11,7 +11,7 @@ from ui.cli import options
 from ui.cli.output import DONE, REFUSED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
-    from services.studies.service import Studies
+    from services.facade.studies import Studies
 
 app = typer.Typer(help="Many runs as one job.", no_args_is_help=True)
 
@@ -42,9 +42,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run every combination of windows, models, values and repeats, under one cap."""
-    from services.library.documents import find_session
-    from services.runs.preflight.window import read_window
-    from services.studies.design import Design, estimate_study
+    from services.facade.library import find_session
+    from services.facade.studies import Design, estimate_study
+    from services.facade.times import read_window
     from ui.cli.estimate import figures_table
     from ui.cli.run import acknowledge
 
@@ -87,8 +87,8 @@ def run(
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the studies, newest first."""
-    from services.store.home import Home
-    from services.studies.records import list_studies
+    from services.facade.storage import Home
+    from services.facade.studies import list_studies
 
     found = list_studies(Home())
     if as_json:
@@ -103,8 +103,8 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command()
 def show(study_id: StudyId, as_json: AsJson = False) -> None:
     """Print a study's runs side by side."""
-    from services.store.home import Home
-    from services.studies.records import get_study
+    from services.facade.storage import Home
+    from services.facade.studies import get_study
     from ui.cli.belief import print_comparison
     from ui.presenters.comparison import compare_study
 
@@ -152,15 +152,15 @@ def cancel(study_id: StudyId) -> None:
 
 
 def _service() -> "Studies":
-    from services.runs.jobs import Backtests
-    from services.store.home import Home
-    from services.studies.service import Studies
+    from services.facade.backtests import Backtests
+    from services.facade.storage import Home
+    from services.facade.studies import Studies
 
     return Studies(Backtests(Home()))
 
 
 def _watch(studies: "Studies", begin: Callable[[], str], as_json: bool) -> NoReturn:
-    from services.studies.records import get_study
+    from services.facade.studies import get_study
     from ui.cli.watch import EXIT_CODES, counting_interrupts, follow
 
     def read_progress() -> tuple[float, str]:

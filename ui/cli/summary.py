@@ -9,11 +9,9 @@ from rich.text import Text
 
 from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
-from services.data.local_time import format_time, local_zone
-from services.runs.report import Report, StoredRun
-from services.runs.verdict.assessment import assess
-from services.runs.verdict.evidence import measured
-from services.store.home import Home
+from services.facade.results import Report, StoredRun, assess, measured
+from services.facade.storage import Home
+from services.facade.times import format_time, local_zone
 from ui.cli.output import out
 from ui.presenters.figures import figures
 

@@ -12,9 +12,8 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from cortiq.wording import dollars
-from services.runs.jobs import Backtests
-from services.runs.records import get_run
-from services.store.runs import Run
+from services.facade.backtests import Backtests
+from services.facade.runs import Run, get_run
 from ui.cli.output import DONE, FAILED, PAUSED, err
 from ui.cli.summary import print_run
 

@@ -11,19 +11,17 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from cortiq.errors import CortiqError
-from services.jobs.manager import Jobs
-from services.runs.records import list_runs
-from services.store.home import Home
-from services.store.jobs import ACTIVE
-from services.store.runs import Run
+from services.facade.jobs import ACTIVE, Jobs
+from services.facade.runs import Run, list_runs
+from services.facade.storage import Home
 from ui.desktop.kit import Tone
 from ui.desktop.navigation import Destination, NewBacktest, OpenRun, OpenSession, OpenStudy
 from ui.desktop.tasks import Task, Tasks, explained
 
 if TYPE_CHECKING:
-    from services.checks.jobs import CheckJobs
-    from services.runs.jobs import Backtests
-    from services.studies.service import Studies
+    from services.facade.backtests import Backtests
+    from services.facade.checks import CheckJobs
+    from services.facade.studies import Studies
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -60,19 +58,19 @@ class AppContext(QObject):
     @cached_property
     def backtests(self) -> "Backtests":
         """The first use imports the whole trading core, so it belongs inside `call`."""
-        from services.runs.jobs import Backtests
+        from services.facade.backtests import Backtests
 
         return Backtests(self.home, self.jobs)
 
     @cached_property
     def studies(self) -> "Studies":
-        from services.studies.service import Studies
+        from services.facade.studies import Studies
 
         return Studies(self.backtests)
 
     @cached_property
     def checks(self) -> "CheckJobs":
-        from services.checks.jobs import CheckJobs
+        from services.facade.checks import CheckJobs
 
         return CheckJobs(self.home, self.jobs)
 
@@ -88,7 +86,7 @@ class AppContext(QObject):
         """Install the starters, and import what the first click will need."""
 
         def work() -> None:
-            from services.starters.sample import install_starters
+            from services.facade.library import install_starters
 
             install_starters(self.backtests.home)
             import_module("services.checks.jobs")
@@ -161,7 +159,7 @@ class AppContext(QObject):
 
     def run_sample(self, busy: QWidget | None = None) -> None:
         def start() -> str:
-            from services.starters.sample import sample_request
+            from services.facade.backtests import sample_request
 
             return self.backtests.start(sample_request(self.home))
 

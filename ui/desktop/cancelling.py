@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from services.jobs.holds import hold
+from services.facade.jobs import hold
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 

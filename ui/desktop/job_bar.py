@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from services.jobs.job import Job
+from services.facade.jobs import Job
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, ElidedLabel, Progress, row
 

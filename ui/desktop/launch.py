@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING
 
 from cortiq.errors import CortiqError
-from services.store.home import Home
+from services.facade.storage import Home
 
 if TYPE_CHECKING:
     from ui.desktop.window import MainWindow

@@ -24,7 +24,7 @@ class PromptView(QWidget):
         self._pictures.setVisible(bool(request and request.charts))
 
     def _show_pictures(self) -> None:
-        from services.llm.providers.chart_image import render_chart
+        from services.facade.results import render_chart
 
         labels = []
         for chart in self._request.charts if self._request else ():

@@ -9,14 +9,19 @@ from PySide6.QtWidgets import QWidget
 from cortiq.errors import CortiqError
 from cortiq.market.clock import zone_names
 from cortiq.market.symbol import SymbolSpec
-from services.data.files.answers import Answers
-from services.data.files.bad_lines import BadLinesQuestion
-from services.data.files.clocks import NAMED_CLOCKS, ClockQuestion, describe_clock
-from services.data.files.stamps import StampsQuestion
-from services.data.files.time_column import DateOrderQuestion
-from services.data.merging import ReplaceQuestion
-from services.data.quality import DigitsQuestion
-from services.data.symbols import SPEC_LABELS, SpecQuestion
+from services.facade.data import SPEC_LABELS
+from services.facade.imports import (
+    NAMED_CLOCKS,
+    Answers,
+    BadLinesQuestion,
+    ClockQuestion,
+    DateOrderQuestion,
+    DigitsQuestion,
+    ReplaceQuestion,
+    SpecQuestion,
+    StampsQuestion,
+    describe_clock,
+)
 from ui.desktop.app_context import AppContext
 from ui.desktop.forms.from_models import defaults, form_of, validated
 from ui.desktop.kit import Dialog, Field, Label, Select, choose, confirm

@@ -6,8 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from services.runs.records import delete_run
-from services.store.runs import Run, annotate
+from services.facade.runs import Run, annotate, delete_run
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
@@ -44,7 +43,7 @@ class RunActions:
         if run.stop_reason == "max_cost":
             caps = ask_higher_cap(self._parent, run, run.max_cost, run.max_tokens)
         elif run.stop_reason == "replies_cut_off":
-            from services.runs.output_limit import output_limit
+            from services.facade.backtests import output_limit
 
             limit = output_limit(self._ctx.home, run.id)
             caps = ask_longer_replies(self._parent, run.message or "", limit)
@@ -88,7 +87,7 @@ class RunActions:
 
     def pin(self, run: Run) -> None:
         def write(folder: Path) -> str:
-            from services.regression.pinning import pin
+            from services.facade.regression import pin
 
             return f"Wrote {pin(self._ctx.home, run.id, folder)}. `cortiq ci run` runs it."
 

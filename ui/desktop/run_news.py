@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from services.store.jobs import WORKING
-from services.store.runs import Run
+from services.facade.jobs import WORKING
+from services.facade.runs import Run
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STATUS_TONES
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from cortiq.wording import dollars
 from resources import RESOURCES
-from services.store.runs import Run
+from services.facade.runs import Run
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import (
     STATUS_TONES,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cortiq.session.provider import MAX_OUTPUT_TOKENS
-from services.llm.budget import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
-from services.store.runs import Run
+from services.facade.runs import Run
+from services.facade.spending import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
 from ui.desktop.kit import Dialog, Field, Label
 from ui.desktop.kit.fields import read_number
 

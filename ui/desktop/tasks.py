@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from cortiq.errors import CortiqError
-from services.jobs.gui_yield import WINDOW
+from services.facade.jobs import WINDOW
 
 WORKERS = 8
 

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from cortiq.errors import refusal
-from services.runs.report import Report, StoredRun
-from services.runs.verdict.assessment import assess
-from services.store.home import Home
-from services.store.writing import write_files
+from services.facade.results import Report, StoredRun, assess
+from services.facade.storage import Home, write_files
 from ui.export.tables import cycles_csv, trades_csv
 from ui.presenters.decisions import Words
 

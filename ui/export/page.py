@@ -4,11 +4,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cortiq.market.clock import clock
 from resources import RESOURCES
-from services.data.local_time import format_time, local_zone
-from services.runs.report import StoredRun
-from services.runs.settings import frozen_bars
-from services.runs.verdict.assessment import Assessment
-from services.store.home import Home
+from services.facade.results import Assessment, StoredRun, frozen_bars
+from services.facade.storage import Home
+from services.facade.times import format_time, local_zone
 from ui.export import plots
 from ui.presenters import decisions, figures, findings
 from ui.presenters.amounts import number

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from cortiq.analysis.rows import TradeRow
-from services.runs.report import Report, ReportCycle
+from services.facade.results import Report, ReportCycle
 from ui.presenters.decisions import Words
 from ui.presenters.trade_list import POSITION_COLUMNS, trade_facts
 

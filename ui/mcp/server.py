@@ -12,7 +12,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from cortiq import __version__
 from cortiq.errors import CortiqError, Notice, RefusedError
-from services.runs.jobs import Backtests
+from services.facade.backtests import Backtests
 from ui.mcp.answers import Answer
 from ui.mcp.tools import Tools
 

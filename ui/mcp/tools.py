@@ -6,17 +6,25 @@ from pydantic import Field
 
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
-from services.library.documents import SESSIONS, version_facts
-from services.runs.agent_runs import AgentRuns
-from services.runs.checks_gate import gate
-from services.runs.jobs import Backtests
-from services.runs.preflight.estimate import estimate
-from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
-from services.runs.records import get_run, list_runs
-from services.runs.report import StoredRun, report_cycle
-from services.runs.verdict.assessment import read_assessment
-from services.store.jobs import RESUMABLE
-from services.store.journal import read_entries, read_prompt
+from services.facade.agents import AgentRuns
+from services.facade.backtests import (
+    DEFAULT_MAX_CYCLES,
+    RUN_WARNINGS,
+    Backtests,
+    RunRequest,
+    estimate,
+)
+from services.facade.checks import gate
+from services.facade.jobs import RESUMABLE
+from services.facade.library import SESSIONS, version_facts
+from services.facade.results import (
+    StoredRun,
+    read_assessment,
+    read_entries,
+    read_prompt,
+    report_cycle,
+)
+from services.facade.runs import get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 from ui.presenters.trade_list import trade_facts
 

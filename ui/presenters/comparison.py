@@ -10,12 +10,11 @@ from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record
 from cortiq.wording import dollars
-from services.data.local_time import format_time
-from services.runs.records import list_runs
-from services.runs.report import Report, StoredRun
-from services.runs.verdict.tries import version_of
-from services.store.home import Home
-from services.studies.records import Study
+from services.facade.results import Report, StoredRun, version_of
+from services.facade.runs import list_runs
+from services.facade.storage import Home
+from services.facade.studies import Study
+from services.facade.times import format_time
 from ui.presenters.amounts import number
 from ui.presenters.decisions import Words
 from ui.presenters.findings import MEMORY_LABELS

@@ -8,8 +8,7 @@ from ui.presenters.amounts import duration
 
 if TYPE_CHECKING:
     from cortiq.session.money import Costs
-    from services.runs.preflight.estimate import Estimate
-    from services.runs.preflight.forecast import Forecast
+    from services.facade.backtests import Estimate, Forecast
 
 _MEMORY = {
     "after_cutoff": "The period is after the model's training cut-off.",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cortiq.wording import counted, dollars
-from services.runs.report import Report
+from services.facade.results import Report
 from ui.presenters.amounts import number
 
 

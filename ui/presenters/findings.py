@@ -16,9 +16,8 @@ from cortiq.analysis.verdict import (
 )
 from cortiq.analysis.what_if import Change, WhatIfResult
 from cortiq.wording import counted, dollars
-from services.data.local_time import format_time
-from services.runs.report import Report
-from services.runs.verdict.assessment import Assessment
+from services.facade.results import Assessment, Report
+from services.facade.times import format_time
 from ui.presenters.amounts import UNDEFINED, number
 
 HELD_FIXED = (

@@ -1,7 +1,7 @@
 """The data folder's size, and what clearing it would lose, as every face says it."""
 
 from cortiq.wording import dollars
-from services.store.cleanup import FolderSize, SpareReplies
+from services.facade.storage import FolderSize, SpareReplies
 
 
 def megabytes(size: int) -> str:

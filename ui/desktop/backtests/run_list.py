@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cortiq.wording import dollars
-from services.data.local_time import format_time
-from services.store.runs import Run
+from services.facade.runs import Run
+from services.facade.times import format_time
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, column, row

@@ -6,7 +6,7 @@ import numpy as np
 
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE, Clock, clock, naive
-from services.data.local_time import local_zone
+from services.facade.times import local_zone
 from ui.desktop.charts.plot import Plot
 from ui.presenters.time_axis import time_ticks
 

@@ -9,8 +9,7 @@ from cortiq.errors import CortiqError
 from cortiq.prompt.decision import Decision
 from cortiq.prompt.parser import parse_reply
 from cortiq.session.session import Session
-from services.checks.instrument import instrument
-from services.store.check_runs import CaseResult
+from services.facade.checks import CaseResult, instrument
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import Label

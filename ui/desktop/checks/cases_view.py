@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.checks.categories import TITLES
 from cortiq.session.session import Session
-from services.checks.overview import STATUS_LABELS, CaseOverview
+from services.facade.checks import STATUS_LABELS, CaseOverview
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.case_chart import CaseChart

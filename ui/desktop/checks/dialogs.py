@@ -4,12 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
-from services.checks import preview
-from services.checks.repairs import GOALS, Goal
-from services.data.local_time import format_time
-from services.library.documents import SESSIONS
-from services.llm.budget import describe
-from services.llm.quotes import Quote
+from services.facade.checks import GOALS, Goal, Preview
+from services.facade.library import SESSIONS
+from services.facade.spending import Quote, describe_spent
+from services.facade.times import format_time
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.spending import Agreed, ask_to_spend
@@ -36,7 +34,7 @@ def ask_repair(
 
 def show_preview(ctx: AppContext, parent: QWidget, session: Session, busy: QWidget) -> None:
     def play(cap: float | None) -> str:
-        trial = preview.Preview(ctx.home, session, max_cost=cap)
+        trial = Preview(ctx.home, session, max_cost=cap)
         ctx.jobs.track(trial.job)
         words, told = Words(trial.scenario.spec), []
         for cycle, _, _ in trial.steps():
@@ -44,7 +42,7 @@ def show_preview(ctx: AppContext, parent: QWidget, session: Session, busy: QWidg
             lines = [format_time(cycle.time), *(done or [cycle.error or "Wait"]), cycle.rationale]
             told.append("\n".join(lines))
         if trial.budget.spent.tokens:
-            told.append(f"Spent {describe(trial.budget.spent)}.")
+            told.append(f"Spent {describe_spent(trial.budget.spent)}.")
         return "\n\n".join(told)
 
     def show(text: str) -> None:
@@ -59,4 +57,4 @@ def show_preview(ctx: AppContext, parent: QWidget, session: Session, busy: QWidg
         ):
             ctx.call(lambda: play(agreed.value), show, owner=parent, busy=busy)
 
-    ctx.call(lambda: preview.Preview(ctx.home, session).quote(), offer, owner=parent, busy=busy)
+    ctx.call(lambda: Preview(ctx.home, session).quote(), offer, owner=parent, busy=busy)

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from services.checks.from_run import CutCase, case_from_cycle, keep_case
+from services.facade.checks import CutCase, case_from_cycle, keep_case
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import confirm
 from ui.desktop.navigation import OpenChecks

@@ -13,13 +13,28 @@ from cortiq.checks.changes import Group
 from cortiq.checks.stubs import free_name
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
-from services.checks import review, running
-from services.checks.overview import CaseOverview, ChecksOverview, checks_overview
-from services.checks.repairing import nothing_to_do
-from services.checks.repairs import GOALS, Goal, Repair, discard_repair, find_repair
-from services.library import suites
-from services.llm.quotes import Quote
-from services.store.home import Home
+from services.facade.checks import (
+    GOALS,
+    CaseOverview,
+    ChecksOverview,
+    Goal,
+    Repair,
+    accept_repair,
+    checks_overview,
+    delete_case,
+    discard_repair,
+    find_repair,
+    get_suite,
+    import_suite,
+    init_suite,
+    nothing_to_do,
+    quote_checks,
+    remove_suite,
+    save_case,
+    write_suite,
+)
+from services.facade.spending import Quote
+from services.facade.storage import Home
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.case_editor import edit_case
@@ -163,7 +178,7 @@ class ChecksPanel(QWidget):
             self._ctx.call(partial(work, self._ctx.home, session), done, owner=self)
 
     def _init(self) -> None:
-        self._do(suites.init_suite)
+        self._do(init_suite)
 
     def _run(self, fresh: bool = False) -> None:
         agreed: Agreed | None = Agreed(None)
@@ -192,7 +207,7 @@ class ChecksPanel(QWidget):
             )
 
     def _accept(self, group: Group) -> None:
-        self._do(lambda home, session: review.accept(home, session.name, [group]), "sessions")
+        self._do(lambda home, session: accept_repair(home, session.name, [group]), "sessions")
 
     def _discard(self) -> None:
         self._do(lambda home, session: discard_repair(home, session.name))
@@ -204,38 +219,36 @@ class ChecksPanel(QWidget):
         taken = {each.case.name for each in self.cases.table.rows if each.case.name != was}
         draft = chosen.case if chosen else Case(name=free_name("New case", taken))
         if case := edit_case(self._ctx, self, self._session, draft, taken):
-            self._do(lambda home, session: suites.save_case(home, session.name, case, was))
+            self._do(lambda home, session: save_case(home, session.name, case, was))
 
     def _delete(self) -> None:
         chosen = self.cases.table.current()
         if chosen and kit.confirm(
             self, "Delete this case?", chosen.case.name, "Delete", danger=True
         ):
-            self._do(lambda home, session: suites.delete_case(home, session.name, chosen.case.name))
+            self._do(lambda home, session: delete_case(home, session.name, chosen.case.name))
 
     def _import(self) -> None:
         if paths := kit.pick_files(
             self, "A suite to take the place of this one", "TOML files (*.toml)"
         ):
-            self._do(lambda home, session: suites.import_suite(home, session, paths[0]))
+            self._do(lambda home, session: import_suite(home, session, paths[0]))
 
     def _export(self) -> None:
         if path := kit.pick_save_path(self, "Export", "checks.toml"):
-            self._do(
-                lambda home, session: suites.write_suite(path, suites.get_suite(home, session.name))
-            )
+            self._do(lambda home, session: write_suite(path, get_suite(home, session.name)))
 
     def _remove(self) -> None:
         text = "Its cases and their results go, and the session runs unchecked."
         if kit.confirm(self, "Remove all checks?", text, "Remove", danger=True):
-            self._do(lambda home, session: suites.remove_suite(home, session.name))
+            self._do(lambda home, session: remove_suite(home, session.name))
 
 
 def _read(home: Home, session: Session, busy: bool) -> _State:
     found = checks_overview(home, session)
     try:
         price: Quote | str = (
-            running.quote(home, session, found.suite) if found.suite and not busy else ""
+            quote_checks(home, session, found.suite) if found.suite and not busy else ""
         )
     except CortiqError as error:
         price = str(error)

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.checks.changes import Group
 from cortiq.wording import counted, dollars
-from services.checks.repairs import Repair
-from services.checks.review import ChangeGroup, sections
-from services.llm.budget import paid
+from services.facade.checks import ChangeGroup, Repair, repair_sections
+from services.facade.spending import describe_paid
 from ui.desktop import kit
 from ui.desktop.kit import STRETCH, Button, Label, column, row
 
@@ -34,7 +33,8 @@ class RepairView(QWidget):
             return
         self._shown, weakened = repair, bool(repair.proposed and repair.proposed.checks_changed)
         tone = "warning" if weakened and repair.ending else _TONES.get(repair.ending, "danger")
-        spent = f"Spent {paid(repair.cost, repair.possibly_billed)} of {dollars(repair.max_cost)}."
+        paid = describe_paid(repair.cost, repair.possibly_billed)
+        spent = f"Spent {paid} of {dollars(repair.max_cost)}."
         cost = "The cost is unknown, as a model has no price." if repair.cost is None else spent
         self.headline.set(" ".join(filter(None, (repair.headline, repair.why, cost))), tone)
         self._discard.setEnabled(repair.ending is not None)
@@ -44,7 +44,7 @@ class RepairView(QWidget):
             self._content.addLayout(
                 column(Label(f"Attempt {attempt.number}", "strong"), *words, spacing=2)
             )
-        for section in sections(repair) if repair.ending else ():
+        for section in repair_sections(repair) if repair.ending else ():
             self._content.addWidget(self._card(section))
 
     def _card(self, section: ChangeGroup) -> kit.Card:

@@ -4,8 +4,13 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from cortiq.errors import RefusedError
 from cortiq.session.context import Artifact, ContextPackage
-from services.context.artifacts import StoredArtifact, add_own, readable_artifacts, remove_artifact
-from services.data.local_time import format_time, local_zone
+from services.facade.context import (
+    StoredArtifact,
+    add_artifact,
+    readable_artifacts,
+    remove_artifact,
+)
+from services.facade.times import format_time, local_zone
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, Field, column, row
@@ -118,7 +123,7 @@ class ArtifactsDialog(kit.Dialog):
         ) == (start, end, artifact.text):
             return None
         return self._ctx.call(
-            lambda: add_own(
+            lambda: add_artifact(
                 self._ctx.home, self._symbol, [artifact], chosen.id if chosen else None
             ),
             self._changed,
@@ -134,7 +139,7 @@ class ArtifactsDialog(kit.Dialog):
             )
 
     def _import(self) -> None:
-        from services.context.importing import import_artifacts
+        from services.facade.context import import_artifacts
         from ui.desktop.questions import asking
 
         if paths := kit.pick_files(self, "CSV files with a time and a text"):

@@ -8,11 +8,16 @@ from PySide6.QtWidgets import QWidget
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
 from cortiq.wording import counted
-from services.context.artifacts import find_package
-from services.context.coverage import Coverage, Day, Layer, list_dates
-from services.context.generation import Generated, Generation
-from services.llm.budget import describe
-from services.llm.quotes import Quote
+from services.facade.context import (
+    Coverage,
+    Day,
+    Generated,
+    Generation,
+    Layer,
+    find_package,
+    list_dates,
+)
+from services.facade.spending import Quote, describe_spent
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.artifacts import ArtifactsDialog
@@ -95,7 +100,9 @@ class CoveragePanel(kit.Card):
 
     def _report(self, generation: Generation, done: Generated) -> None:
         self.bar.end()
-        lines = [f"Wrote {counted(len(done.written), 'artifact')} for {describe(done.spent)}."]
+        lines = [
+            f"Wrote {counted(len(done.written), 'artifact')} for {describe_spent(done.spent)}."
+        ]
         if not generation.due and not generation.skipped:
             lines = ["The market or the session is closed then, so no cover is needed."]
         if generation.skipped:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from cortiq.records import UserConfig
-from services.store.documents import DocumentStore, Version
+from services.facade.library import DocumentStore, Version
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.history import History
 from ui.desktop.forms.from_models import validated

@@ -5,9 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.data.local_time import format_time
-from services.store.documents import DocumentStore, Version
-from services.store.toml_files import diff, to_toml
+from services.facade.library import DocumentStore, Version, to_toml, toml_diff
+from services.facade.times import format_time
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, DiffView, Label, Table, column, row
 
@@ -60,7 +59,7 @@ class History(QWidget):
             self.diff.setPlainText("")
         elif before := [each for each in self.table.rows if each.number < version.number]:
             self._title.setText(f"What version {version.number} changed")
-            self.diff.setPlainText(diff(before[0].content, version.content))
+            self.diff.setPlainText(toml_diff(before[0].content, version.content))
         else:
             self._title.setText("The first version")
             self.diff.setPlainText(to_toml(version.content))

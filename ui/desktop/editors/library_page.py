@@ -9,9 +9,15 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.records import UserConfig
-from services.library import editing
-from services.store.documents import Version
-from services.store.toml_files import write_toml
+from services.facade.library import (
+    Version,
+    delete_document,
+    duplicate_document,
+    import_document,
+    save_edited,
+    unused_name,
+    write_toml,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.editor import Editor
@@ -71,7 +77,7 @@ class LibraryPage(QWidget, Generic[M]):
 
     def new(self) -> None:
         if self.may_leave():
-            name = editing.unused_name(self.ctx.home, self.store, self._blank["name"])
+            name = unused_name(self.ctx.home, self.store, self._blank["name"])
             self._edit(None, {**self._blank, "name": name})
 
     def reload(self, name: str | None = None) -> None:
@@ -95,7 +101,7 @@ class LibraryPage(QWidget, Generic[M]):
             self.ctx.notify("It cannot be saved yet: correct what is marked in red.", "warning")
             return False
         was = self.editor.stored.name if self.editor.stored else None
-        return self._change(lambda: editing.save_edited(self.ctx.home, self.store, content, was))
+        return self._change(lambda: save_edited(self.ctx.home, self.store, content, was))
 
     def may_leave(self) -> bool:
         """Ask about unsaved edits. False if the user stays."""
@@ -157,18 +163,18 @@ class LibraryPage(QWidget, Generic[M]):
 
     def _duplicate(self) -> None:
         if self.may_leave() and (stored := self.editor.stored):
-            self._change(lambda: editing.duplicate(self.ctx.home, self.store, stored.name))
+            self._change(lambda: duplicate_document(self.ctx.home, self.store, stored.name))
 
     def _delete(self) -> None:
         stored, text = self.editor.stored, "All of its versions go. Earlier runs keep their copies."
         if stored and kit.confirm(self, f"Delete “{stored.name}”?", text, "Delete", danger=True):
             self._stack.setCurrentIndex(0)
-            self._change(lambda: editing.delete(self.ctx.home, self.store, stored.name))
+            self._change(lambda: delete_document(self.ctx.home, self.store, stored.name))
 
     def _import(self) -> None:
         if self.may_leave():
             for path in kit.pick_files(self, "Import", _TOML):
-                self._change(partial(editing.import_document, self.ctx.home, self.store, path))
+                self._change(partial(import_document, self.ctx.home, self.store, path))
 
     def _export(self) -> None:
         if not (self.may_leave() and (stored := self.editor.stored)):

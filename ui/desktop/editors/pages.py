@@ -3,7 +3,7 @@
 from cortiq.session.data_package import DataPackage
 from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
-from services.library.documents import DATA_PACKAGES, PLAYBOOKS
+from services.facade.library import DATA_PACKAGES, PLAYBOOKS
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors import sections
 from ui.desktop.editors.editor import simple_editor

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import CortiqError, RefusedError
 from cortiq.session.session import Session
-from services.data.local_time import format_time, local_zone
-from services.runs.prompt_preview import Previewed, preview_prompt
+from services.facade.library import Previewed, preview_prompt
+from services.facade.times import format_time, local_zone
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Banner, Label, TimeInput, column, row
 from ui.desktop.prompt_view import PromptView

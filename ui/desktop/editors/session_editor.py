@@ -7,8 +7,8 @@ from cortiq.market.clock import zone_names
 from cortiq.session.context import ContextPackage
 from cortiq.session.parameters import Parameter
 from cortiq.session.session import Session
-from services.library.documents import DATA_PACKAGES, PLAYBOOKS, SESSIONS
-from services.store.market import list_symbols
+from services.facade.data import list_symbols
+from services.facade.library import DATA_PACKAGES, PLAYBOOKS, SESSIONS
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.panel import ChecksPanel
 from ui.desktop.context_layers.artifacts import ArtifactsDialog

@@ -4,7 +4,7 @@ from PySide6.QtCore import QDate, Qt
 from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QLineEdit, QMenu, QWidgetAction
 
-from services.data.local_time import format_time, parse_time
+from services.facade.times import format_time, parse_time
 from ui.desktop.kit.icons import icon
 
 

@@ -1,8 +1,7 @@
 """The terms of the terminal's account, offered to the symbol's sessions."""
 
-from services.data.broker_account import BrokerAccount, find_account
-from services.library.documents import SESSIONS
-from services.library.editing import adopt_account
+from services.facade.library import SESSIONS
+from services.facade.terminal import BrokerAccount, adopt_account, find_account
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import DAY
-from services.data.local_time import local_zone
-from services.data.terminal.download import connect, terminal_path
+from services.facade.terminal import connect, terminal_path
+from services.facade.times import local_zone
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, Field

@@ -4,8 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import RefusedError
 from cortiq.wording import counted
-from services.context.headlines import read_period
-from services.store.news import count_headlines
+from services.facade.context import count_headlines, read_period
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 

@@ -5,13 +5,19 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cortiq.wording import counted
-from services.data.files.answers import Answers
-from services.data.files.candle_file import CandleFile
-from services.data.files.clocks import ClockQuestion
-from services.data.files.file_clocks import ClockFinder, FileClock
-from services.data.files.file_symbols import guess_symbol
-from services.data.files.stamps import STAMPS, FileStamps, StampsQuestion, settle_stamps
-from services.data.reports import minute_text
+from services.facade.data import minute_text
+from services.facade.imports import (
+    STAMPS,
+    Answers,
+    CandleFile,
+    ClockFinder,
+    ClockQuestion,
+    FileClock,
+    FileStamps,
+    StampsQuestion,
+    guess_symbol,
+    settle_stamps,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Column, Field, Label

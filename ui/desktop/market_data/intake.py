@@ -7,16 +7,18 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from services.context.headlines import HeadlineImport, import_headlines, remove_headlines
-from services.data.calendar import import_calendars
-from services.data.files.answers import Answers
-from services.data.files.candle_file import CandleFile
-from services.data.files.dropped import Dropped, read_dropped
-from services.data.importing import import_candles
-from services.data.jobs import DataJob
-from services.data.reports import DataReport
-from services.data.terminal import download
-from services.data.terminal.connection import why_unavailable
+from services.facade.context import HeadlineImport, import_headlines, remove_headlines
+from services.facade.imports import (
+    Answers,
+    CandleFile,
+    DataJob,
+    DataReport,
+    Dropped,
+    import_calendars,
+    import_candles,
+    read_dropped,
+)
+from services.facade.terminal import connect, download_candles, why_unavailable
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.job_bar import JobBar
@@ -90,9 +92,9 @@ class Intake(QWidget):
 
         def fetch(answers: Answers) -> DataReport:
             home, job = self._ctx.home, self._job
-            with download.connect(home, asked.path, job.raise_if_stopped) as terminal:
+            with connect(home, asked.path, job.raise_if_stopped) as terminal:
                 period, zone = (asked.start, asked.end), answers.zone_of(terminal.server)
-                return download.download(home, terminal, asked.symbol, *period, zone, job.advance)
+                return download_candles(home, terminal, asked.symbol, *period, zone, job.advance)
 
         return self._work("Connecting…", fetch, self._tell, stoppable=True)
 

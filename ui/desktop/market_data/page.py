@@ -5,9 +5,8 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from services.data.catalogue import calendar_summary
-from services.store.market import StoredSymbol, list_symbols
-from services.store.news import count_headlines
+from services.facade.context import count_headlines
+from services.facade.data import StoredSymbol, calendar_summary, list_symbols
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, Column, column, row

@@ -3,8 +3,14 @@
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cortiq.market.splits import Split
-from services.data import splits
-from services.store.market import StoredSymbol
+from services.facade.data import (
+    StoredSymbol,
+    adjust_for_split,
+    confirm_jump,
+    describe_split,
+    ratio_text,
+    unresolved_splits,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 
@@ -28,12 +34,12 @@ class SplitBanner(QWidget):
             self.setVisible(bool(found))
             if found:
                 more = f" Later jumps: {len(found) - 1}." if found[1:] else ""
-                text = splits.describe_split(symbol, found[0])
+                text = describe_split(symbol, found[0])
                 self.banner.set(f"{text} A run across it is refused.{more}")
 
         show([])
         self._ctx.call(
-            lambda: splits.unresolved_splits(self._ctx.home, symbol.name),
+            lambda: unresolved_splits(self._ctx.home, symbol.name),
             show,
             owner=self,
             latest="splits",
@@ -43,7 +49,7 @@ class SplitBanner(QWidget):
         if not self._shown:
             return
         (symbol, split), home = self._shown, self._ctx.home
-        ratio = QLineEdit(splits.ratio_text(split))
+        ratio = QLineEdit(ratio_text(split))
         text = f"Prices and volumes before {split.date} are rescaled. Earlier runs keep theirs."
         dialog = kit.Dialog(
             self,
@@ -56,7 +62,7 @@ class SplitBanner(QWidget):
         if dialog.ask():
             typed = ratio.text()
             self._ctx.call(
-                lambda: splits.adjust_for_split(home, symbol.name, split, typed),
+                lambda: adjust_for_split(home, symbol.name, split, typed),
                 self._changed,
                 busy=self,
             )
@@ -67,7 +73,7 @@ class SplitBanner(QWidget):
         (symbol, split), home = self._shown, self._ctx.home
         text = "Runs will book the jump as a profit or a loss."
         if kit.confirm(self, f"Was there no split on {split.date}?", text, "There was none"):
-            self._ctx.call(lambda: splits.confirm_jump(home, symbol.name, split), self._changed)
+            self._ctx.call(lambda: confirm_jump(home, symbol.name, split), self._changed)
 
     def _changed(self, _: object) -> None:
         self._ctx.changed.emit("market")

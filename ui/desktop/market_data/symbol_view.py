@@ -9,11 +9,19 @@ from cortiq.market.clock import DAY, iso, naive
 from cortiq.market.gaps import DayCoverage, Gap
 from cortiq.market.timeframes import Timeframe
 from cortiq.wording import counted
-from services.data import catalogue
-from services.data.exporting import export_candles
-from services.data.reports import minute_text
-from services.data.symbols import ORIGINS, SPEC_LABELS, save_spec
-from services.store.market import StoredSymbol
+from services.facade.data import (
+    ORIGINS,
+    SPEC_LABELS,
+    StoredSymbol,
+    days_in,
+    describe_longer,
+    export_candles,
+    gaps_in,
+    minute_text,
+    remove_candles,
+    save_spec,
+    stored_period,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.forms.parts import spelled
@@ -57,13 +65,13 @@ class SymbolView(QWidget):
         self.year.activated.connect(self._read_year)
 
     def show_symbol(self, symbol: StoredSymbol) -> None:
-        self._symbol, span = symbol, catalogue.span(symbol)
+        self._symbol, span = symbol, stored_period(symbol)
         count = counted(sum(month.bars for month in symbol.months), "candle")
         self.name.setText(symbol.name)
         self.summary.setText(
             f"{count}, {iso(span[0])[:10]} to {iso(span[1] - 1)[:10]}" if span else count
         )
-        self.longer.setText(f"For warm-up and context: {catalogue.describe_longer(symbol)}.")
+        self.longer.setText(f"For warm-up and context: {describe_longer(symbol)}.")
         self.longer.setVisible(bool(symbol.longer))
         self.splits.show_symbol(symbol)
         self.account.show_symbol(symbol.name)
@@ -84,14 +92,14 @@ class SymbolView(QWidget):
 
     def _read_year(self) -> None:
         home, symbol = self._ctx.home, self._symbol
-        if not (symbol and (span := catalogue.span(symbol))):
+        if not (symbol and (span := stored_period(symbol))):
             return self._show_year([], [])
         first, stop = (
             int(datetime(self.year.value() + n, 1, 1, tzinfo=UTC).timestamp()) for n in (0, 1)
         )
         period = symbol.name, max(first, span[0]), min(stop, span[1])
         return self._ctx.call(
-            lambda: (catalogue.days_in(home, *period), catalogue.gaps_in(home, *period)),
+            lambda: (days_in(home, *period), gaps_in(home, *period)),
             lambda found: self._show_year(*found),
             owner=self,
             latest="year",
@@ -126,7 +134,7 @@ class SymbolView(QWidget):
             self, f"Remove {what}?", f"{text} Earlier runs keep theirs.", "Remove", danger=True
         ):
             self._ctx.call(
-                lambda: catalogue.remove_candles(self._ctx.home, symbol.name, timeframe=timeframe),
+                lambda: remove_candles(self._ctx.home, symbol.name, timeframe=timeframe),
                 self._changed,
             )
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
 from cortiq.errors import Notice
-from services.runs.preflight.estimate import Estimate
-from services.studies.design import StudyEstimate
+from services.facade.backtests import Estimate
+from services.facade.studies import StudyEstimate
 from ui.desktop import kit
 from ui.desktop.kit import Label, column
 from ui.presenters import estimates

@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from cortiq.errors import RefusedError, refusal
 from cortiq.session.session import Session
-from services.data.local_time import local_zone
-from services.llm.budget import DEFAULT_MAX_COST
-from services.runs.preflight.request import RunRequest
-from services.runs.preflight.window import read_window
-from services.studies.design import Design
+from services.facade.backtests import RunRequest
+from services.facade.spending import DEFAULT_MAX_COST
+from services.facade.studies import Design
+from services.facade.times import local_zone, read_window
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.forms.parts import spelled

@@ -9,12 +9,19 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cortiq.errors import CortiqError, Notice
 from cortiq.session.session import Session
-from services.library.documents import SESSIONS
-from services.runs.preflight import again
-from services.runs.preflight.estimate import Estimate, estimate, preflight
-from services.runs.preflight.request import RUN_WARNINGS, RunRequest
-from services.runs.preflight.suggestions import spec_facts, usual_window
-from services.studies.design import Design, StudyEstimate, estimate_study
+from services.facade.backtests import (
+    RUN_WARNINGS,
+    Estimate,
+    RunRequest,
+    describe_repeat,
+    estimate,
+    preflight,
+    request_like,
+    spec_facts,
+    usual_window,
+)
+from services.facade.library import SESSIONS
+from services.facade.studies import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.coverage import CoveragePanel
@@ -110,14 +117,14 @@ class NewBacktestPage(QWidget):
 
     def _repeat(self, run_id: str) -> None:
         self.form.is_study.setChecked(False)
-        request = again.request_like(self._ctx.home, run_id)
+        request = request_like(self._ctx.home, run_id)
         self._repeated = run_id, request
         assert isinstance(request.session, Session)
         self._read_sessions()
         self.form.session.set_value(request.session.name)
         self.form.show_session(request.session)
         self.form.load(request)
-        self.repeating.set(again.describe(request, run_id), "accent")
+        self.repeating.set(describe_repeat(request, run_id), "accent")
         self._outdate()
 
     def _unpin(self) -> None:
@@ -153,7 +160,7 @@ class NewBacktestPage(QWidget):
             return self._refused(error)
 
         def work() -> tuple[Estimate | StudyEstimate, bool]:
-            from services.data.terminal.download import downloadable
+            from services.facade.terminal import downloadable
 
             if isinstance(asked, Design):
                 lacking = downloadable(home, session.symbol, *asked.windows[0])
@@ -174,7 +181,7 @@ class NewBacktestPage(QWidget):
         if self._repeated:
             run_id, request = self._repeated
             unlike = [str(notice) for notice in one.warnings if notice.code == "cannot_repeat"]
-            text = " ".join([again.describe(request, run_id), *unlike])
+            text = " ".join([describe_repeat(request, run_id), *unlike])
             self.repeating.set(text, "warning" if unlike else "accent")
         self.form.show_priced(not one.cap or one.cap.cost is not None)
         self.coverage.setVisible(bool(one.coverage.context))

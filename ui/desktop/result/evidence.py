@@ -6,8 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.what_if import Change, WhatIfResult
-from services.runs.verdict import evidence
-from services.runs.verdict.assessment import Assessment
+from services.facade.results import Assessment, what_if
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.luck_plot import LuckPlot
@@ -104,7 +103,7 @@ class WhatIf(QWidget):
         if change := validated(Change, self.form):
             home, run_id = self._ctx.home, self._assessed.id
             self._ctx.call(
-                lambda: evidence.what_if(home, run_id, change),
+                lambda: what_if(home, run_id, change),
                 self._show,
                 owner=self,
                 busy=self._book,

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.errors import Notice
 from cortiq.session.context import in_force
-from services.context.coverage import Coverage, Day
+from services.facade.context import Coverage, Day
 from ui.desktop import kit
 from ui.desktop.context_layers.coverage import frozen_coverage
 from ui.desktop.kit import STRETCH, Column, column, row

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
-from services.data.local_time import format_time
-from services.store.journal import read_prompt
+from services.facade.results import read_prompt
+from services.facade.times import format_time
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.from_run import save_as_case

@@ -8,10 +8,10 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from cortiq.errors import CortiqError
-from services.data.local_time import format_time, local_zone
-from services.runs.verdict.assessment import Assessment, assess
-from services.store.jobs import ACTIVE, FINISHED, RESUMABLE, WORKING
-from services.store.runs import Run, annotate
+from services.facade.jobs import ACTIVE, FINISHED, RESUMABLE, WORKING
+from services.facade.results import Assessment, assess
+from services.facade.runs import Run, annotate
+from services.facade.times import format_time, local_zone
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, column, row

@@ -1,6 +1,6 @@
 """Each model's price and training cut-off."""
 
-from services.library.models import KnownModel, ModelFacts, known_models, save_model
+from services.facade.models import KnownModel, ModelFacts, known_models, save_model
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.forms.from_models import form_of, validated

@@ -4,7 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from cortiq.wording import dollars
-from services.llm import agent_ceiling
+from services.facade.agents import Allowance, allowance, set_ceiling
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Card, Label, column, row
@@ -66,18 +66,16 @@ class SettingsPage(QWidget):
         self._read_ceiling()
 
     def _read_ceiling(self, _: object = None) -> None:
-        def show(found: agent_ceiling.Allowance) -> None:
+        def show(found: Allowance) -> None:
             self.ceiling.setText(f"{found.ceiling:g}")
             self.spent.setText(f"{dollars(found.spent)} spent, {dollars(found.left)} left")
 
-        self._ctx.call(lambda: agent_ceiling.allowance(self._ctx.home), show, owner=self)
+        self._ctx.call(lambda: allowance(self._ctx.home), show, owner=self)
 
     def _set_ceiling(self) -> None:
         if (amount := read_number(self.ceiling.text())) is None:
             return self._ctx.notify("The ceiling is a number, such as 5 or 0.50.", "warning")
-        return self._ctx.call(
-            lambda: agent_ceiling.set_ceiling(self._ctx.home, amount), self._read_ceiling
-        )
+        return self._ctx.call(lambda: set_ceiling(self._ctx.home, amount), self._read_ceiling)
 
     def _set_theme(self, mode: Mode) -> None:
         kit.theme.apply(mode)

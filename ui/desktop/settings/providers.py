@@ -3,8 +3,16 @@
 from PySide6.QtWidgets import QLineEdit
 
 from cortiq.session.provider import Provider
-from services.library.models import Endpoint, endpoints, remember_endpoint, try_connection
-from services.llm import keys
+from services.facade.models import (
+    Endpoint,
+    endpoint_name,
+    endpoints,
+    key_variable,
+    remember_endpoint,
+    remove_key,
+    set_key,
+    try_connection,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.sections import ProviderForm
@@ -27,7 +35,7 @@ class KeysCard(kit.Card):
                     lambda each: each.state,
                     tone=lambda e: "success" if e.has_key else "muted",
                 ),
-                Column("Or set this variable", lambda each: keys.variable(each.name)),
+                Column("Or set this variable", lambda each: key_variable(each.name)),
             ],
             lambda each: each.name,
             sortable=False,
@@ -59,8 +67,8 @@ class KeysCard(kit.Card):
         typed, key = self.endpoint.text(), self.key.text()
 
         def save() -> str:
-            name = keys.endpoint_name(typed)
-            keys.set_key(name, key)
+            name = endpoint_name(typed)
+            set_key(name, key)
             remember_endpoint(self._ctx.home, name)
             return f"The key for {name} is in the keyring."
 
@@ -70,8 +78,8 @@ class KeysCard(kit.Card):
         typed = self.endpoint.text()
 
         def remove() -> str:
-            name = keys.endpoint_name(typed)
-            keys.remove_key(name)
+            name = endpoint_name(typed)
+            remove_key(name)
             return f"The key for {name} was removed."
 
         self._ctx.call(remove, self._done, owner=self)

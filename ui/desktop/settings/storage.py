@@ -4,8 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from services.store import cleanup
-from services.store.home import Home
+from services.facade.storage import (
+    Home,
+    SpareReplies,
+    clear_replies,
+    folder_size,
+    free_space,
+    spare_replies,
+)
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Card, Label, column, row
@@ -20,7 +26,7 @@ class StorageCard(QWidget):
         self._ctx, self.usage = ctx, Label("", "muted", wrap=True)
         tip = "Removes the candle files and database pages that nothing uses."
         buttons = row(
-            Button("Free unused space", lambda: self._free(cleanup.free_space), tip=tip),
+            Button("Free unused space", lambda: self._free(free_space), tip=tip),
             Button("Clear stored replies…", self._look_at_replies),
             STRETCH,
         )
@@ -29,20 +35,18 @@ class StorageCard(QWidget):
 
     def reload(self) -> None:
         ctx = self._ctx
-        ctx.call(
-            lambda: describe_size(cleanup.folder_size(ctx.home)), self.usage.setText, owner=self
-        )
+        ctx.call(lambda: describe_size(folder_size(ctx.home)), self.usage.setText, owner=self)
 
     def _look_at_replies(self) -> None:
         ctx = self._ctx
-        ctx.call(lambda: cleanup.spare_replies(ctx.home), self._ask_to_clear, owner=self, busy=self)
+        ctx.call(lambda: spare_replies(ctx.home), self._ask_to_clear, owner=self, busy=self)
 
-    def _ask_to_clear(self, spare: cleanup.SpareReplies) -> None:
+    def _ask_to_clear(self, spare: SpareReplies) -> None:
         text = describe_spare(spare)
         if not spare.replies:
             self._ctx.notify(text)
         elif kit.confirm(self, "Clear stored replies?", text, "Clear them", danger=True):
-            self._free(cleanup.clear_replies)
+            self._free(clear_replies)
 
     def _free(self, work: Callable[[Home], int]) -> None:
         def done(size: int) -> None:

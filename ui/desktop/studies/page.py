@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from cortiq.wording import dollars
-from services.runs.output_limit import output_limit
-from services.store.jobs import RESUMABLE, WORKING
-from services.studies.records import Study, get_study
+from services.facade.backtests import output_limit
+from services.facade.jobs import RESUMABLE, WORKING
+from services.facade.studies import Study, get_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel

@@ -1,0 +1,20 @@
+"""Setting up a backtest: its request, its estimate, starting it and repeating an earlier one."""
+
+from typing import TYPE_CHECKING
+
+from services.facade import import_on_use
+
+if TYPE_CHECKING:
+    from services.runs.jobs import Backtests
+    from services.runs.output_limit import output_limit
+    from services.runs.preflight.again import describe as describe_repeat
+    from services.runs.preflight.again import differences as repeat_differences
+    from services.runs.preflight.again import request_like
+    from services.runs.preflight.estimate import Estimate, estimate, preflight
+    from services.runs.preflight.forecast import Forecast
+    from services.runs.preflight.plan import Plan
+    from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
+    from services.runs.preflight.suggestions import spec_facts, usual_window
+    from services.starters.sample import sample_request
+else:
+    __getattr__ = import_on_use(__file__)

@@ -1,0 +1,24 @@
+"""Sessions, playbooks and data packages: storing, editing, importing and previewing them."""
+
+from typing import TYPE_CHECKING
+
+from services.facade import import_on_use
+
+if TYPE_CHECKING:
+    from services.library.documents import (
+        DATA_PACKAGES,
+        PLAYBOOKS,
+        SESSIONS,
+        find_session,
+        version_facts,
+    )
+    from services.library.editing import delete as delete_document
+    from services.library.editing import duplicate as duplicate_document
+    from services.library.editing import import_document, save_edited, unused_name
+    from services.runs.prompt_preview import Previewed, preview_prompt
+    from services.starters.sample import install_starters
+    from services.store.documents import DocumentStore, Version
+    from services.store.toml_files import diff as toml_diff
+    from services.store.toml_files import to_toml, write_toml
+else:
+    __getattr__ = import_on_use(__file__)

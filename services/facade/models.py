@@ -1,0 +1,22 @@
+"""Language models: endpoints, keys, prices and training cut-offs."""
+
+from typing import TYPE_CHECKING
+
+from services.facade import import_on_use
+
+if TYPE_CHECKING:
+    from services.library.models import (
+        Endpoint,
+        KnownModel,
+        ModelFacts,
+        endpoints,
+        known_models,
+        remember_endpoint,
+        save_model,
+        try_connection,
+    )
+    from services.llm.keys import endpoint_name, remove_key, set_key
+    from services.llm.keys import variable as key_variable
+    from services.llm.prices import with_user_price
+else:
+    __getattr__ = import_on_use(__file__)

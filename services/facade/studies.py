@@ -1,0 +1,12 @@
+"""Designing, estimating, running and listing studies."""
+
+from typing import TYPE_CHECKING
+
+from services.facade import import_on_use
+
+if TYPE_CHECKING:
+    from services.studies.design import Design, StudyEstimate, estimate_study
+    from services.studies.records import Study, get_study, list_studies
+    from services.studies.service import Studies
+else:
+    __getattr__ = import_on_use(__file__)
