@@ -276,3 +276,26 @@ def test_generated_context_moves_from_its_writers_mask_to_the_readers(
 
 def test_the_user_is_told_the_real_prices_in_a_masked_rationale():
     assert Mask(FOREX, 10_000).real_prices("Above 1.1850, at 2 R.", 1.08) == {"1.1850": "1.08500"}
+
+
+@pytest.mark.parametrize(
+    ("points", "suits"), [(99_999, False), (100_000, True), (400_000, True), (400_001, False)]
+)
+def test_an_offset_is_kept_while_it_is_5_to_20_percent_of_the_price(points, suits):
+    assert Mask(FOREX, 20_000).suits(points) == suits
+
+
+def test_no_offset_is_no_mask():
+    assert not Mask(FOREX)
+    assert Mask(FOREX).prose("Held 1.0850.", (1.07, 1.1)) == "Held 1.0850."
+
+
+def test_prices_are_looked_for_where_the_mask_put_them():
+    assert Mask(FOREX, 50_000).real_prices("Above 1.5850.", 1.08) == {"1.5850": "1.08500"}
+    assert Mask(FOREX).prose("Held 1.5850.", (1.07, 1.1), 50_000) == "Held 1.08500."
+
+
+def test_context_that_is_masked_twice_moves_once():
+    fields = {"text": "Held 1.0850.", "price_range": (1.07, 1.1)}
+    artifact, mask = Artifact(package="Prep", effective=0, expires=1, **fields), Mask(FOREX, 10_000)
+    assert mask.artifact(mask.artifact(artifact)).text == "Held 1.18500."

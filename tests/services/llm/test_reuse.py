@@ -9,7 +9,7 @@ from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
 from services.llm.providers.answer import HaltedError
-from services.llm.reuse import prompt_was_cut
+from services.llm.reuse import StoredReplies, prompt_was_cut
 from services.store.replies import Reply, add_reply
 
 
@@ -147,3 +147,56 @@ def test_replies_with_the_limit_in_their_key_are_found(
     with home.write() as db:
         add_reply(db, Reply(key, "earlier", "Fine.", input_tokens=tokens_read, reuse="anyone"))
     assert (model.ask(prompt()).job_id == "earlier") == reused
+
+
+def test_a_reply_keyed_by_a_limit_that_the_upgrade_noted_is_found(home, prompt):
+    settings = ("openai", None, "any", 777, None, None, 0)
+    key = hashlib.sha256(f"{settings!r}{prompt().digest()}".encode()).hexdigest()
+    with home.write() as db:
+        add_reply(db, Reply(key, "earlier", "Fine.", reuse="anyone"))
+    provider = Provider(kind="openai", model="any")
+    assert StoredReplies(home, provider).find(prompt()) is None
+    home.set_setting("output limits in reply keys", [777])
+    assert StoredReplies(home, provider).find(prompt()).job_id == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("port", "text", "tokens_read", "cut"),
+    [
+        (11434, "1 2 3 4 5 " * 50, lambda tokens: 0.8 * tokens, False),
+        (11434, "1 2 3 4 5 " * 50, lambda tokens: 0.8 * tokens - 1, True),
+        (8080, "1 2 3 4 5 " * 49 + "1 2 3 4 ", lambda tokens: 100, False),
+        (8080, "1 2 3 4 5 " * 49 + "1 2 3 4 ", lambda tokens: 99, True),
+        (8080, " information" * 100, lambda tokens: 0.6 * tokens, False),
+        (8080, " information" * 100, lambda tokens: 0.6 * tokens - 1, True),
+    ],
+    ids=["at 80%", "under it", "a fifth of the letters", "fewer", "at 60%", "under that"],
+)
+def test_where_a_prompt_begins_to_count_as_cut(port, text, tokens_read, cut):
+    request = Request("", text)
+    provider = Provider(kind="openai", model="any", base_url=f"http://localhost:{port}/v1")
+    assert prompt_was_cut(provider, request, tokens_read(count_tokens(request.text))) == cut
+
+
+# A stored reply's job, ending and output limit; how the job "own" asks, with a limit of 1000; and
+# whether it gets that reply.
+LOOKUPS = {
+    "its own": ("own", "complete", 500, {}, True),
+    "its own, though fresh": ("own", "complete", 500, {"fresh": True}, True),
+    "its own, cut off at this limit": ("own", "cut_off", 1000, {}, True),
+    "its own, cut off at another": ("own", "cut_off", 4096, {}, False),
+    "another's": ("other", "complete", 500, {}, True),
+    "not another's when fresh": ("other", "complete", 500, {"fresh": True}, False),
+}
+
+
+@pytest.mark.parametrize(
+    ("job", "ending", "limit", "asked", "found"), LOOKUPS.values(), ids=LOOKUPS
+)
+def test_which_stored_reply_is_found(home, prompt, job, ending, limit, asked, found):
+    then = StoredReplies(home, Provider(kind="openai", model="any", max_output_tokens=limit))
+    key = then.key(prompt(), cut_off=True) if ending == "cut_off" else then.key(prompt())
+    with home.write() as db:
+        add_reply(db, Reply(key, job, "Fine.", ending, reuse="anyone"))
+    now = StoredReplies(home, Provider(kind="openai", model="any", max_output_tokens=1000))
+    assert bool(now.find(prompt(), "own", **asked)) == found
