@@ -63,6 +63,8 @@ def test_a_repair_survives_a_change_of_page_and_waits_to_be_accepted(
     )
     # Qt shows a widget that joins a layout only on its next turn.
     qtbot.waitUntil(panel.repair.groups["setup"].isVisible, **WAIT)
+    # New cards are shown on the next turn of the event loop.
+    qtbot.waitUntil(lambda: panel.repair.groups["setup"].isVisible(), **WAIT)
     assert [name for name, body in panel.repair.groups.items() if not body.isHidden()] == ["setup"]
     assert (SESSIONS.get(ctx.home, NAME).content, find_suite(ctx.home, NAME)) == (session, SUITE)
     user.press(panel.repair, f"Accept {group}")
