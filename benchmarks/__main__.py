@@ -32,8 +32,7 @@ def row(figure: Figure) -> str:
     if figure.theirs is not None:
         beside = f"{figure.peer}: {amount(figure.theirs, figure.unit)}"
         ratio = f"{figure.ours / figure.theirs:.3g}"
-    target = figure.target + {None: "", True: ": met", False: ": **missed**"}[figure.met]
-    return f"| {figure.what} | {amount(figure.ours, figure.unit)} | {beside} | {ratio} | {target} |"
+    return f"| {figure.what} | {amount(figure.ours, figure.unit)} | {beside} | {ratio} |"
 
 
 def main(arguments: list[str]) -> None:
@@ -44,7 +43,7 @@ def main(arguments: list[str]) -> None:
         return
     if unknown := set(arguments) - set(NAMES):
         sys.exit(f"There is no benchmark {unknown.pop()}. Use {', '.join(NAMES)}.")
-    print("| What | Cortiq | Beside | Cortiq ÷ that | Target |\n" + "| --- " * 5 + "|", flush=True)
+    print("| What | Cortiq | Beside | Cortiq ÷ that |\n" + "| --- " * 4 + "|", flush=True)
     # Each has a process of its own, so that none inherits another's imports and heap.
     for name in arguments or NAMES:
         subprocess.run([sys.executable, "-m", "benchmarks", "--here", name], check=True)

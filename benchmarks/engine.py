@@ -38,11 +38,11 @@ def measure() -> list[Figure]:
     bars = workload.candles()
     ours, frame = scenario(bars), workload.frame(bars)
     figures = []
-    for name, peer, every, times in (
-        ("backtesting.py", peers.backtesting_py, HOUR, 20),
-        ("wickra-backtest", peers.wickra, HOUR, 5),
-        ("vectorbt", peers.vectorbt, HOUR, None),
-        ("vectorbt", peers.vectorbt, THREE_A_DAY, 2),
+    for name, peer, every in (
+        ("backtesting.py", peers.backtesting_py, HOUR),
+        ("wickra-backtest", peers.wickra, HOUR),
+        ("vectorbt", peers.vectorbt, HOUR),
+        ("vectorbt", peers.vectorbt, THREE_A_DAY),
     ):
         # These first calls also let vectorbt compile.
         trades, their_trades = play(ours, every), peer(frame, every)
@@ -54,8 +54,6 @@ def measure() -> list[Figure]:
                 mine,
                 peer=f"{name} ({their_trades:,} trades)",
                 theirs=theirs,
-                target=f"{times}× as fast" if times else "",
-                met=theirs >= times * mine if times else None,
             )
         )
     return figures

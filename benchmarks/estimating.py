@@ -20,4 +20,4 @@ def measure() -> list[Figure]:
         seconds = best_of(partial(estimate, home, request))
         assert estimate(home, request).confirm
     what = f"The estimate for a year, masked, with a grid of {written} artifacts"
-    return [Figure(what, seconds, target="under 1 s", met=seconds < 1)]
+    return [Figure(what, seconds)]

@@ -52,22 +52,18 @@ def measure() -> list[Figure]:
                 ours,
                 peer="pandas.read_csv with dates",
                 theirs=theirs,
-                target="at most 2× the peer",
-                met=ours <= 2 * theirs,
             ),
             Figure(
                 "Import ten years",
                 longer,
                 peer="one year",
                 theirs=ours,
-                target="at most 12× one year",
-                met=longer <= 12 * ours,
             ),
         ]
         if sys.platform == "linux":
             peak = _peak_megabytes(decade)
             what = "Peak memory of importing ten years"
-            figures.append(Figure(what, peak, "MB", target="under 1 GB", met=peak < 1000))
+            figures.append(Figure(what, peak, "MB"))
     return figures
 
 

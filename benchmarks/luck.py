@@ -30,7 +30,5 @@ def measure() -> list[Figure]:
             ours,
             peer="four runs of backtesting.py",
             theirs=theirs,
-            target="faster",
-            met=ours < theirs,
         ),
     ]

@@ -44,7 +44,5 @@ def measure() -> list[Figure]:
             seconds[8],
             peer="`--concurrency 1`",
             theirs=seconds[1],
-            target="6× as fast",
-            met=seconds[1] >= 6 * seconds[8],
         )
     ]

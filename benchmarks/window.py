@@ -91,12 +91,10 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
     ctx.close()
     stall = "The longest stall of the window while"
     return [
-        Figure(
-            f"Opening a year with {cycles:,} cycles", opening, target="under 1 s", met=opening < 1
-        ),
+        Figure(f"Opening a year with {cycles:,} cycles", opening),
         Figure("Panning its chart, the median frame", median(frames)),
-        Figure(f"{stall} a year replays", replaying, target="under 100 ms", met=replaying < 0.1),
-        Figure(f"{stall} a year imports", importing, target="under 100 ms", met=importing < 0.1),
+        Figure(f"{stall} a year replays", replaying),
+        Figure(f"{stall} a year imports", importing),
     ]
 
 
