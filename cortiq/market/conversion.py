@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cortiq.market.candles import Candles, Floats, Ints
+from cortiq.market.candles import Floats, Ints, in_batches
 from cortiq.market.clock import DAY
+from cortiq.market.stream import Bars
 from cortiq.market.symbol import SymbolSpec
 
 # The oldest that each may be. Both outlast Easter, the longest closure.
@@ -20,7 +21,7 @@ ReferenceRates = Mapping[date, float]
 class ConvertingPair(NamedTuple):
     """The candles of the two currencies; `inverted` where the account's is their base."""
 
-    candles: Candles
+    candles: Bars
     digits: int
     inverted: bool
 
@@ -52,17 +53,26 @@ def conversion_rates(
     if not (pair or reference or stated):
         return None
     rates = np.full(len(times), stated or np.nan)
-    if reference:
-        published = _published_before(times, reference)
-        np.copyto(rates, published, where=~np.isnan(published))
-    if pair and len(pair.candles):
-        quoted = _quoted(times, pair)
-        np.copyto(rates, quoted, where=~np.isnan(quoted))
+    published = _published(reference) if reference else None
+    for first, part in in_batches(times):
+        sources = (
+            _published_before(part, *published) if published else None,
+            _quoted(part, pair) if pair else None,
+        )
+        for found in sources:
+            if found is not None:
+                np.copyto(rates[first : first + len(part)], found, where=~np.isnan(found))
     return rates
 
 
-def _quoted(times: Ints, pair: ConvertingPair) -> Floats:
-    candles = pair.candles
+def _quoted(times: Ints, pair: ConvertingPair) -> Floats | None:
+    if not len(times):
+        return None
+    candles = pair.candles[
+        pair.candles.index(times[0] - STALE_CANDLE) : pair.candles.index(times[-1] + 1)
+    ]
+    if not len(candles):
+        return None
     latest = np.maximum(candles.time.searchsorted(times, "right") - 1, 0)
     age = times - candles.time[latest]
     # Of the same minute's candle only the open is known yet.
@@ -71,11 +81,14 @@ def _quoted(times: Ints, pair: ConvertingPair) -> Floats:
     return np.where((age >= 0) & (age <= STALE_CANDLE), rate, np.nan)
 
 
-def _published_before(times: Ints, reference: ReferenceRates) -> Floats:
+def _published(reference: ReferenceRates) -> tuple[Ints, Floats]:
     """A rate comes out in the afternoon, so it counts from the next UTC midnight."""
     days = sorted(reference)
     valid_from = np.array([(day - date(1970, 1, 1)).days + 1 for day in days]) * DAY
+    return valid_from, np.array([reference[day] for day in days])
+
+
+def _published_before(times: Ints, valid_from: Ints, rates: Floats) -> Floats:
     latest = np.maximum(valid_from.searchsorted(times, "right") - 1, 0)
     age = times - valid_from[latest]
-    rate = np.array([reference[day] for day in days])[latest]
-    return np.where((age >= 0) & (age < STALE_REFERENCE), rate, np.nan)
+    return np.where((age >= 0) & (age < STALE_REFERENCE), rates[latest], np.nan)

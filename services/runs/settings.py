@@ -18,7 +18,7 @@ from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.store.candle_files import MonthFile, read_months, stream_months
+from services.store.candle_files import MonthFile, stream_months
 from services.store.home import Home
 from services.store.market import load_longer
 from services.store.runs import get_part, run_in
@@ -87,7 +87,7 @@ def load_scenario(home: Home, settings: RunSettings) -> Scenario:
     if settings.fills_missing_spreads:
         bars = with_missing_spreads_filled(bars, settings.spec)
     if frozen := settings.conversion:
-        candles = read_months(home, frozen.months, frozen.digits, compact=True)
+        candles = stream_months(home, frozen.months, frozen.digits)
         pair = ConvertingPair(candles, frozen.digits, frozen.inverted)
     stated = settings.session.account.stated_rate(settings.spec)
     rates = conversion_rates(bars.time, pair, settings.reference_rates, stated)

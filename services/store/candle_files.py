@@ -17,8 +17,10 @@ from cortiq.market.candles import COLUMNS, PRICES, Candles
 from cortiq.market.stream import CandleStream
 from services.store.home import Home, StoreError
 
-# A year and its warm-up, at about 2 MB a month.
-MONTHS_KEPT = 15
+# A year and its warm-up stay in memory, at about 2 MB a month. Of more, only the latest few do.
+MONTHS_HELD_WHOLE, MONTHS_KEPT = 15, 4
+# Arrow's own allocator and threads would keep what is freed from the rest of the program.
+_POOL, _READING = pa.system_memory_pool(), pa.ipc.IpcReadOptions(use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,7 @@ def write_month(home: Home, month: str, candles: Candles, digits: int) -> MonthF
     """Store the file. Nothing refers to it until the catalogue does."""
     digest = content_digest(candles, digits)
     path = home.folder / "candles" / f"{digest}.arrow"
-    arrays = [
-        pa.Array.from_buffers(
-            pa.from_numpy_dtype(column.dtype),
-            len(column),
-            [None, pa.py_buffer(np.ascontiguousarray(column))],
-        )
-        for column in candles.columns().values()
-    ]
-    batch = pa.RecordBatch.from_arrays(arrays, list(COLUMNS), metadata={"digits": str(digits)})
+    batch = pa.record_batch(candles.columns(), metadata={"digits": str(digits)})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(
         sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
@@ -88,15 +82,10 @@ def read_month(home: Home, file: MonthFile, digits: int, verify: bool = True) ->
     """A month's candles, in points at `digits`."""
     path = home.folder / "candles" / f"{file.digest}.arrow"
     try:
-        reader = pa.ipc.open_file(path.read_bytes())
+        reader = pa.ipc.open_file(path.read_bytes(), options=_READING, memory_pool=_POOL)
         stored_digits = int(reader.schema.metadata[b"digits"])
         batch = reader.get_batch(0)
-        candles = Candles.of(
-            **{
-                name: np.frombuffer(batch.column(name).buffers()[1], kind, batch.num_rows)
-                for name, kind in COLUMNS.items()
-            }
-        )
+        candles = Candles.of(**{name: batch[name].to_numpy() for name in COLUMNS})
         intact = not verify or content_digest(candles, stored_digits) == file.digest
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
         intact = False
@@ -128,14 +117,12 @@ def read_months(
     return joined
 
 
-def stream_months(
-    home: Home, files: Sequence[MonthFile], digits: int, months_kept: int = MONTHS_KEPT
-) -> CandleStream:
+def stream_months(home: Home, files: Sequence[MonthFile], digits: int) -> CandleStream:
     """Each file is verified now, and read again whenever it is no longer among the latest used."""
     firsts = [0, *accumulate(file.bars for file in files)]
     times, verified = np.empty(firsts[-1], np.int64), set[int]()
 
-    @lru_cache(maxsize=months_kept)
+    @lru_cache(maxsize=len(files) if len(files) <= MONTHS_HELD_WHOLE else MONTHS_KEPT)
     def month(number: int) -> Candles:
         candles = read_month(home, files[number], digits, verify=number not in verified)
         verified.add(number)
