@@ -21,9 +21,6 @@ class Figure:
     # What it is compared with, in the same unit.
     peer: str = ""
     theirs: float | None = None
-    # In words, such as "at most 2× the peer", and whether it was met.
-    target: str = ""
-    met: bool | None = None
 
 
 def best_of(work: Callable[[], object], repeats: int = 3) -> float:

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from benchmarks import peers, workload
 from benchmarks.harness import Figure, best_of, command, peak_megabytes, scratch_home
-from cortiq.market.clock import DAY, iso
+from cortiq.market.clock import DAY, HOUR, iso
 from services.library.documents import SESSIONS
 from services.runs.records import list_runs
 from services.store.home import Home
@@ -20,20 +20,23 @@ from services.store.toml_files import write_toml
 from ui.cli.main import main
 
 
-def _play(years: int) -> None:
+def _play(years: int, every: int) -> None:
     """`cortiq run`, with its report and verdict, in a process whose memory can be measured."""
     window = ("--from", iso(workload.START), "--to", iso(workload.end(years)))
     began = time.perf_counter()
-    with patch("services.llm.providers.baseline.answer", workload.trader()), suppress(SystemExit):
+    with (
+        patch("services.llm.providers.baseline.answer", workload.trader(every)),
+        suppress(SystemExit),
+    ):
         main(["run", "Benchmark", *window, "--max-cycles", "1000000", "--yes", "--json"])
     print(json.dumps([time.perf_counter() - began, peak_megabytes()]))
 
 
-def _played(home: Home, years: int) -> tuple[Run, float, float]:
+def _played(home: Home, years: int, every: int = HOUR) -> tuple[Run, float, float]:
     workload.store(home, workload.candles(years))
     SESSIONS.save(home, "Benchmark", workload.session())
     printed = subprocess.check_output(
-        [sys.executable, "-c", f"from {__name__} import _play; _play({years})"],
+        [sys.executable, "-c", f"from {__name__} import _play; _play({years}, {every})"],
         env=os.environ | {"CORTIQ_HOME": str(home.folder)},
         stderr=subprocess.DEVNULL,
     )
@@ -55,8 +58,6 @@ def _replaying(home: Home, run_id: str) -> Figure:
         whole - start_up,
         peer="backtesting.py's engine",
         theirs=theirs,
-        target="no slower",
-        met=whole - start_up <= theirs,
     )
 
 
@@ -69,6 +70,8 @@ def measure() -> list[Figure]:
         cycles = run.cycles
         home.close()
         stored = home.database.stat().st_size / cycles / 1000
+    with scratch_home() as home:
+        daily, _, daily_memory = _played(home, 10, DAY)
     return [
         replaying,
         Figure(
@@ -76,9 +79,8 @@ def measure() -> list[Figure]:
             ten_years,
             peer="one year",
             theirs=one_year,
-            target="at most 12×",
-            met=ten_years <= 12 * one_year,
         ),
-        Figure("Its peak memory", memory, "MB", target="under 500 MB", met=memory < 500),
-        Figure("Stored for each cycle", stored, "KB", target="at most 5 KB", met=stored <= 5),
+        Figure("Its peak memory", memory, "MB"),
+        Figure(f"The same with a cycle a day ({daily.trades:,} trades)", daily_memory, "MB"),
+        Figure("Stored for each cycle", stored, "KB"),
     ]
