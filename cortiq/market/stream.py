@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from cortiq.market.candles import Candles, Ints
 
-_PIECE_BARS = 100_000
+_PIECE_BARS = 30_000
 
 
 class CandleStream:
@@ -38,7 +38,7 @@ Bars = Candles | CandleStream
 
 
 def pieces(bars: Bars) -> Iterator[Candles]:
-    """All of the bars, a few months at a time."""
+    """All of the bars, about a month at a time."""
     return (bars[first : first + _PIECE_BARS] for first in range(0, len(bars), _PIECE_BARS))
 
 

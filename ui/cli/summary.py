@@ -1,5 +1,6 @@
 """A run's report in the terminal."""
 
+import gc
 import sys
 from contextlib import suppress
 from itertools import zip_longest
@@ -25,6 +26,8 @@ _MARKS: dict[Standing, tuple[str, str]] = {
 
 
 def print_run(home: Home, run_id: str, as_json: bool) -> None:
+    # The replay that has just ended holds its candles until its reference cycles are swept.
+    gc.collect()
     # First, so that a long run's candles and its rows are not in memory together.
     with suppress(CortiqError):
         measured(home, run_id)
