@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from cortiq.market.candles import COLUMNS, PRICES, Candles, Ints
-from services.data.files.cells import Column, column_from
+from services.data.files.cells import Column
 from services.store.candle_files import read_month
 from services.store.home import Home
 from services.store.market import get_symbol
@@ -28,16 +28,16 @@ def export_candles(home: Home, name: str, path: Path) -> int:
 
 
 def _as_text(candles: Candles, digits: int) -> pa.Table:
-    times = column_from(candles.time).view(pa.timestamp("s")).cast(pa.string())
+    times = pa.array(candles.time).view(pa.timestamp("s")).cast(pa.string())
     columns = [
         pc.binary_replace_slice(pc.binary_replace_slice(times, 10, 11, "T"), 19, 19, "Z"),
         *(_decimals(getattr(candles, name), digits) for name in PRICES),
-        column_from(candles.volume),
-        column_from(candles.spread),
+        pa.array(candles.volume),
+        pa.array(candles.spread),
     ]
     return pa.Table.from_arrays(columns, list(COLUMNS))
 
 
 def _decimals(points: Ints, digits: int) -> Column:
-    text = pc.ascii_lpad(column_from(points).cast(pa.string()), digits + 1, "0")
+    text = pc.ascii_lpad(pa.array(points).cast(pa.string()), digits + 1, "0")
     return pc.binary_replace_slice(text, -digits, -digits, ".") if digits else text

@@ -1,12 +1,7 @@
-"""Columns of text as arrays and numbers.
-
-Arrow's own conversions to and from NumPy import pandas, which takes longer than reading a
-year of candles, so these go through the buffers.
-"""
+"""Columns of text as arrays and numbers."""
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,31 +19,11 @@ _GROUPING = "[ '’\u00a0\u202f{mark}]"
 
 
 def column_of(texts: Sequence[str]) -> Column:
-    encoded = [text.encode() for text in texts]
-    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
-    return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
-
-
-def values(column: Column, kind: Any) -> NDArray[Any]:
-    """The values of a column of fixed width, whatever lies under its nulls."""
-    if not len(column):
-        return np.empty(0, kind)
-    return np.frombuffer(column.buffers()[1], kind, column.offset + len(column))[column.offset :]
+    return pa.array(texts, pa.string())
 
 
 def flags(column: Column) -> Flags:
-    return values(column.cast(pa.uint8()), np.bool_)
-
-
-def column_from(numbers: NDArray[Any]) -> Column:
-    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
-
-
-def chosen(column: Column, rows: NDArray[Any]) -> Column:
-    return column.take(column_from(rows))
+    return np.asarray(column, bool)
 
 
 def is_blank(column: Column) -> Flags:
@@ -77,7 +52,7 @@ def read_numbers(column: Column, decimal_comma: bool = False) -> Floats:
     if decimal_comma:
         plain = pc.replace_substring(pc.replace_substring(column, ".", "_"), ",", ".")
     try:
-        numbers = values(plain.cast(pa.float64()), np.float64)
+        numbers = np.asarray(plain.cast(pa.float64()))
     except pa.ArrowInvalid:
         numbers = _read_untidy(pc.utf8_trim_whitespace(plain), "_" if decimal_comma else ",")
     return np.where(np.isfinite(numbers), numbers, np.nan)
@@ -88,9 +63,9 @@ def _read_untidy(column: Column, mark: str) -> Floats:
     whole = rf"(\d+|\d{{1,3}}({grouping}\d{{3}})+)"
     pattern = rf"^[+-]?({whole}(\.\d*)?|\.\d+)([eE][+-]?\d{{1,3}})?$"
     readable = np.flatnonzero(flags(pc.match_substring_regex(column, pattern)))
-    bare = pc.replace_substring_regex(chosen(column, readable), grouping, "")
+    bare = pc.replace_substring_regex(column.take(readable), grouping, "")
     numbers = np.full(len(column), np.nan)
-    numbers[readable] = values(bare.cast(pa.float64()), np.float64)
+    numbers[readable] = bare.cast(pa.float64())
     return numbers
 
 
@@ -109,7 +84,5 @@ def without_float32_noise(prices: dict[str, Floats]) -> dict[str, Floats]:
     if exact or not all(map(is_narrow, prices.values())):
         return prices
     # As text, a 32-bit number is the shortest decimal that it stands for.
-    texts = {
-        name: column_from(p.astype(np.float32)).cast(pa.string()) for name, p in prices.items()
-    }
+    texts = {name: pa.array(p.astype(np.float32)).cast(pa.string()) for name, p in prices.items()}
     return {name: read_numbers(text) for name, text in texts.items()}

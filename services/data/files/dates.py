@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, HOUR, MINUTE
-from services.data.files.cells import Column, Flags, chosen, read_numbers, values
+from services.data.files.cells import Column, Flags, read_numbers
 from services.data.local_time import FIRST_YEAR, LAST_YEAR
 
 DateOrder = Literal["day-first", "month-first"]
@@ -77,7 +77,7 @@ def read_times(column: Column, order: DateOrder = "day-first") -> Times:
         number = any(kind.fullmatch(shape) for kind in (_NUMBER, _SCIENTIFIC, _GROUPED))
         if not (fields or number):
             continue
-        cells = column if len(rows) == count else chosen(column, rows)
+        cells = column if len(rows) == count else column.take(rows)
         where = slice(None) if len(rows) == count else rows
         if number:
             times.millis[where], times.unix[where] = _read_counts(cells, shape)
@@ -115,7 +115,7 @@ def _by_shape(column: Column) -> Iterator[tuple[bytes, Ints]]:
     text = _bytes(column).tobytes().translate(_SHAPE)
     buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(text)]
     shapes = pa.Array.from_buffers(pa.binary(), len(column), buffers).dictionary_encode()
-    kinds = values(shapes.indices, np.int32)
+    kinds = shapes.indices.to_numpy()
     groups = np.split(kinds.argsort(kind="stable"), np.bincount(kinds).cumsum()[:-1])
     yield from zip(shapes.dictionary.to_pylist(), groups, strict=True)
 

@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 
 from cortiq.errors import RefusedError, refusal
-from services.data.files.cells import column_from, column_of
 
 # A file's batches, each with the share of the file that is done after it.
 Batches = Iterator[tuple[Any, float]]
@@ -165,6 +164,6 @@ def _hst(stream: IO[bytes]) -> Batches:
     bars = np.frombuffer(content, bar, offset=_HST_HEADER.size)
     for start in range(0, len(bars), _BATCH_ROWS):
         part = bars[start : start + _BATCH_ROWS]
-        columns = {name: column_from(part[name]) for name in bar.names or ()}
-        columns["symbol"] = pa.repeat(column_of([symbol])[0], len(part))
+        columns = {name: pa.array(part[name]) for name in bar.names or ()}
+        columns["symbol"] = pa.repeat(symbol, len(part))
         yield pa.record_batch(columns), (start + len(part)) / len(bars)

@@ -21,7 +21,7 @@ import pyarrow.csv
 
 from cortiq.errors import refusal
 from cortiq.market.candles import PRICES, Ints
-from services.data.files.cells import Column, chosen, column_of, flags
+from services.data.files.cells import Column, column_of, flags
 from services.data.files.formats import (
     Batches,
     batch_reader,
@@ -54,7 +54,7 @@ class Block:
         return len(self.lines)
 
     def __getitem__(self, rows: Ints) -> "Block":
-        cells = {index: chosen(column, rows) for index, column in self.cells.items()}
+        cells = {index: column.take(rows) for index, column in self.cells.items()}
         return Block(self.lines[rows], self.widths[rows], cells, self.progress)
 
     def quote(self, column: int, row: int) -> str:
@@ -107,7 +107,7 @@ class Table:
             idle = np.arange(len(block))
             for index, column in block.cells.items():
                 cells = pc.utf8_trim_whitespace(
-                    column if len(idle) == len(block) else chosen(column, idle)
+                    column if len(idle) == len(block) else column.take(idle)
                 )
                 heading = self.header[index].strip() if index < len(self.header) else ""
                 idle = idle[flags(pc.is_in(cells, value_set=column_of(["", heading])))]
@@ -320,10 +320,10 @@ def _as_text(column: Column) -> Column:
     if pa.types.is_timestamp(column.type) and column.type.tz:
         # The values are in UTC whatever the zone, and Windows has no zone database for Arrow.
         naive = column.view(pa.timestamp(column.type.unit)).cast(pa.string())
-        text = pc.binary_join_element_wise(naive, *column_of(["Z", ""]))
+        text = pc.binary_join_element_wise(naive, "Z", "")
     else:
         text = column.cast(pa.string())
-    return pc.coalesce(text, column_of([""])[0])
+    return pc.coalesce(text, "")
 
 
 def _find_separator(head: list[str]) -> str:

@@ -56,7 +56,7 @@ class TimeColumn:
         date, time = (block.cells[column] for column in self.columns)
         if self._packed_digits:
             time = pc.utf8_lpad(pc.utf8_trim_whitespace(time), self._packed_digits, "0")
-        return pc.binary_join_element_wise(date, time, column_of([" "])[0])
+        return pc.binary_join_element_wise(date, time, " ")
 
     def _find(self) -> tuple[int, ...]:
         table, roles = self._table, self._table.roles
