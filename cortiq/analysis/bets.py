@@ -10,7 +10,7 @@ from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
 from cortiq.trading.feed import PriceFeed
 from cortiq.trading.management import Management
-from cortiq.trading.orders import LONG, Action
+from cortiq.trading.orders import LONG
 from cortiq.trading.positions import Event, Trade
 
 # How many times its stake after a win a trader must stake after a loss to count as chasing losses.
@@ -49,17 +49,12 @@ class Bet(NamedTuple):
     # Its managed rules, and the entry that their prices belong to.
     managed: tuple[Management, Entry] | None = None
     ended_by_condition: bool = False
+    # For a stop order that filled within its bar: the points from the opening quote to the fill.
+    past_open: int = 0
 
     @property
     def steps(self) -> int:
         return sum(part.steps for part in self.parts)
-
-
-class _Act(NamedTuple):
-    """What the trader did to an order, and when."""
-
-    time: int
-    action: Action
 
 
 def bets_of(replay: Replay) -> list[Bet]:
@@ -75,46 +70,28 @@ def bets_of(replay: Replay) -> list[Bet]:
             event.order in widest and event.side * (event.sl - widest[event.order]) < 0
         ):
             widest[event.order] = event.sl
-    by_hand = defaultdict(list)
-    for cycle in replay.cycles:
-        for result in cycle.results:
-            by_hand[result.order].append(_Act(cycle.time, result.action))
     return [
-        _bet(
-            replay.symbols[fill.symbol].held.feed,
-            fill,
-            closes[order],
-            widest.get(order),
-            by_hand[order],
-        )
+        _bet(replay.symbols[fill.symbol].held.feed, fill, closes[order], widest.get(order))
         for order, fill in fills.items()
         if order in closes
     ]
 
 
-def _bet(
-    feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | None, acts: list[_Act]
-) -> Bet:
+def _bet(feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | None) -> Bet:
     def distance(level: int | None, way: int) -> int | None:
         return None if level is None else way * fill.side * (level - fill.price)
 
     def chosen(trade: Trade) -> bool:
-        match trade.reason:
-            case "SL":
-                return trade.sl != widest_sl and any(act.action.sl == trade.sl for act in acts)
-            case "TP":
-                return trade is trades[-1] and trade.tp != fill.tp
-            case "CLOSE":
-                return any(
-                    (act.time, act.action.type) == (trade.close_time, "CLOSE") for act in acts
-                )
-        return trade.reason == "STOP_OUT"
+        moved = {"SL": trade.sl != widest_sl, "TP": trade.tp != fill.tp}
+        return not trade.rule and moved.get(trade.reason, trade.reason in ("CLOSE", "STOP_OUT"))
 
     bar = feed.index(fill.time)
     parts = [Part(t.steps, feed.index(t.held_until) - bar, chosen(t)) for t in trades]
     stop, widest = distance(fill.sl, -1), distance(widest_sl, -1)
     last, rules = trades[-1], trades[-1].fill.management
     bid = fill.price - last.fill.spread if fill.side == LONG else fill.price
+    feed.seek(bar)
+    by_stop = fill.note == "STOP" and not last.fill.at_open
     return Bet(
         bar=bar,
         side=fill.side,
@@ -126,9 +103,10 @@ def _bet(
         widened=widest / stop if widest and stop and stop > 0 else 1.0,
         stopped=last.reason == "SL" and last.sl == widest_sl,
         at_risk=max(widest or 0, 0) * sum(t.gross / t.points for t in trades if t.points),
-        closed_at=last.points if last.reason == "CLOSE" and parts[-1].chosen else None,
+        closed_at=last.points if last.reason == "CLOSE" and not last.rule else None,
         managed=(rules, Entry(fill.side, fill.price, bid)) if rules else None,
-        ended_by_condition=last.reason == "CLOSE" and not parts[-1].chosen,
+        past_open=fill.side * (bid - feed.open) if by_stop else 0,
+        ended_by_condition=last.rule == "EXIT_WHEN",
     )
 
 

@@ -12,7 +12,7 @@ from cortiq.analysis.copied_rules import Entry, copied
 from cortiq.analysis.what_if import as_played
 from cortiq.engine.days import trading_days
 from cortiq.engine.replay import Replay
-from cortiq.market.candles import Floats, Ints, in_batches
+from cortiq.market.candles import Floats, Ints, first_true, in_batches
 from cortiq.market.clock import DAY, HOUR, MINUTE
 from cortiq.market.conditions import Condition
 from cortiq.market.gaps import Flags
@@ -31,6 +31,8 @@ _DEEP_POCKETS = 10.0**12
 _NO_RULES = Risk(risk_per_trade_pct=100, allow_no_stop_loss=True)
 # A trader whose CLOSEs are gains this often goes by the gain, and not by the clock.
 _SNATCHING = 0.8
+# How long the copy of a stop order waits for its fill, before it enters at market.
+_STOP_ORDER_BARS = 60
 
 
 def random_entry_results(
@@ -157,6 +159,7 @@ class _Booker:
         self._simulator = Simulator([free], stop_outs=False)
         (self._engine,) = self._simulator.engines
         self._feed, self._snatching = self._engine.feed, snatching
+        self._bars = scenario.bars
         self._spec, self._slippage = scenario.spec, session.costs.slippage_points
         days = trading_days(scenario) if session.ends_days_flat else []
         self._stops = [*(day.stop for day in days), self._feed.end]
@@ -166,8 +169,11 @@ class _Booker:
         simulator, portfolio, times = self._simulator, self._simulator.portfolio, self._feed.times
         before, left = portfolio.balance, bet.steps
         stop = self._stops[bisect_right(self._stops, bar)]
+        away = max(bet.past_open - self._slippage, 0)
+        if away:
+            bar, away = self._stop_order_fill(side, away, bar, min(bar + _STOP_ORDER_BARS, stop))
         simulator.start_over_at(times[bar])
-        action = self._entry(bet, side, bar)
+        action = self._entry(bet, side, bar, away)
         if (rules := action.management) and (met := self._met_already(rules, bar)):
             # The trader would not have entered against its own exit. Leaving at once would make
             # random traders swing less than the run, so this one stays as long as the bet did.
@@ -191,6 +197,17 @@ class _Booker:
             return 0
         return portfolio.balance - before + self._correction(bet, bar, entry.price)
 
+    def _stop_order_fill(self, side: int, away: int, first: int, stop: int) -> tuple[int, int]:
+        """The bar that fills a stop order which is put so far `away` from each open, and that
+        distance, or else the last bar and 0.
+
+        Such an order gets its level though the price jumps past it. That gain is no skill, so
+        random traders get it too.
+        """
+        bars = self._bars[first : stop - 1]
+        moves = bars.high - bars.open if side == LONG else bars.open - bars.low
+        return (first + hit, away) if (hit := first_true(moves >= away)) >= 0 else (stop - 1, 0)
+
     def _met_already(self, rules: Management, bar: int) -> list[Condition]:
         holding = self._engine.held.readings.holding
         return [each for each in rules.exit_when if holding(each, bar, bar + 1)[0]]
@@ -213,9 +230,11 @@ class _Booker:
             money += beyond * last.steps * point_value(feed.bar, quote)
         return 100 * money
 
-    def _entry(self, bet: Bet, side: int, bar: int) -> Action:
+    def _entry(self, bet: Bet, side: int, bar: int, away: int) -> Action:
+        """At market, or else by a stop order so many points `away` from the open."""
         self._feed.seek(bar)
-        bid, ask = self._feed.open, self._feed.open + self._feed.spread
+        bid = self._feed.open + side * away
+        ask = bid + self._feed.spread
         enters, exits = (ask, bid) if side == LONG else (bid, ask)
         fill = enters + (0 if bet.by_limit else side * self._slippage)
         # Where the spread is wider than it was for the bet, a level moves out to be accepted.
@@ -231,8 +250,8 @@ class _Booker:
             rules = rules if sl > 0 else rules._replace(break_even_at_r=None)
         return Action(
             "BUY" if side == LONG else "SELL",
-            "MARKET",
-            None,
+            "STOP" if away else "MARKET",
+            enters if away else None,
             sl if sl > 0 else None,
             tp if tp > 0 else None,
             self._spec.lots(bet.steps),

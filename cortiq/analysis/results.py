@@ -76,6 +76,8 @@ def _event_rows(replay: Replay) -> Iterator[EventRow]:
                 "sl": _price(spec, event.sl),
                 "tp": _price(spec, event.tp),
                 "note": event.note,
+                "targets": [spec.price(target.price) for target in event.targets],
+                "oco": event.oco,
             }
         )
 
@@ -163,6 +165,7 @@ def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
         "open_cycle": trade.fill.cycle,
         "close_cycle": trade.close_cycle,
         "playbook": trade.fill.playbook,
+        "exit_rule": trade.rule,
     }
 
 

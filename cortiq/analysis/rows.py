@@ -12,7 +12,7 @@ from cortiq.market.timeframes import Timeframe
 from cortiq.prompt.decision import CycleOutcome
 from cortiq.records import Record
 from cortiq.trading.orders import ActionType, EntryType
-from cortiq.trading.positions import EventKind, ExitReason
+from cortiq.trading.positions import EventKind, ExitReason, ExitRule
 
 # Seconds in Python, ISO 8601 in JSON.
 Time = Annotated[
@@ -54,6 +54,8 @@ class TradeRow(Record):
     close_cycle: int
     # As the entry named it.
     playbook: str | None = None
+    # The managed rule that the exit came from.
+    exit_rule: ExitRule | None = None
 
 
 class TargetRow(Record):
@@ -134,6 +136,10 @@ class EventRow(Record):
     sl: float | None
     tp: float | None
     note: str
+    # The prices of those that are left.
+    targets: tuple[float, ...] = ()
+    # The group of an order that was placed.
+    oco: str | None = None
 
 
 class EquityPoints(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from cortiq.analysis.contamination import unmaskable
 from cortiq.api.inputs import MarketData, SymbolData
@@ -33,7 +34,6 @@ def scenario_of(
     bars: Bars = with_missing_spreads_filled(recorded, spec) if fills_spreads else recorded
     scenario = Scenario(session, for_account(spec, account.currency), bars, *window, capital)
     preflight.check_covered(scenario, (candles.time.item(0), candles.time.item(-1)))
-    earlier = candles[: candles.index(bars.time.item(0))]
     first_open = candles.open.item(candles.index(scenario.start))
     scenario = replace(
         scenario,
@@ -45,7 +45,7 @@ def scenario_of(
         ),
         # Nothing is known of what a function remembers, so `auto` masks too.
         mask_offset=0 if session.blind == "off" else Mask.for_price(spec, first_open).offset,
-        earlier_bars=lambda count: earlier[max(len(earlier) - count, 0) :],
+        earlier_bars=partial(candles.last_before, bars.time.item(0)),
     )
     preflight.check_convertible(scenario)
     gaps = find_gaps(candles.time, *window)

@@ -17,7 +17,7 @@ from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.decision import Decision
 from cortiq.prompt.view import View
 from cortiq.session.scenario import Scenario
-from cortiq.trading.management import Management, Target
+from cortiq.trading.management import Management
 from cortiq.trading.orders import SIDE_NAMES, Order
 from cortiq.trading.positions import Position
 
@@ -78,13 +78,13 @@ def _rows(
 
 def _conditions(decision: Decision, orders: list[Position | Order]) -> list[Condition]:
     """Those that the later candles will be held against."""
-    rules = [*(action.management for action in decision.actions), *map(_management, orders)]
+    rules = [*(action.management for action in decision.actions), *(o.management for o in orders)]
     return [*decision.trigger.when, *chain(*(each.exit_when for each in rules if each))]
 
 
 def _held(order: Position | Order, view: View, spec: SymbolSpec) -> dict[str, Any]:
-    rules = _management(order) or Management()
-    levels, targets = {"price": order.price, "sl": order.sl, "tp": order.tp}, rules.targets
+    rules = order.management or Management()
+    levels = {"price": order.price, "sl": order.sl, "tp": order.tp}
     fields: dict[str, Any] = {
         "side": SIDE_NAMES[order.side],
         "lots": spec.lots(order.steps),
@@ -104,17 +104,14 @@ def _held(order: Position | Order, view: View, spec: SymbolSpec) -> dict[str, An
     else:
         fields["playbook"] = order.fill.playbook
         levels["best"] = order.stops.best if order.stops else None
-        targets = tuple(Target(w.level, w.fraction) for w in order.take_profits if w.fraction)
         if order.fill.steps != order.steps:
             fields["first_lots"] = spec.lots(order.fill.steps)
         if order.risk is not None:
             levels["first_sl"] = order.price - order.side * order.risk
-    fields["targets"] = [{"price": at - view.bid, "fraction": share} for at, share in targets]
+    fields["targets"] = [
+        {"price": t.price - view.bid, "fraction": t.fraction} for t in order.targets
+    ]
     return fields | {name: at - view.bid for name, at in levels.items() if at is not None}
-
-
-def _management(held: Position | Order) -> Management | None:
-    return held.management if isinstance(held, Order) else held.fill.management
 
 
 def _since(held: Position | Order) -> int:

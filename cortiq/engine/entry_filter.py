@@ -14,13 +14,14 @@ def first_allowed(held: Holdings, first: int, stop: int) -> int:
     # Mostly the cycle that is due can go ahead, so its bar is tried alone.
     end = first + 1
     while first < stop:
-        if (hit := first_true(_allowed(held, first, end))) >= 0:
+        if (hit := first_true(filter_holds(held, first, end))) >= 0:
             return first + hit
         first, end = end, min(end + _BARS_AT_ONCE, stop)
     return stop
 
 
-def _allowed(held: Holdings, first: int, stop: int) -> Flags:
+def filter_holds(held: Holdings, first: int, stop: int) -> Flags:
+    """For each bar from `first` up to `stop`."""
     session, feed = held.scenario.session, held.feed
     allowed = ~held.news_blackout.covers(held.scenario.bars.time[first:stop])
     if conditions := session.filter_conditions:

@@ -71,6 +71,9 @@ class Candles:
     def between(self, start: int, end: int, warm_up_bars: int = 0) -> "Candles":
         return self[max(self.index(start) - warm_up_bars, 0) : self.index(end)]
 
+    def last_before(self, time: int, count: int) -> "Candles":
+        return self.between(time, time, count)
+
     def shifted(self, points: int) -> "Candles":
         return Candles(**self.columns() | {name: getattr(self, name) + points for name in PRICES})
 

@@ -16,7 +16,7 @@ from cortiq.prompt.request import Mark, Request
 from cortiq.prompt.view import OpenPosition, Today, View
 from cortiq.session.session import Session
 from cortiq.trading.challenge import ChallengeProgress
-from cortiq.trading.management import Management, Target
+from cortiq.trading.management import Management
 from cortiq.trading.orders import LONG, SIDE_NAMES, Order
 from cortiq.trading.positions import Event, Position, Trade
 
@@ -25,6 +25,9 @@ TODAYS_TRADES_SHOWN = 10
 _CLOSINGS = {
     "SL": "hit its SL",
     "TP": "hit its TP",
+    "PARTIAL": "was partly closed",
+    "TARGET": "reached a target and was partly closed",
+    "EXIT_WHEN": "met its exitWhen and was closed",
     "STOP_OUT": "was stopped out for lack of margin",
 }
 
@@ -184,8 +187,8 @@ class PromptBuilder:
             case "filled":
                 return f"filled at {self._text.price(event.price)}."
             case "closed":
-                closing = "was partly closed" if event.note == "PARTIAL" else "was closed"
-                return f"{_CLOSINGS.get(event.note, closing)} at {self._text.price(event.price)}."
+                closing = _CLOSINGS.get(event.note, "was closed")
+                return f"{closing} at {self._text.price(event.price)}."
             case "expired":
                 return "expired."
             case "cancelled" | "rejected" if event.note:
@@ -222,12 +225,7 @@ def _challenge(progress: ChallengeProgress) -> str:
 
 def _management(held: Order | Position) -> Management | None:
     """Without the targets that have been taken."""
-    if isinstance(held, Order):
-        return held.management
-    targets = tuple(
-        Target(each.level, each.fraction) for each in held.take_profits if each.fraction
-    )
-    return held.fill.management and held.fill.management._replace(targets=targets)
+    return held.management and held.management._replace(targets=held.targets)
 
 
 def _marks(view: View) -> Iterator[Mark]:

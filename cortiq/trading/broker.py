@@ -206,6 +206,7 @@ class Broker:
             bid = self._feed.open
             self._check_levels(moved.side, action.sl, action.tp, bid, bid + self._feed.spread)
             self._check_wider(action, moved, self._loss_at(sl, moved, moved.steps))
+            moved.stop_rule = moved.stop_rule if sl == moved.sl else None
             moved.set_levels(sl, tp)
         else:
             draft = replace(moved, sl=sl, tp=tp)

@@ -1,10 +1,12 @@
 """What an entry asks the broker to do by itself once it has filled."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cortiq.market.conditions import Condition
 from cortiq.market.symbol import EPSILON
+
+StopRule = Literal["BREAK_EVEN", "TRAIL"]
 
 
 class Target(NamedTuple):
@@ -45,11 +47,11 @@ class StopManager:
         """As a plain price, in points."""
         return None if self._best is None else self._side * self._best
 
-    def tighter_stop(self, sl: int | None) -> tuple[int, str] | None:
+    def tighter_stop(self, sl: int | None) -> tuple[int, StopRule] | None:
         """The new SL and the rule that sets it, if any is tighter than `sl`."""
         if self._best is None or self._waits_for_break_even:
             return None
-        stops = []
+        stops: list[tuple[int, StopRule]] = []
         if self._trail is not None:
             stops.append((self._best - self._trail, "TRAIL"))
         if self._break_even_at is not None:

@@ -12,7 +12,7 @@ from cortiq.trading.holdings import Holdings
 from cortiq.trading.management import StopManager, part_to_close
 from cortiq.trading.orders import LONG, Order
 from cortiq.trading.portfolio import NO_MARGIN, Portfolio
-from cortiq.trading.positions import ExitReason, Position
+from cortiq.trading.positions import ExitReason, ExitRule, Position
 from cortiq.trading.watches import Watch
 
 # Most positions end within this many bars, so a longer scan would mostly be wasted.
@@ -73,7 +73,7 @@ class MatchingEngine:
             for position in self.held.positions.copy():
                 from_earlier_bar = position.fill.time < self.feed.time
                 if from_earlier_bar and self._exit_bar(position, self.feed.bar, self.feed.bar + 1):
-                    self.exit_at_market(position, bid, "CLOSE")
+                    self.exit_at_market(position, bid, "CLOSE", "EXIT_WHEN")
 
     def match_range(self) -> None:
         """Pending entries fill at their price. Then each position: its SL, else its targets."""
@@ -129,9 +129,11 @@ class MatchingEngine:
             self.equity.record_closed_at_close(feed.bar)
         self.next_bar = self.next_time = NEVER
 
-    def exit_at_market(self, position: Position, bid: int, reason: ExitReason) -> None:
+    def exit_at_market(
+        self, position: Position, bid: int, reason: ExitReason, rule: ExitRule | None = None
+    ) -> None:
         quote = bid if position.side == LONG else bid + self.feed.spread
-        self._exit(position, quote - position.side * self._slippage, reason)
+        self._exit(position, quote - position.side * self._slippage, reason, rule)
 
     def scan_from(self, start: int) -> None:
         """Find `next_bar`. It may turn out to be a quiet one, as a scan only looks so far."""
@@ -207,7 +209,9 @@ class MatchingEngine:
             least = self.held.spec.min_steps
             steps = part_to_close(watch.fraction, position.fill.steps, position.steps, least)
             position.take_profits = [each for each in position.take_profits if each is not watch]
-        self._portfolio.close(self.held, position, steps, price, "TP")
+        self._portfolio.close(
+            self.held, position, steps, price, "TP", "TARGET" if watch.fraction else None
+        )
         if not position.steps:
             self.trade_event_time = self.feed.time
 
@@ -224,9 +228,12 @@ class MatchingEngine:
         bid = feed.close if in_range else feed.high if long else feed.low
         stops.see(bid if long else bid + feed.spread)
         if tighter := stops.tighter_stop(position.sl):
-            position.set_levels(tighter[0], position.tp)
+            sl, position.stop_rule = tighter
+            position.set_levels(sl, position.tp)
             self._portfolio.record("moved", self.held, position, position.price, tighter[1])
 
-    def _exit(self, position: Position, price: int, reason: ExitReason) -> None:
-        self._portfolio.close(self.held, position, position.steps, price, reason)
+    def _exit(
+        self, position: Position, price: int, reason: ExitReason, rule: ExitRule | None = None
+    ) -> None:
+        self._portfolio.close(self.held, position, position.steps, price, reason, rule)
         self.trade_event_time = self.feed.time

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from cortiq.trading.management import Management
+from cortiq.trading.management import Management, Target
 from cortiq.trading.watches import Watch
 
 LONG, SHORT = 1, -1
@@ -73,6 +73,10 @@ class Order:
     oco: str | None = None
     steps: int = 0
     expires: int | None = None
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return self.management.targets if self.management else ()
 
     @property
     def watch(self) -> Watch:

@@ -6,7 +6,7 @@ from cortiq.session.scenario import Scenario
 from cortiq.trading.costs import cents
 from cortiq.trading.holdings import Holdings
 from cortiq.trading.orders import LONG, Order
-from cortiq.trading.positions import Event, EventKind, ExitReason, Fill, Position, Trade
+from cortiq.trading.positions import Event, EventKind, ExitReason, ExitRule, Fill, Position, Trade
 from cortiq.trading.risk import RiskLimits
 
 NO_MARGIN = "[Risk] There is not enough free margin."
@@ -58,6 +58,7 @@ class Portfolio:
         held.pending.append(order)
         self.pending.append(order)
         self.record("placed", held, order, order.price, order.entry)
+        self.events[-1].oco = order.oco
 
     def withdraw(self, held: Holdings, order: Order, kind: EventKind, note: str = "") -> None:
         self._remove_pending(held, order)
@@ -89,11 +90,18 @@ class Portfolio:
         return position
 
     def close(
-        self, held: Holdings, position: Position, steps: int, price: int, reason: ExitReason
+        self,
+        held: Holdings,
+        position: Position,
+        steps: int,
+        price: int,
+        reason: ExitReason,
+        rule: ExitRule | None = None,
     ) -> None:
         feed, pricing, share = held.feed, held.pricing, steps / position.steps
         commission, swap = position.commission * share, position.swap * share
         trade = Trade(position, steps, price, reason)
+        trade.rule = rule or trade.rule
         trade.symbol, trade.close_time, trade.close_cycle = held.symbol, feed.time, held.cycle
         trade.spread = position.fill.spread if position.side == LONG else feed.spread
         trade.point_value = pricing.point_value(feed.bar, price)
@@ -113,7 +121,10 @@ class Portfolio:
         else:
             held.positions.remove(position)
             self.positions.remove(position)
-        self.record("closed", held, position, price, "PARTIAL" if position.steps else reason)
+        if position.steps:
+            self.record("closed", held, position, price, rule or "PARTIAL")
+        else:
+            self.record("closed", held, position, price, rule if rule == "EXIT_WHEN" else reason)
         if self.limits.watches_periods and self.limits.closed(feed.time, self.balance, net):
             self._halt(feed.time)
 
@@ -124,6 +135,8 @@ class Portfolio:
         self.events.append(
             Event(kind, time, symbol, cycle, of.id, of.ticket, of.side, price, of.sl, of.tp, note)
         )
+        if of.management:
+            self.events[-1].targets = of.targets
 
     def _remove_pending(self, held: Holdings, order: Order) -> None:
         held.pending.remove(order)

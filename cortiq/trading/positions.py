@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cortiq.market.clock import MINUTE
-from cortiq.trading.management import Management, StopManager
+from cortiq.trading.management import Management, StopManager, StopRule, Target
 from cortiq.trading.orders import SHORT, EntryType, Order
 from cortiq.trading.watches import Watch
 
 ExitReason = Literal["SL", "TP", "CLOSE", "SESSION_END", "STOP_OUT", "END"]
+# The managed rule that an exit came from.
+ExitRule = Literal[StopRule, "TARGET", "EXIT_WHEN"]
 EventKind = Literal["placed", "filled", "moved", "cancelled", "expired", "rejected", "closed"]
 
 
@@ -34,6 +36,7 @@ class Position:
     __slots__ = (
         *("id", "ticket", "side", "price", "steps", "fill", "risk", "margin", "commission"),
         *("swap", "ambiguous", "sl", "tp", "stop_loss", "take_profits", "stops"),
+        *("management", "stop_rule"),
     )
 
     def __init__(self, order: Order, price: int, fill: Fill, margin: float, commission: float):
@@ -46,12 +49,20 @@ class Position:
         self.ambiguous = False
         self.take_profits: list[Watch] = []
         self.stops: StopManager | None = None
+        self.management = order.management
+        # The one that put the SL where it stands, if any did.
+        self.stop_rule: ExitRule | None = None
         if rules := order.management:
             short = self.side == SHORT
             self.take_profits = [Watch(at, short, short, share) for at, share in rules.targets]
             if rules.break_even_at_r is not None or rules.trail is not None:
                 self.stops = StopManager(rules, self.side, price, order.sl)
         self.set_levels(order.sl, order.tp)
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        """Those that are left, nearest first."""
+        return tuple(Target(w.level, w.fraction) for w in self.take_profits if w.fraction)
 
     def set_levels(self, sl: int | None, tp: int | None) -> None:
         """A long exits at the bid and a short at the ask."""
@@ -80,6 +91,7 @@ class Trade:
     close_time: int
     close_price: int
     reason: ExitReason
+    rule: ExitRule | None
     gross: int
     commission: int
     swap: int
@@ -101,6 +113,7 @@ class Trade:
         self.fill, self.open_price, self.risk = position.fill, position.price, position.risk
         self.sl, self.tp, self.ambiguous = position.sl, position.tp, position.ambiguous
         self.steps, self.close_price, self.reason = steps, price, reason
+        self.rule = position.stop_rule if reason == "SL" else None
 
     @property
     def open_time(self) -> int:
@@ -135,3 +148,6 @@ class Event:
     sl: int | None
     tp: int | None
     note: str
+    targets: tuple[Target, ...] = ()
+    # The group of an order that was placed.
+    oco: str | None = None

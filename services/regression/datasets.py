@@ -1,6 +1,6 @@
 """A test's candles, and the scenario that it plays."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,16 +45,16 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
     if not session.data_package:
         raise refusal("no_data_package", f"{test.session} has no data package.", "Add one.")
     start, end = int(test.window.start.timestamp()), int(test.window.end.timestamp())
-    bars = read_candles(folder / dataset.candles, dataset.spec.digits)
-    bars = bars.between(start, end, session.package.warm_up_bars)
+    candles = read_candles(folder / dataset.candles, dataset.spec.digits)
+    bars = candles.between(start, end, session.package.warm_up_bars)
     if len(bars) < 2 or not len(bars.between(start, end)):
         raise refusal("period_not_covered", f"{dataset.candles} has no candles in the window.")
     if dataset.fills_missing_spreads:
         bars = with_missing_spreads_filled(bars, dataset.spec)[:]
     pair = None
     if given := dataset.conversion:
-        candles = read_candles(folder / given.candles, given.digits)
-        pair = ConvertingPair(candles, given.digits, given.inverted)
+        converting = read_candles(folder / given.candles, given.digits)
+        pair = ConvertingPair(converting, given.digits, given.inverted)
     stated = session.account.stated_rate(dataset.spec)
     rates = conversion_rates(bars.time, pair, dataset.reference_rates, stated)
     scenario = Scenario(
@@ -68,6 +68,7 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
         calendar=sorted(dataset.calendar, key=lambda event: event.time),
         artifacts=dataset.artifacts,
         mask_offset=test.mask_offset,
+        earlier_bars=partial(candles.last_before, bars.time.item(0)),
         longer_history={
             timeframe: read_candles(folder / name, dataset.spec.digits)
             for timeframe, name in dataset.longer_history.items()

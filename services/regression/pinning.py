@@ -6,6 +6,7 @@ from pathlib import Path
 from cortiq import __version__
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
+from cortiq.market.candles import Candles
 from cortiq.market.clock import iso
 from cortiq.regression.golden import pinned_report
 from services.regression.datasets import dataset_of, scenario_of, write_candles
@@ -52,7 +53,7 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     dataset = {
-        "candles": write_candles(folder, replay.scenario.bars[:], settings.spec.digits),
+        "candles": write_candles(folder, _candles_read(replay), settings.spec.digits),
         "spec": settings.spec,
         "longer_history": {
             timeframe: write_candles(folder, candles, settings.spec.digits)
@@ -100,6 +101,16 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     write_takes(folder / test.replies, _timed(takes, replay))
     write_test(path, test.replace(recorded_for=inputs_digest(test, replay.scenario)))
     return path
+
+
+def _candles_read(replay: Replay) -> Candles:
+    """The run's bars, and the earlier ones that its conditions and levels drew on."""
+    # Only a view reads the levels, and a derived run has made none.
+    viewed = Replay(replay.scenario, beside=replay)
+    viewed.advance()
+    viewed.views()
+    scenario, read = replay.scenario, replay.portfolio.holdings[0].readings.earlier_bars_read
+    return Candles.join([scenario.earlier_bars(read), scenario.bars[:]])
 
 
 def bless(place: Path, live: Live | None = None) -> SuiteResult:

@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
+from cortiq.engine.fixed import stop_at
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import Prompter
 from cortiq.errors import RefusedError
 from cortiq.market.clock import WEEK
+from cortiq.prompt.decision import WakeReason
 from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from cortiq.wording import dollars
 from services.llm.quotes import Quote, quote_for
+from services.runs.preflight.cadence import unfiltered_beats
 from services.runs.preflight.latest_window import latest_window
 from services.runs.preflight.plan import plan
 from services.runs.preflight.request import RunRequest
@@ -39,7 +42,9 @@ def preview_prompt(home: Home, session: Session, time: int | None = None) -> Pre
     if not (scenario := planned.scenario):
         raise RefusedError(*planned.refusals)
     replay = Replay(scenario)
-    if not replay.advance():
+    # The filter only delays a cycle, and need not hold for a look at its prompt either.
+    if not len(due := unfiltered_beats(scenario, scenario.session.package.smallest)):
         raise RefusedError(*planned.refusals)
+    stop_at(replay, scenario.bars.time.item(due[0]), WakeReason.TRADING_STARTS)
     request = Prompter([scenario]).request(replay.views()[0])
     return Previewed(replay.time, request, quote_for(home, session.provider, [request]))

@@ -1,6 +1,7 @@
 """A run's trades in the terminal."""
 
 from rich.table import Table
+from rich.text import Text
 
 from services.data.local_time import format_time
 from services.runs.report import StoredRun
@@ -21,6 +22,8 @@ def print_trades(stored: StoredRun) -> None:
         table.add_column(
             heading, justify="left" if is_text else "right", no_wrap=heading != "Ended by"
         )
+    if named := any(trade.playbook for trade in stored.results.trades):
+        table.add_column("Playbook")
     for row in list_rows(stored.results.trades):
         trade, is_part = row.trade, row.is_part
         table.add_row(
@@ -33,6 +36,7 @@ def print_trades(stored: StoredRun) -> None:
             row.ended_by,
             number(trade.r, "+z.2f"),
             number(trade.net, "+z,.2f"),
+            *([Text("" if is_part else trade.playbook or "")] if named else []),
             style="dim" if is_part else None,
         )
     out.print(table)

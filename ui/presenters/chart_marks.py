@@ -26,6 +26,8 @@ _LEVEL = np.dtype(
     ]
 )
 _ENTRY = np.dtype([("order", "i8"), ("event", "i8"), ("time", "i8"), ("price", "f8"), ("buy", "?")])
+# Pending orders of one OCO group, from the lowest price to the highest, as `event` joined them.
+_LINK = np.dtype([("event", "i8"), ("time", "i8"), ("low", "f8"), ("high", "f8")])
 _EXIT = np.dtype(
     [
         *[(name, "i8") for name in ("order", "open_time", "time")],
@@ -43,13 +45,15 @@ class Marks:
     entries: Rows
     # One for each trade.
     exits: Rows
+    links: Rows
 
     def first(self, cycles: int, events: int, trades: int) -> "Marks":
         """As they stood after so many of each."""
         levels = self.levels[: self.levels["first"].searchsorted(events)].copy()
         levels["end"][levels["last"] >= events] = STILL_OPEN
         entries = self.entries[: self.entries["event"].searchsorted(events)]
-        return Marks(self.cycles[:cycles], levels, entries, self.exits[:trades])
+        links = self.links[: self.links["event"].searchsorted(events)]
+        return Marks(self.cycles[:cycles], levels, entries, self.exits[:trades], links)
 
 
 def marks_of(
@@ -68,11 +72,29 @@ def marks_of(
         _levels(events),
         np.array(entries, _ENTRY),
         np.array(exits, _EXIT),
+        _links(events),
     )
 
 
 def ends_order(event: EventRow) -> bool:
-    return event.kind not in ("placed", "filled", "moved") and event.note != "PARTIAL"
+    return event.kind not in ("placed", "filled", "moved") and event.note not in (
+        "PARTIAL",
+        "TARGET",
+    )
+
+
+def _links(events: Sequence[EventRow]) -> Rows:
+    waiting: dict[int, EventRow] = {}
+    rows = []
+    for index, event in enumerate(events):
+        if event.oco:
+            waiting[event.order] = event
+            prices = [each.price for each in waiting.values() if each.oco == event.oco]
+            if len(prices) > 1:
+                rows.append((index, event.time, min(prices), max(prices)))
+        elif event.kind != "moved":
+            waiting.pop(event.order, None)
+    return np.array(rows, _LINK)
 
 
 def _levels(events: Sequence[EventRow]) -> Rows:
@@ -88,7 +110,8 @@ def _levels(events: Sequence[EventRow]) -> Rows:
         if pending := index < filled_at:
             entry = math.nan
         own = ("Pending", event.price) if pending else ("Entry", entry)
-        for kind, price in (own, ("SL", event.sl), ("TP", event.tp)):
+        targets = (("Target", price) for price in event.targets)
+        for kind, price in (own, ("SL", event.sl), ("TP", event.tp), *targets):
             if price is not None:
                 rows.append((*span, kind, price, entry))
     return np.array(rows[::-1], _LEVEL)

@@ -1,5 +1,6 @@
 """Decisions and fills in a trader's words."""
 
+from collections.abc import Sequence
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -28,6 +29,10 @@ EXITS = {
     "TP": "Take profit",
     "CLOSE": "Closed by the model",
     "PARTIAL": "Partly closed by the model",
+    "TARGET": "Target",
+    "EXIT_WHEN": "Exit condition",
+    "BREAK_EVEN": "Break-even stop",
+    "TRAIL": "Trailing stop",
     "SESSION_END": "End of day",
     "STOP_OUT": "Stop-out",
     "END": "End of run",
@@ -38,6 +43,7 @@ _WOKEN = {
     "afterMinutes passed": "The wait it asked for was over",
     "priceAbove was touched": "The price rose to its alert",
     "priceBelow was touched": "The price fell to its alert",
+    "the filter allows entries": "The session's filter allowed entries",
 }
 
 
@@ -54,11 +60,13 @@ def problem(cycle: CycleRow) -> str:
 
 
 def woken(cycle: CycleRow) -> str:
+    if cycle.condition:
+        return f"Its condition held: {cycle.condition}"
     return _WOKEN.get(cycle.woken, cycle.woken)
 
 
 def exit_reason(trade: TradeRow) -> str:
-    return EXITS[trade.exit_reason] + (" (ambiguous)" if trade.ambiguous else "")
+    return EXITS[trade.exit_rule or trade.exit_reason] + (" (ambiguous)" if trade.ambiguous else "")
 
 
 def status_note(run: Run, zone: ZoneInfo) -> str:
@@ -108,7 +116,21 @@ class Words:
         parts += self._levels(action.sl, action.tp)
         if action.entry != "MARKET" and action.expires_in_minutes is not None:
             parts.append(f"for {action.expires_in_minutes:g} min")
-        return ", ".join(parts)
+        return ", ".join([*parts, *self._managed(action)])
+
+    def _managed(self, action: ActionRow) -> list[str]:
+        parts = [
+            *(
+                f"{target.fraction:.0%} off at {self.price(target.price)}"
+                for target in action.targets
+            ),
+            action.break_even_at_r and f"break-even at {action.break_even_at_r:g} R",
+            action.trail and f"trailing by {action.trail:.{self._digits}f}",
+            action.exit_when and f"exit when {' or '.join(action.exit_when)}",
+            action.oco and action.entry != "MARKET" and f"OCO group “{action.oco}”",
+            action.playbook and f"playbook “{action.playbook}”",
+        ]
+        return [part for part in parts if isinstance(part, str) and part]
 
     def verdict(self, action: ActionRow) -> str:
         """What the risk check and the broker made of it."""
@@ -128,6 +150,7 @@ class Words:
             trigger.candle_close and f"at the {trigger.candle_close} close",
             trigger.price_above is not None and f"above {self.price(trigger.price_above)}",
             trigger.price_below is not None and f"below {self.price(trigger.price_below)}",
+            *(when if when.startswith("at ") else f"when {when}" for when in trigger.when),
             trigger.on_trade_event and "on a trade event",
         ]
         text = ", or ".join(part for part in asked if part) or "at the next candle close"
@@ -138,10 +161,15 @@ class Words:
         match event.kind:
             case "placed":
                 placed = f"{event.side.title()} {event.note.lower()} placed at {price}"
-                return ", ".join([placed, *self._levels(event.sl, event.tp)])
+                group = [f"OCO group “{event.oco}”"] if event.oco else []
+                return ", ".join([placed, *self._levels(event.sl, event.tp, event.targets), *group])
             case "filled":
                 opened = f"{'Bought' if event.side == 'BUY' else 'Sold'} at {price}"
-                return ", ".join([opened, *self._levels(event.sl, event.tp)])
+                return ", ".join([opened, *self._levels(event.sl, event.tp, event.targets)])
+            case "moved" if event.note == "BREAK_EVEN":
+                return f"SL moved to break-even, {self.price(event.sl)}"
+            case "moved" if event.note == "TRAIL":
+                return f"SL trailed to {self.price(event.sl)}"
             case "moved":
                 level = event.sl if event.note == "MOVE_SL" else event.tp
                 return f"{event.note[-2:]} moved to {self.price(level)}"
@@ -149,8 +177,10 @@ class Words:
                 return f"{EXITS[event.note]} at {price}"
         return f"Order {event.kind}. {event.note}".strip()
 
-    def _levels(self, sl: float | None, tp: float | None) -> list[str]:
-        levels = (("SL", sl), ("TP", tp))
+    def _levels(
+        self, sl: float | None, tp: float | None, targets: Sequence[float] = ()
+    ) -> list[str]:
+        levels = (("SL", sl), *(("target", price) for price in targets), ("TP", tp))
         return [f"{name} {self.price(level)}" for name, level in levels if level is not None]
 
 

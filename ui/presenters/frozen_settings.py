@@ -22,17 +22,21 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         "checks": settings.gate and settings.gate["message"],
     }
     stored = session.model_dump(mode="json")
-    package = stored["data_package"] or {}
+    package = session.package.model_dump(mode="json") if session.data_package else {}
     timeframes = {
         each["timeframe"]: ", ".join([f"{each['candles']} candles", *each["indicators"]])
         + (", with a chart image" if each.get("chart") else "")
         for each in package.pop("timeframes", ())
     }
+    for each in package.pop("ranges", ()):
+        hours = f"{each['start']} to {each['end']} {each['timezone'] or session.local.name}"
+        package[f"range {each['name']}"] = hours
     swap = session.costs.swap and f"Yes: {swap_source(session.symbol, settings.spec)}"
     groups = {
         "Run": run,
         "Provider": stored["provider"] if session.provider.model else {"kind": "baseline"},
         "Hours": stored["hours"] or {"hours": "Whenever there are candles"},
+        "Filter": stored["filter"] | {"when": " or ".join(session.filter.when)},
         "Account": stored["account"] | {"conversion": rate_sources(settings)},
         "Risk": stored["risk"],
         "Costs": stored["costs"] | {"swap": swap},

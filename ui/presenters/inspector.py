@@ -1,6 +1,7 @@
 """One selection, told from the waking of the model to the last fill."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from cortiq.prompt.masking import Mask
@@ -42,12 +43,15 @@ def _decision(story: Story, number: int) -> Iterator[Section]:
     if note := decisions.mask_note(story.settings):
         spec, offset, bars = story.settings.spec, story.settings.mask_offset, story.bars
         near = spec.price(bars.open.item(bars.index(cycle.time))) if len(bars) else 0
-        quoted = Mask(spec, offset).real_prices(cycle.rationale[:MOST_CHARACTERS], near).items()
+        its_words = f"{cycle.rationale[:MOST_CHARACTERS]}\n{cycle.notes}"
+        quoted = Mask(spec, offset).real_prices(its_words, near).items()
         said.append(
             (" ".join([note, *(f"Its {seen} is {true}." for seen, true in quoted)]), "muted")
         )
     if said:
         yield Section("Its reasoning", said)
+    if cycle.notes:
+        yield Section("Its notes, for later cycles", [(cycle.notes, "")])
     lines = []
     for action in cycle.actions:
         lines += [
@@ -61,7 +65,13 @@ def _decision(story: Story, number: int) -> Iterator[Section]:
 
 def _order(story: Story, order: int, selected: int | None) -> Iterator[Section]:
     events = story.history(order)
-    lines = [(f"{format_time(e.time)[5:]}  {story.words.event(e)}", "") for e in events]
+    lines = []
+    # A trailing stop may move every minute, so only the last of a row of moves is told.
+    for trails, row in groupby(events, key=lambda event: event.note == "TRAIL"):
+        told = [f"{format_time(e.time)[5:]}  {story.words.event(e)}" for e in row]
+        if trails and len(told) > 1:
+            told = [f"{told[-1]}, in {len(told):,} steps"]
+        lines += [(text, "") for text in told]
     acted = {e.cycle for e in events if any(a.order == order for a in story.cycle(e.cycle).actions)}
     yield Section(f"Order #{events[0].ticket}", lines[-40:], tuple(sorted(acted - {selected}))[:6])
     for trade in (story.trades[index] for index in story.trades_of(order)):

@@ -179,5 +179,10 @@ def _bars(home: Home, settings: RunSettings) -> tuple[Candles, str]:
 
 def _is_ordered(event: EventRow) -> bool:
     """Whether a cycle's action caused it, rather than the prices that followed."""
-    by_action = {"filled": ("MARKET",), "closed": ("CLOSE", "PARTIAL"), "cancelled": ("",)}
-    return event.kind in ("placed", "moved") or event.note in by_action.get(event.kind, ())
+    by_action = {
+        "filled": ("MARKET",),
+        "moved": ("MOVE_SL", "MOVE_TP"),
+        "closed": ("CLOSE", "PARTIAL"),
+        "cancelled": ("",),
+    }
+    return event.kind == "placed" or event.note in by_action.get(event.kind, ())

@@ -22,7 +22,9 @@ class Position(NamedTuple):
     def facts(self) -> dict[str, object]:
         """As JSON."""
         shown = {"side", "lots", "open_time", "open_price", "close_time", "close_price", "r"}
-        total = self.total.model_dump(mode="json", include={*shown, *_SUMMED, "ticket", "order"})
+        total = self.total.model_dump(
+            mode="json", include={*shown, *_SUMMED, "ticket", "order", "playbook"}
+        )
         parts = [part.model_dump(mode="json") for part in self.parts]
         return {"position": self.number, **total, "parts": parts}
 

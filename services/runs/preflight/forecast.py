@@ -12,7 +12,7 @@ from cortiq.session.session import Session
 from services.llm import prices
 from services.llm.providers.answer import Usage
 from services.runs.days_ahead import why_not_parallel
-from services.runs.preflight.cadence import beats
+from services.runs.preflight.cadence import beats, unfiltered_beats
 from services.runs.preflight.dry_run import DryRun
 from services.runs.preflight.usage_stats import UsageStats, usage_stats
 from services.runs.settings import RunSettings
@@ -86,6 +86,11 @@ def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Ses
     days = trading_days(scenario)
     if not len(due):
         return Forecast()
+    if not known.runs:
+        # The filter spares no call while a position is held, which may be most of the time.
+        rates[2] = max(
+            rates[2], len(unfiltered_beats(scenario, session.package.smallest)) / len(due)
+        )
 
     dry_run = DryRun(home, settings, scenario)
     reached = due[: math.ceil(cap / rates[1])]

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from cortiq.engine import preflight
 from cortiq.errors import Notice
-from cortiq.market.calendar import CalendarEvent, week_start
-from cortiq.market.clock import HOUR, iso
+from cortiq.market.calendar import CalendarEvent, Impact, week_start
+from cortiq.market.clock import HOUR, MINUTE, iso
 from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
+from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.data.news import calendar_for, weeks_without_calendar
 from services.data.symbols import GENERATED
+from services.runs.preflight.cadence import beats
 from services.runs.settings import Conversion, RunSettings, frozen_bars
 from services.store.home import Home
 from services.store.market import StoredSymbol, list_symbols
@@ -42,16 +44,26 @@ def conversion(
 def calendar(
     home: Home, session: Session, symbol: StoredSymbol, start: int, end: int
 ) -> tuple[CalendarEvent, ...]:
-    if not (shown := session.data_package and session.data_package.calendar):
+    """What the model is shown, and the high-impact events that the filter keeps clear of."""
+    back = ahead = (session.filter.news_minutes or 0) * MINUTE
+    if shown := session.data_package and session.data_package.calendar:
+        back, ahead = max(back, shown.hours_back * HOUR), max(ahead, shown.hours_ahead * HOUR)
+    elif not back:
         return ()
-    first, last = start - shown.hours_back * HOUR, end + shown.hours_ahead * HOUR
-    return calendar_for(home, symbol.spec, first, last, shown.min_impact)
+    impact: Impact = shown.min_impact if shown else "High"
+    return calendar_for(home, symbol.spec, start - back, end + ahead, impact)
 
 
 def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice]:
     yield from preflight.gap_warnings(gaps)
     yield from preflight.short_history(scenario)
-    if scenario.session.package.calendar:
+    if scenario.session.filter != Filter() and not len(beats(scenario, "D1")):
+        yield Notice(
+            "filter_never_holds",
+            "filter: it holds at no time in the period, so the model would never be consulted.",
+            "Loosen it, or import the earlier candles that its indicators need.",
+        )
+    if scenario.session.package.calendar or scenario.session.filter.news_minutes:
         yield from _calendar_holes(home, scenario)
 
 
@@ -69,5 +81,7 @@ def _calendar_holes(home: Home, scenario: Scenario) -> Iterator[Notice]:
             "calendar_missing",
             f"The calendar has no events for {len(missing)} of the period's {len(weeks)} weeks, "
             f"first that of {iso(missing[0])[:10]}.",
-            "Import a calendar for them, or the model is told that it is missing.",
+            "Import a calendar for them, or the filter keeps clear of no news in them."
+            if scenario.session.filter.news_minutes
+            else "Import a calendar for them, or the model is told that it is missing.",
         )

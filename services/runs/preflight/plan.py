@@ -166,8 +166,9 @@ def _settings(
 ) -> RunSettings:
     start, end = window
     # Without a data package, one bar is enough to tell whether the period is covered.
-    warm_up = session.data_package.warm_up_bars if session.data_package else 1
+    warm_up = session.package.warm_up_bars if session.data_package else 1
     session = with_broker_stop_out(home, session)
+    months = symbol.months_for(start, end, warm_up)
     return RunSettings(
         session=session.replace(provider=with_user_price(home, session.provider)),
         parameters=parameters,
@@ -180,7 +181,7 @@ def _settings(
         concurrency=request.concurrency,
         fresh=request.fresh,
         repeat=request.repeat,
-        months=symbol.months_for(start, end, warm_up),
+        months=months,
         warm_up_bars=warm_up,
         longer_history=dict(symbol.longer),
         conversion=market.conversion(home, symbol, session.account.currency, start, end),

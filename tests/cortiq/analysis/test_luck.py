@@ -47,7 +47,7 @@ def test_managed_orders_without_skill_pass_about_one_time_in_twenty():
     assert sum(p_value(traded(habit, seed, days=2)) <= 0.05 for seed, habit in habits) <= 6
 
 
-@pytest.mark.parametrize("habit", traders.WITH_MANAGED_ORDERS[:4])
+@pytest.mark.parametrize("habit", [*traders.WITH_MANAGED_ORDERS[:4], traders.straddles])
 def test_a_random_entry_at_a_bets_own_moment_is_managed_as_the_bet_was(habit):
     replay = traded(habit, 1, days=1)
     bets, booker = bets_of(replay), _Booker(replay.scenario, snatching=False)

@@ -1,4 +1,5 @@
-"""A run on the candles: its fills, its SL and TP as they moved, pending orders and cycles."""
+"""A run on the candles: its fills, its SL, TP and targets as they moved, pending orders
+and cycles."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +20,7 @@ LANE_HEIGHT = 18
 MOST_DETAILED = 120
 REACH = 9
 NO_MARKS = marks_of((), (), ())
-LEVEL_COLORS = {"Entry": "accent", "Pending": "warning", "SL": "down", "TP": "up"}
+LEVEL_COLORS = {"Entry": "accent", "Pending": "warning", "SL": "down", "TP": "up", "Target": "up"}
 
 
 class Overlay:
@@ -37,6 +38,7 @@ class Overlay:
             "cycle": marks.cycles["time"],
             "level start": marks.levels["start"],
             "level end": marks.levels["end"],
+            "link": marks.links["time"],
             "entry": marks.entries["time"],
             "opened": marks.exits["open_time"],
             "exit": marks.exits["time"],
@@ -73,12 +75,26 @@ class Overlay:
         for level, left, right in self._levels(scale, rows):
             color, selected = LEVEL_COLORS[level["kind"]], level["order"] == self.selected_order
             y, pending = scale.y(level["price"]), np.isnan(level["entry"])
-            if not pending:
+            target = level["kind"] == "Target"
+            if not (pending or target):
                 zone = QRectF(QPointF(left, y), QPointF(right, scale.y(level["entry"])))
                 painter.fillRect(zone.normalized(), theme.color(color, 0.17 if selected else 0.07))
             strong = selected or level["kind"] == "Pending"
-            painter.setPen(pen(color, opacity=1 if strong else 0.45, dashed=pending))
+            painter.setPen(pen(color, opacity=1 if strong else 0.45, dashed=pending or target))
             painter.drawLine(QLineF(left, y, right, y))
+        self._draw_links(painter, scale, rows)
+
+    def _draw_links(self, painter: QPainter, scale: Scale, rows: slice) -> None:
+        """A bracket joins the orders of which only one can fill."""
+        shown = self._within("link", "link", rows)
+        if shown.sum() > MOST_DETAILED:
+            return
+        painter.setPen(pen("warning"))
+        places = scale.x(self._places["link"][shown] - 0.5).tolist()
+        for link, x in zip(self.marks.links[shown], places, strict=True):
+            top = scale.y(link["high"])
+            painter.drawLine(QLineF(x, top, x, scale.y(link["low"])))
+            painter.drawText(QPointF(x + 2, top - 4), "OCO")
 
     def draw_above(self, painter: QPainter, scale: Scale, rows: slice) -> None:
         shown = self._within("opened", "exit", rows)

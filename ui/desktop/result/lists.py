@@ -135,7 +135,12 @@ class Timeline(QWidget):
 
     def _summary(self, number: int) -> str:
         cycle = self._story.cycle(number)
-        parts = (decisions.problem(cycle), self._story.words.decision(cycle), cycle.rationale)
+        parts = (
+            decisions.problem(cycle),
+            self._story.words.decision(cycle),
+            cycle.rationale,
+            cycle.notes,
+        )
         return " · ".join(filter(None, parts))
 
     def _filter(self) -> None:
