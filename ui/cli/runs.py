@@ -11,7 +11,7 @@ from ui.cli import options
 from ui.cli.output import FAILED, AsJson, out, print_json
 
 if TYPE_CHECKING:
-    from services.store.home import Home
+    from services.facade.storage import Home
 
 app = typer.Typer(help="List, read and control runs.", no_args_is_help=True)
 
@@ -22,9 +22,9 @@ SETTLE_SECONDS = 3
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
-    from services.data.local_time import format_time
-    from services.runs.records import list_runs
-    from services.store.home import Home
+    from services.facade.runs import list_runs
+    from services.facade.storage import Home
+    from services.facade.times import format_time
 
     runs = list_runs(Home())
     if as_json:
@@ -48,7 +48,7 @@ def list_all(as_json: AsJson = False) -> None:
 @app.command()
 def show(run_id: options.RunId, as_json: AsJson = False) -> None:
     """Print a run's report."""
-    from services.store.home import Home
+    from services.facade.storage import Home
     from ui.cli.summary import print_run
 
     print_run(Home(), run_id, as_json)
@@ -57,8 +57,8 @@ def show(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def trades(run_id: options.RunId, as_json: AsJson = False) -> None:
     """List a run's positions, each with its partial closes below it."""
-    from services.runs.report import StoredRun
-    from services.store.home import Home
+    from services.facade.results import StoredRun
+    from services.facade.storage import Home
     from ui.cli.trade_list import print_trades
     from ui.presenters.trade_list import positions_of
 
@@ -75,8 +75,8 @@ def cycle(
     as_json: AsJson = False,
 ) -> None:
     """Print one cycle's exact prompt and raw replies. Cycles count from 1."""
-    from services.store.home import Home
-    from services.store.journal import read_entries, read_prompt
+    from services.facade.results import read_entries, read_prompt
+    from services.facade.storage import Home
 
     home = Home()
     prompt = read_prompt(home, run_id, number).text
@@ -92,8 +92,8 @@ def cycle(
 @app.command()
 def replay(run_id: options.RunId, as_json: AsJson = False) -> None:
     """Derive a run again from its journal and print the report. It calls no provider."""
-    from services.runs.report import replayed
-    from services.store.home import Home
+    from services.facade.results import replayed
+    from services.facade.storage import Home
     from ui.cli.summary import print_report
 
     home = Home()
@@ -106,8 +106,8 @@ def replay(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def pause(run_id: options.RunId, as_json: AsJson = False) -> None:
     """Pause a run, once its call in flight has been answered."""
-    from services.runs.records import ask_to_pause
-    from services.store.home import Home
+    from services.facade.runs import ask_to_pause
+    from services.facade.storage import Home
 
     home = Home()
     ask_to_pause(home, run_id)
@@ -123,8 +123,8 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed run, and print the report."""
-    from services.runs.jobs import Backtests
-    from services.store.home import Home
+    from services.facade.backtests import Backtests
+    from services.facade.storage import Home
     from ui.cli.watch import watch
 
     backtests = Backtests(Home())
@@ -148,8 +148,8 @@ def again(
     """Start a new run with a run's version of the session, its model and its values."""
     from dataclasses import replace
 
-    from services.runs.preflight.again import request_like
-    from services.store.home import Home
+    from services.facade.backtests import request_like
+    from services.facade.storage import Home
     from ui.cli.run import start_run
 
     request = replace(request_like(Home(), run_id), **options.given(max_cost=max_cost))
@@ -159,8 +159,8 @@ def again(
 @app.command()
 def cancel(run_id: options.RunId, as_json: AsJson = False) -> None:
     """End a run: close its positions and keep its results so far."""
-    from services.runs.jobs import Backtests
-    from services.store.home import Home
+    from services.facade.backtests import Backtests
+    from services.facade.storage import Home
 
     backtests = Backtests(Home())
     backtests.cancel(run_id)
@@ -170,15 +170,15 @@ def cancel(run_id: options.RunId, as_json: AsJson = False) -> None:
 @app.command()
 def delete(run_id: options.RunId) -> None:
     """Delete a run that has ended. Its replies stay, for other runs to reuse."""
-    from services.runs.records import delete_run
-    from services.store.home import Home
+    from services.facade.runs import delete_run
+    from services.facade.storage import Home
 
     delete_run(Home(), run_id)
     out.print(f"Run {run_id} was deleted.")
 
 
 def _print_outcome(home: "Home", run_id: str, as_json: bool) -> None:
-    from services.runs.records import get_run
+    from services.facade.runs import get_run
 
     deadline = time.monotonic() + SETTLE_SECONDS
     while (run := get_run(home, run_id)).stop_request and time.monotonic() < deadline:

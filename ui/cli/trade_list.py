@@ -3,8 +3,8 @@
 from rich.table import Table
 from rich.text import Text
 
-from services.data.local_time import format_time
-from services.runs.report import StoredRun
+from services.facade.results import StoredRun
+from services.facade.times import format_time
 from ui.cli.output import out
 from ui.presenters import decisions
 from ui.presenters.amounts import number

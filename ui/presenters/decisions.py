@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 from cortiq.analysis.rows import ActionRow, CycleRow, EventRow, TradeRow, TriggerRow
 from cortiq.market.symbol import SymbolSpec
 from cortiq.trading.orders import ENTRIES
-from services.data.local_time import format_time
-from services.runs.settings import RunSettings
-from services.store.runs import Run
+from services.facade.results import RunSettings
+from services.facade.runs import Run
+from services.facade.times import format_time
 
 Chip = Literal["BUY", "SELL", "MANAGE", "WAIT", "DROPPED", "ERROR"]
 CHIPS: tuple[Chip, ...] = ("BUY", "SELL", "MANAGE", "WAIT", "DROPPED", "ERROR")

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from services.runs.preflight.cost_words import rate_sources, swap_source
-from services.runs.settings import RunSettings
+from services.facade.results import RunSettings, rate_sources, swap_source
 
 
 def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cortiq.prompt.masking import Mask
 from cortiq.wording import dollars
-from services.data.local_time import format_time
-from services.runs.report import report_cycle
+from services.facade.results import report_cycle
+from services.facade.times import format_time
 from ui.presenters import decisions
 from ui.presenters.amounts import money_tone, number
 from ui.presenters.story import Selection, Story

@@ -11,11 +11,9 @@ import numpy as np
 from cortiq.analysis.rows import CycleRow, EventRow, TradeRow
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import MINUTE
-from services.runs.report import Report, StoredRun
-from services.runs.settings import RunSettings, frozen_bars
-from services.store.home import Home, StoreError
-from services.store.journal import JournalEntry
-from services.store.runs import Run
+from services.facade.results import JournalEntry, Report, RunSettings, StoredRun, frozen_bars
+from services.facade.runs import Run
+from services.facade.storage import Home, StoreError
 from ui.presenters.chart_marks import Marks, marks_of
 from ui.presenters.decisions import Chip, Words, chip
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.data.local_time import format_time
+from services.facade.times import format_time
 from ui.desktop import kit
 from ui.desktop.kit import Column, column, row
 from ui.presenters import decisions
