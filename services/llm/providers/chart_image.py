@@ -8,13 +8,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from cortiq.charting import LinearScale, candle_shapes, multiples, round_step
-from cortiq.prompt.request import Chart
+from cortiq.prompt.request import Chart, Mark
 
 WIDTH, HEIGHT = 1024, 576
 MARGIN, TOP, BOTTOM = 12, 60, HEIGHT - 34
 INK, GRID, PAPER = "#111827", "#e5e7eb", "#ffffff"
 RISING, FALLING, UNFINISHED_BAND = "#0a8f6c", "#d92d3a", "#fef3c7"
 LINE_COLOURS = ("#1d4ed8", "#c2610c", "#7e22ce", "#0e7490", "#be185d", "#4b5563")
+MARK_COLOURS = {"level": "#64748b", "entry": "#1e3a8a", "sl": "#991b1b", "tp": "#166534"}
+DASH, LEADER, LABEL_HEIGHT = 6, 16, 17
 
 
 def render_chart(chart: Chart) -> bytes:
@@ -37,22 +39,29 @@ class _Plot:
         self.font = ImageFont.load_default(15)
         prices = [price for candle in chart.candles for price in candle]
         prices += [price for _, line in chart.lines for price in line if price is not None]
+        # Orders are always in sight. A distant level is not worth flattening the candles for.
+        prices += [mark.price for mark in chart.marks if mark.kind != "level"]
         room = max((max(prices) - min(prices)) * 0.04, 1)
         self.scale = LinearScale(min(prices) - room, max(prices) + room, BOTTOM, TOP)
         self.right = WIDTH - round(self.width(self.price(max(prices)))) - 2 * MARGIN
-        self.pitch = (self.right - MARGIN) / len(chart.candles)
+        seen = (mark for mark in chart.marks if self.scale.low <= mark.price <= self.scale.high)
+        self.marks = sorted(seen, key=lambda mark: -mark.price)
+        labels = (round(self.width(self.label(mark))) + LEADER for mark in self.marks)
+        self.left = MARGIN + min(max(labels, default=0), WIDTH // 3)
+        self.pitch = (self.right - self.left) / len(chart.candles)
 
     def paint(self) -> None:
         if self.chart.unfinished:
             self.draw.rectangle((self.right - self.pitch, TOP, self.right, BOTTOM), UNFINISHED_BAND)
         self.price_axis()
         self.time_axis()
-        self.draw.rectangle((MARGIN, TOP, self.right, BOTTOM), outline=INK)
+        self.draw.rectangle((self.left, TOP, self.right, BOTTOM), outline=INK)
+        self.rules()
         self.candles()
         self.overlays()
 
     def x(self, index: int) -> int:
-        return round(MARGIN + (index + 0.5) * self.pitch)
+        return round(self.left + (index + 0.5) * self.pitch)
 
     def y(self, points: float) -> int:
         return round(float(self.scale(points)))
@@ -72,7 +81,7 @@ class _Plot:
         last = self.y(close)
         for points in multiples(round_step(max((high - low) / 10, 1)), low, high):
             y = self.y(points)
-            self.draw.line((MARGIN, y, self.right, y), GRID)
+            self.draw.line((self.left, y, self.right, y), GRID)
             if abs(y - last) > 18:
                 self.write(self.right + 8, y, self.price(points), "lm")
         self.draw.rectangle((self.right, last - 10, WIDTH - 6, last + 10), INK)
@@ -110,3 +119,18 @@ class _Plot:
             self.draw.line((legend, 46, legend + 18, 46), colour, 3)
             self.write(legend + 24, 46, label, "lm", colour)
             legend += self.width(label) + 42
+
+    def rules(self) -> None:
+        """Levels are dashed. Their labels stand left of the candles, each clear of the last."""
+        row = TOP - LABEL_HEIGHT // 2
+        for number, (kind, _, price) in enumerate(self.marks):
+            y, colour = self.y(price), MARK_COLOURS[kind]
+            for x in range(self.left, self.right, 2 * DASH if kind == "level" else DASH):
+                self.draw.line((x, y, min(x + DASH, self.right), y), colour)
+            lowest = HEIGHT - (len(self.marks) - number) * LABEL_HEIGHT
+            row = max(min(y, lowest), row + LABEL_HEIGHT)
+            self.draw.line((self.left - LEADER, row, self.left, y), colour)
+            self.write(self.left - LEADER - 4, row, self.label(self.marks[number]), "rm", colour)
+
+    def label(self, mark: Mark) -> str:
+        return f"{mark.label} {self.price(mark.price)}"

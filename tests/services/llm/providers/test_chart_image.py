@@ -4,10 +4,11 @@ from io import BytesIO
 import pytest
 from PIL import Image, ImageColor
 
-from cortiq.prompt.request import Chart
+from cortiq.prompt.request import Chart, Mark
 from services.llm.providers.chart_image import (
     FALLING,
     LINE_COLOURS,
+    MARK_COLOURS,
     RISING,
     UNFINISHED_BAND,
     render_chart,
@@ -37,6 +38,14 @@ def test_only_what_the_chart_holds_is_drawn():
     assert not shows(CHART, UNFINISHED_BAND) and not shows(CHART, LINE_COLOURS[0])
     assert shows(replace(CHART, unfinished=True), UNFINISHED_BAND)
     assert shows(replace(CHART, lines=(("EMA(2)", (None, 120, 125)),)), LINE_COLOURS[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "price", "drawn"),
+    [("level", 120, True), ("level", 900, False), ("sl", 20, True), ("tp", 900, True)],
+)
+def test_orders_are_always_drawn_and_levels_where_they_are_in_sight(kind, price, drawn):
+    assert shows(replace(CHART, marks=(Mark(kind, "It", price),)), MARK_COLOURS[kind]) == drawn
 
 
 @pytest.mark.parametrize("count", [1, 2000])
