@@ -12,6 +12,7 @@ NAMES = (
     "stored_runs",
     "waiting",
     "tokens",
+    "calls",
     "importing",
     "estimating",
     "luck",
@@ -19,6 +20,7 @@ NAMES = (
     "window",
     "commands",
 )
+HEADING = "| What | Cortiq | Beside | Cortiq ÷ that |\n" + "| --- " * 4 + "|"
 
 
 def amount(value: float, unit: str) -> str:
@@ -43,7 +45,7 @@ def main(arguments: list[str]) -> None:
         return
     if unknown := set(arguments) - set(NAMES):
         sys.exit(f"There is no benchmark {unknown.pop()}. Use {', '.join(NAMES)}.")
-    print("| What | Cortiq | Beside | Cortiq ÷ that |\n" + "| --- " * 4 + "|", flush=True)
+    print(HEADING, flush=True)
     # Each has a process of its own, so that none inherits another's imports and heap.
     for name in arguments or NAMES:
         subprocess.run([sys.executable, "-m", "benchmarks", "--here", name], check=True)

@@ -221,6 +221,9 @@ def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
     if not session.data_package:
         raise refusal("no_data_package", "The session has no data package.", "Add one.")
     session, spec = session.with_parameters(case.parameters), instrument.spec
+    if case.expect.proof:
+        # A proof is about the prompt, which it needs whether or not its candles pass the filter.
+        session = session.replace(filter={})
     if cut := case.cut:
         _check_fits(cut, session)
         bars, now = candles_of(read_rows(cut.rows), spec), int(cut.time.timestamp())

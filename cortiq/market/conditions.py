@@ -6,6 +6,7 @@ It is parsed, never evaluated as code. Numbers are as written: prices, not point
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Literal
 
 from cortiq.market.candles import PRICES
@@ -57,7 +58,7 @@ class Comparison:
 
     def __str__(self) -> str:
         left, right = (
-            f"{value:.12f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+            f"{Decimal(repr(value)).normalize():f}" if isinstance(value, float) else str(value)
             for value in (self.left, self.right)
         )
         return f"{left} {self.operator} {right}"

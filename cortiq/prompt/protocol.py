@@ -13,8 +13,8 @@ from cortiq.session.session import Session
 _PROTOCOL = """\
 # Your reply
 Answer with one JSON object: rationale (a sentence or two), notes, actions (empty to wait) and \
-nextTrigger. Leave unused fields null, 0 or empty. Your notes (up to {notes} characters) are shown \
-to you until you write new ones or a day ends flat.
+nextTrigger. An unused field is null or, if it cannot be, 0 or empty. Your notes (up to {notes} \
+characters) are shown to you until you write new ones or a day ends flat.
 An action's type is:
 - {entries}: entry MARKET, or LIMIT or STOP with price and optionally expiresInMinutes and oco (a \
 group name: the first fill cancels the rest). sl and tp are prices. Leave lots null to be sized by \
@@ -25,14 +25,15 @@ first size to close there), exitWhen (conditions that close it).
 - CLOSE (part of it with fraction), MOVE_SL (sl), MOVE_TP (tp), CANCEL (a pending order): name \
 the ticket.
 Buys enter at the ask and exit at the bid, sells the reverse.
-Sleep until you may have to act. nextTrigger has when (conditions) and onTradeEvent (true: a \
-pending order fills or expires, or a position ends), either alone or after afterMinutes, \
-candleClose (a timeframe), priceAbove and priceBelow (the bid touches it). The earliest wakes you, \
-within 24 hours; with none set, the next {smallest} close does.
+Sleep until you may have to act. nextTrigger is {{when, onTradeEvent}} or {{afterMinutes, \
+candleClose, priceAbove, priceBelow, onTradeEvent, when}}, and the earliest of them wakes you, \
+within 24 hours; with none set, the next {smallest} close does. when lists conditions. \
+onTradeEvent is true to hear of a pending order's fill or expiry and a position's end. candleClose \
+is a timeframe. Price triggers wait for the bid to touch them.
 Of listed conditions, any one is enough. Each is "at HH:MM", or comparisons (>, <, >=, <=) joined \
 by "and", such as "{example}". Compare numbers{levels} and values of a timeframe's last closed \
-candle: open, high, low, close{indicators}. No arithmetic. It is checked at every close of its \
-smallest timeframe, and needs no crossing."""
+candle: open, high, low, close{indicators}. No arithmetic. A condition is checked at every \
+close of its smallest timeframe, and needs no crossing."""
 _EXTRAS = {
     "playbook": "playbook names the one that you follow.",
     "score": "score rates the setup from 0 to 1, and low ones may be dropped.",

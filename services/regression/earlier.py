@@ -1,6 +1,7 @@
 """Tests that another version of Cortiq recorded, whose prompts were worded in its own way."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cortiq import __version__
 from cortiq.engine.replay import Replay
@@ -57,6 +58,8 @@ def play_earlier(
         )
     if not test.recorded_for and (part := changed_briefing(prompts[0], scenario.session)):
         raise InputsChangedError(f"There is a change in {part} {since}.")
+    if not test.recorded_for:
+        scenario = _with_listed_timeframes_only(scenario)
     recorded = with_times(test, recorded)
     by_time = {each.time: number for number, each in enumerate(recorded) if each.time}
 
@@ -76,3 +79,12 @@ def play_earlier(
         return said
 
     return Replay(scenario, test.max_cycles).run(RecordedTrader(scenario, answer))
+
+
+def _with_listed_timeframes_only(scenario: Scenario) -> Scenario:
+    """Cortiq 0.1.0 did not add a playbook's own, so they set no default trigger."""
+    session = scenario.session
+    bare = [
+        each.replace(primary_timeframe=None, entry_timeframe=None) for each in session.playbooks
+    ]
+    return replace(scenario, session=session.model_copy(update={"playbooks": tuple(bare)}))

@@ -4,6 +4,9 @@ playbooks, and answers in the same JSON.
 On the smallest timeframe it buys a close above the 12 candles before it, and sells a close below
 them. The SL is two average candle ranges away and the TP twice as far. At 1 R the SL moves to
 the entry. It holds one position at a time, and opens none in the last 30 minutes of the day.
+
+Where it is shown its range, as Donchian(13), it sleeps until a candle reaches an edge of it, and
+leaves the SL to the broker. Elsewhere it looks at every close, as an eager model does.
 """
 
 import json
@@ -17,6 +20,7 @@ STOP_IN_RANGES = 2
 STOP_IN_SPREADS = 3
 REWARD_TO_RISK = 2
 LAST_ENTRY_MINUTES = 30
+CHANNEL = f"Donchian({RANGE_CANDLES + 1})"
 
 _PRICE = r"(-?[\d.]+)"
 _ROW = re.compile(r"^(?:\d\d:\d\d|\w{3}(?: \d{4}-\S+)?) \d+ (\d+) (\d+) (\d+)", re.M)
@@ -33,16 +37,26 @@ def answer(request: Request) -> str:
     quote = re.search(rf"^Bid {_PRICE}, ask {_PRICE}", now, re.M)
     tables = _tables(market)
     if not (quote and tables):
-        return _reply("There are no candles to read.", [], None)
+        return _reply("There are no candles to read.", [], {})
     timeframe, table = tables[-1]
+    sleeps, next_close = f"\n{CHANNEL} upper: " in table, {"candleClose": timeframe}
+    in_trade = {"onTradeEvent": True} if sleeps else next_close
+    channel = f"{timeframe} {CHANNEL}"
+    edges = [f"{timeframe} high >= {channel} upper", f"{timeframe} low <= {channel} lower"]
+    flat = {"when": edges} if sleeps else next_close
     if held := _POSITION.search(now):
-        return _reply(*_manage(held), timeframe)
+        return _reply(*_manage(held), in_trade)
     minutes_left = re.search(r"^Minutes of trading left: (\d+)", now, re.M)
     if "\nPending ticket" in now:
-        return _reply("An order is already waiting.", [], timeframe)
+        return _reply("An order is already waiting.", [], in_trade)
     if minutes_left and int(minutes_left[1]) <= LAST_ENTRY_MINUTES:
-        return _reply("It is too late in the day for a new trade.", [], timeframe)
-    return _reply(*_enter(table, quote[1], quote[2], request.system), timeframe)
+        return _reply("It is too late in the day for a new trade.", [], flat)
+    if "(trade event)" in now and f"\n{timeframe} " in market.partition("# Unfinished")[2]:
+        return _reply("The trade is over, and the next needs a new close.", [], flat)
+    rationale, orders = _enter(table, quote[1], quote[2], request.system)
+    if sleeps:
+        orders = [order | {"breakEvenAtR": 1} for order in orders]
+    return _reply(rationale, orders, in_trade if orders else flat)
 
 
 def _manage(held: re.Match[str]) -> tuple[str, list[dict[str, Any]]]:
@@ -86,8 +100,7 @@ def _enter(
     ]
 
 
-def _reply(rationale: str, actions: list[dict[str, Any]], timeframe: str | None) -> str:
-    trigger = {"candleClose": timeframe}
+def _reply(rationale: str, actions: list[dict[str, Any]], trigger: dict[str, Any]) -> str:
     return json.dumps({"rationale": rationale, "actions": actions, "nextTrigger": trigger})
 
 

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 from mcp import Client
@@ -80,7 +81,12 @@ def test_a_new_suite_has_twelve_failing_stubs_and_two_passing_proofs(cli, home, 
 
 
 def test_a_cycle_saved_as_a_case_shows_the_model_the_same_market(home, backtests):
-    backtests.job(run_id := backtests.start(sample_request(home))).result()
+    sample = sample_request(home)
+    # Without its channel, the baseline moves the SL itself.
+    eager = sample.session.replace(
+        name="Eager", data_package={"timeframes": [{"timeframe": "M15"}]}
+    )
+    backtests.job(run_id := backtests.start(replace(sample, session=eager, max_cycles=60))).result()
     number = next(c.number for c in read_report(home, run_id).cycles if c.outcome == "Managed")
     session, case, _ = case_from_cycle(home, run_id, number)
     prompt = stage(case, session, instrument(home, session)).request
