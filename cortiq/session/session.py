@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from cortiq.errors import refusal
 from cortiq.market.clock import BROKER_CLOCK, Clock, clock
@@ -23,15 +23,18 @@ from cortiq.session.provider import Provider
 from cortiq.session.ranking import Rank, Screen
 
 MAX_SYMBOLS = 500
+_SYMBOLS_NAMED = 3
 
 
 class Session(UserConfig):
     """An AI trading session: its model, playbooks, data, hours, costs and risk limits."""
 
     name: Name
-    symbol: Name | Literal[""] = ""
     symbols: tuple[Name, ...] = Field(
         (), max_length=MAX_SYMBOLS, description="In place of symbol: several, on one account."
+    )
+    symbol: Annotated[str, StringConstraints(strip_whitespace=True, max_length=120)] = Field(
+        "", validate_default=True
     )
     description: Prose = Field("", description="For the user; the model does not see it.")
     instructions: Prose = ""
@@ -51,6 +54,23 @@ class Session(UserConfig):
     risk: Risk = Field(default_factory=Risk)
     costs: Costs = Field(default_factory=Costs)
 
+    @field_validator("symbols")
+    @classmethod
+    def _each_once(cls, symbols: tuple[str, ...]) -> tuple[str, ...]:
+        if len({name.upper() for name in symbols}) < len(symbols):
+            raise ValueError("List each symbol once")
+        return symbols
+
+    @field_validator("symbol")
+    @classmethod
+    def _one_or_several(cls, symbol: str, info: ValidationInfo) -> str:
+        several = info.data.get("symbols")
+        if symbol and several:
+            raise ValueError("Give either one symbol, or a list of symbols")
+        if not symbol and several == ():
+            raise ValueError("This is required. Add it, or a list of symbols")
+        return symbol
+
     @field_validator("parameters", "context")
     @classmethod
     def _distinct_names(cls, items: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -68,14 +88,6 @@ class Session(UserConfig):
                         f"{field} uses {{{name}}}, which is not a parameter. "
                         "Declare it under parameters, or remove the braces"
                     )
-        return self
-
-    @model_validator(mode="after")
-    def _symbols_named(self) -> Self:
-        if bool(self.symbol) == bool(self.symbols):
-            raise ValueError("symbol: Give either one symbol, or a list of symbols")
-        if len({name.upper() for name in self.symbols}) < len(self.symbols):
-            raise ValueError("symbols: List each symbol once")
         return self
 
     @model_validator(mode="after")
@@ -100,6 +112,14 @@ class Session(UserConfig):
     @property
     def all_symbols(self) -> tuple[str, ...]:
         return self.symbols or (self.symbol,)
+
+    @property
+    def symbols_label(self) -> str:
+        """For titles and lists, such as "EURUSD, GBPUSD, USDJPY and 25 more"."""
+        names = self.all_symbols
+        if len(names) <= _SYMBOLS_NAMED + 1:
+            return ", ".join(names)
+        return f"{', '.join(names[:_SYMBOLS_NAMED])} and {len(names) - _SYMBOLS_NAMED} more"
 
     def on(self, symbol: str) -> "Session":
         """The session as one of its symbols sees it. Every scenario has such a one."""
