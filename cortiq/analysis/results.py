@@ -66,6 +66,7 @@ def _event_rows(replay: Replay) -> Iterator[EventRow]:
         spec = replay.symbols[event.symbol].scenario.spec
         yield EventRow.model_validate(
             {
+                "symbol": event.symbol,
                 "time": event.time,
                 "kind": event.kind,
                 "cycle": event.cycle,
@@ -89,6 +90,7 @@ def cycle_row(number: int, cycle: Cycle, spec: SymbolSpec) -> CycleRow:
     ]
     return CycleRow.model_validate(
         {
+            "symbol": cycle.symbol,
             "number": number,
             "time": cycle.time,
             "outcome": cycle.outcome,
@@ -141,6 +143,7 @@ def _trade(replay: Replay, trade: Trade) -> dict[str, Any]:
     spec, (best, worst) = held.spec, _excursions(held.feed, trade)
     value = trade.steps * trade.point_value
     return {
+        "symbol": trade.symbol,
         "side": SIDE_NAMES[trade.side],
         "lots": spec.lots(trade.steps),
         "open_time": trade.open_time,

@@ -1,5 +1,6 @@
 """The records of a result, as they are stored and shown: real prices, lots, money in the
-account's currency and UTC times."""
+account's currency and UTC times. A row that was stored without a `symbol` gets its run's as it is
+read."""
 
 from typing import Annotated, Literal
 
@@ -56,6 +57,7 @@ class TradeRow(Record):
     playbook: str | None = None
     # The managed rule that the exit came from.
     exit_rule: ExitRule | None = None
+    symbol: str = ""
 
 
 class TargetRow(Record):
@@ -121,6 +123,7 @@ class CycleRow(Record):
     # The one that woke the model, with real prices.
     condition: str | None = None
     notes: str = ""
+    symbol: str = ""
 
 
 class EventRow(Record):
@@ -140,6 +143,7 @@ class EventRow(Record):
     targets: tuple[float, ...] = ()
     # The group of an order that was placed.
     oco: str | None = None
+    symbol: str = ""
 
 
 class EquityPoints(Record):
@@ -161,3 +165,13 @@ class Results(Record):
     events: list[EventRow]
     equity: EquityPoints
     warnings: list[Notice]
+
+    def naming(self, symbol: str) -> "Results":
+        """With `symbol` on the rows, if they were stored without one."""
+        if not self.events or self.events[0].symbol:
+            return self
+        trades, events = (
+            [row.model_copy(update={"symbol": symbol}) for row in rows]
+            for rows in (self.trades, self.events)
+        )
+        return self.model_copy(update={"trades": trades, "events": events})

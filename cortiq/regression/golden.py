@@ -35,6 +35,7 @@ def pinned_report(replay: Replay) -> dict[str, Any]:
                 "outcome": cycle.outcome,
                 "drop_reason": cycle.drop_reason,
                 "rationale": cycle.decision.rationale,
+                "symbol": cycle.symbol,
             }
             for cycle in replay.cycles
         ],

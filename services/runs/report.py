@@ -97,7 +97,8 @@ class StoredRun:
         self.settings: RunSettings = load_settings(home, run_id)
         with home.read() as db:
             self.run: Run = run_in(db, run_id)
-            self.results = Results.model_validate_json(get_part(db, run_id, "results") or "")
+            stored = Results.model_validate_json(get_part(db, run_id, "results") or "")
+            self.results = stored.naming(self.run.symbol)
             self._used = replies_used(db, run_id)
             self._bought = bought_by(db, run_id)
             self._used_cost = _used_cost(self.settings.session.provider, *cost_of_used(db, run_id))

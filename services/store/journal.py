@@ -17,7 +17,7 @@ from cortiq.prompt.request import Chart, Request
 from services.store.home import Home
 from services.store.replies import Reply, add_reply, reply_columns
 from services.store.runs import get_part_value, put_part
-from services.store.schema import cycles, replies
+from services.store.schema import cycles, replies, runs
 
 
 class JournalEntry(NamedTuple):
@@ -79,11 +79,13 @@ def entries_in(
         .order_by(cycles.c.number)
         .limit(limit)
     )
+    symbol = db.scalar(select(runs.c.symbol).filter_by(id=run_id))
     for record, request, *both in db.execute(query).yield_per(500):
         first = Reply(*both[width:]) if both[-1] else None
-        yield JournalEntry(
-            CycleRow.model_validate_json(record), request, Reply(*both[:width]), first
-        )
+        cycle = CycleRow.model_validate_json(record)
+        if not cycle.symbol:
+            cycle = cycle.model_copy(update={"symbol": symbol})
+        yield JournalEntry(cycle, request, Reply(*both[:width]), first)
 
 
 def replies_used(db: Connection, run_id: str) -> set[int]:
