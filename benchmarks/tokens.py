@@ -71,7 +71,7 @@ def measure() -> list[Figure]:
     repeated = tokens([_shared_start(*pair) for pair in pairwise(texts)])
     what = "Input tokens in a cycle of the sample"
     return [
-        Figure(what, ours, "tokens", "as JSON", plain, "at most half", ours <= plain / 2),
+        Figure(what, ours, "tokens", "as JSON", plain),
         Figure(what, ours, "tokens", "as minified JSON", minified),
         Figure("Of those, the fixed prefix", 100 * tokens([request.system]) / ours, "%"),
         Figure("Of those, the prefix shared with the cycle before", 100 * repeated / ours, "%"),

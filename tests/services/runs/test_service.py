@@ -153,7 +153,7 @@ def test_a_resume_survives_reworded_prompts_and_refuses_other_bookings(
         upgraded.setattr("cortiq.trading.costs.Pricing.commission", lambda *_: -1.0)
         with pytest.raises(RefusedError, match="cycle"):
             backtests.resume(paused.id)
-    monkeypatch.setattr("cortiq.prompt.briefing._PROTOCOL", "Reply in JSON.")
+    monkeypatch.setattr("cortiq.prompt.protocol._PROTOCOL", "Reply in JSON.")
     backtests.resume(paused.id)
     assert (finish(paused.id).status, len(server.calls)) == ("Completed", 24)
     assert "prompts_differ" in [
