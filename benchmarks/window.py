@@ -17,6 +17,7 @@ from services.data.exporting import export_candles
 from services.runs.preflight.request import RunRequest
 from services.starters.sample import install_starters
 from services.store.home import Home
+from ui.desktop.navigation import Page
 
 _SHOWN = "app.processEvents(); window.grab(); import os; os._exit(0)"
 _APP = "from PySide6.QtWidgets import QApplication; app = QApplication([])"
@@ -82,7 +83,7 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
         replaying = _longest_stall(lambda: result.story and result.story.run.ended_at)
 
     export_candles(home, workload.SYMBOL, file := home.folder / "EURUSD.csv")
-    ctx.go("Market data")
+    ctx.go(Page.MARKET_DATA)
     intake = window.page("Market data").intake
     _longest_stall(lambda: not ctx.tasks.pending)
     with patch.object(Dialog, "exec", lambda _: 1):
