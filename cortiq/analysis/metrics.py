@@ -113,7 +113,7 @@ def measure(replay: Replay, curve: Curve) -> Metrics:
     in_r = [r for parts in positions if (r := result_in_r(*parts)) is not None]
     streaks = [(sign, len([*run])) for sign, run in groupby(np.sign(nets).tolist())]
     sharpe, sortino = _ratios(curve, capital)
-    spread, slippage = _price_costs(replay)
+    spread, slippage = price_costs(trades, replay.scenario.session.costs.slippage_points)
     held = curve.buy_and_hold.item(-1) - 1 if len(curve.buy_and_hold) else None
     outcomes = [cycle.outcome for cycle in replay.cycles]
     entries_dropped = sum(
@@ -201,13 +201,13 @@ def _exposure(replay: Replay) -> float | None:
     return 100 * held / played if played else None
 
 
-def _price_costs(replay: Replay) -> tuple[float, float]:
+def price_costs(trades: Sequence[Trade], slippage_points: int) -> tuple[float, float]:
     """What the spread and the slippage came to."""
     spread = slipped = 0.0
-    for trade in replay.portfolio.trades:
+    for trade in trades:
         value = trade.steps * trade.point_value
         spread -= value * trade.spread
         # A limit entry and a TP are filled at their price. Every other fill slips.
         slipping_fills = sum((trade.fill.entry != "LIMIT", trade.reason != "TP"))
         slipped -= value * slipping_fills
-    return spread, slipped * replay.scenario.session.costs.slippage_points
+    return spread, slipped * slippage_points
