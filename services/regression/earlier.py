@@ -58,8 +58,6 @@ def play_earlier(
         )
     if not test.recorded_for and (part := changed_briefing(prompts[0], scenario.session)):
         raise InputsChangedError(f"There is a change in {part} {since}.")
-    if not test.recorded_for:
-        scenario = _with_listed_timeframes_only(scenario)
     recorded = with_times(test, recorded)
     by_time = {each.time: number for number, each in enumerate(recorded) if each.time}
 
@@ -78,7 +76,8 @@ def play_earlier(
             raise InputsChangedError(f"There is a change in {part} {since}.")
         return said
 
-    return Replay(scenario, test.max_cycles).run(RecordedTrader(scenario, answer))
+    played = scenario if test.recorded_for else _with_listed_timeframes_only(scenario)
+    return Replay(played, test.max_cycles).run(RecordedTrader(played, answer))
 
 
 def _with_listed_timeframes_only(scenario: Scenario) -> Scenario:
