@@ -1,6 +1,7 @@
 """What a run is frozen with. Together with its replies, this decides all of its results."""
 
 from datetime import date
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -8,7 +9,9 @@ from pydantic import Field
 from cortiq.analysis.contamination import Memory
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
+from cortiq.market.candles import Candles
 from cortiq.market.conversion import ConvertingPair, conversion_rates
+from cortiq.market.readings import MOST_WARM_UP_BARS
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.market.stream import CandleStream
 from cortiq.market.symbol import SymbolSpec
@@ -18,7 +21,7 @@ from cortiq.session.context import Artifact
 from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.store.candle_files import MonthFile, stream_months
+from services.store.candle_files import MonthFile, read_months, stream_months
 from services.store.home import Home
 from services.store.market import load_longer
 from services.store.runs import get_part, run_in
@@ -53,6 +56,8 @@ class RunSettings(Record):
     repeat: int
     months: tuple[MonthFile, ...]
     warm_up_bars: int
+    # Those before `months`. They are read only where a condition or a level looks so far back.
+    earlier_months: tuple[MonthFile, ...] = ()
     longer_history: dict[Timeframe, MonthFile] = Field(default_factory=dict)
     conversion: Conversion | None = None
     # For a cross, where the converting pair has no candles.
@@ -103,12 +108,21 @@ def load_scenario(home: Home, settings: RunSettings) -> Scenario:
         artifacts=settings.artifacts,
         mask_offset=settings.mask_offset,
         batch_size=max(settings.batch_size, SMALLEST_BATCH),
+        earlier_bars=partial(_earlier_bars, home, settings, bars.time.item(0) if len(bars) else 0),
         longer_history=load_longer(
             home,
             settings.longer_history,
             settings.spec.digits,
             settings.start,
             settings.end,
-            settings.warm_up_bars,
+            max(settings.warm_up_bars, MOST_WARM_UP_BARS),
         ),
     )
+
+
+def _earlier_bars(home: Home, settings: RunSettings, before: int, count: int) -> Candles:
+    files: list[MonthFile] = []
+    for file in reversed((*settings.earlier_months, *settings.months)):
+        if file.first < before and count > sum(each.bars for each in files if each.last < before):
+            files.insert(0, file)
+    return read_months(home, files, settings.spec.digits).last_before(before, count)

@@ -11,6 +11,7 @@ from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import for_account
 from cortiq.market.exchange_rates import reference_rates
 from cortiq.market.gaps import Gap, find_gaps
+from cortiq.market.readings import MOST_WARM_UP_BARS
 from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
 from cortiq.session.scenario import Scenario
@@ -169,6 +170,7 @@ def _settings(
     warm_up = session.package.warm_up_bars if session.data_package else 1
     session = with_broker_stop_out(home, session)
     months = symbol.months_for(start, end, warm_up)
+    reachable = symbol.months_for(start, end, MOST_WARM_UP_BARS)
     return RunSettings(
         session=session.replace(provider=with_user_price(home, session.provider)),
         parameters=parameters,
@@ -182,6 +184,7 @@ def _settings(
         fresh=request.fresh,
         repeat=request.repeat,
         months=months,
+        earlier_months=tuple(file for file in reachable if file not in months),
         warm_up_bars=warm_up,
         longer_history=dict(symbol.longer),
         conversion=market.conversion(home, symbol, session.account.currency, start, end),

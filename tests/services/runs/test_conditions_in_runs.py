@@ -7,6 +7,7 @@ import pytest
 
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.clock import HOUR
+from services.regression.pinning import pin
 from services.runs.preflight.estimate import estimate
 from services.runs.prompt_preview import preview_prompt
 from services.store import schema
@@ -25,6 +26,27 @@ def asked(home, request_for):
 
 def codes(found):
     return [warning.code for warning in found.warnings]
+
+
+def test_a_condition_reads_months_before_the_warm_up_and_a_pinned_test_keeps_them(
+    home, server, backtests, asked, finish, cli, tmp_path
+):
+    server.answer = lambda call: reply(when=["H1 close > 0.9 and D1 SMA(40) > 0.9"])
+    report = finish(backtests.start(asked()))
+    assert [cycle.time - MONDAY for cycle in report.cycles] == [7 * HOUR, 8 * HOUR, 9 * HOUR]
+    store(home, BARS.shifted(-50_000))
+    assert cli("runs", "replay", report.id).code == 0
+    assert cli("ci", "run", pin(home, report.id, tmp_path / "suite")).code == 0
+
+
+def test_levels_come_from_before_the_warm_up_and_a_pinned_test_keeps_them(
+    home, server, backtests, asked, finish, cli, tmp_path
+):
+    server.answer = lambda call: reply(afterMinutes=999)
+    report = finish(backtests.start(asked(data_package=PACKAGE | {"levels": ["last week"]})))
+    week = BARS.between(MONDAY - 8 * DAY, MONDAY - DAY)
+    assert f"last week high {FOREX.text(week.high.max())}" in read_prompt(home, report.id, 1).text
+    assert cli("ci", "run", pin(home, report.id, tmp_path / "suite")).code == 0
 
 
 def test_a_playbooks_own_timeframe_has_its_history(home, asked):
