@@ -57,6 +57,7 @@ def scenario_of(
     ]:
         raise RefusedError(*faults)
     return scenario, [
+        *preflight.session_warnings(session),
         *splits_before,
         *preflight.gap_warnings(gaps),
         *preflight.short_history(scenario),

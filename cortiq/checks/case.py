@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from cortiq.checks.categories import REQUIRED, TITLES, Category
+from cortiq.checks.day_so_far import DaySoFar
 from cortiq.checks.expect import Expect
 from cortiq.checks.rows import read_rows
 from cortiq.checks.shapes import shape
@@ -96,6 +97,7 @@ class Cut(UserConfig):
     condition: Prose = Field("", description="The one that woke the model, in real prices.")
     last_rationale: Prose = ""
     last_minutes_ago: Minutes = 1
+    today: DaySoFar | None = None
     rows: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000_000)]
 
     @model_validator(mode="after")

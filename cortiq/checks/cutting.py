@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from cortiq.checks.case import Case
+from cortiq.checks.day_so_far import DaySoFar
 from cortiq.checks.look_back import candles_needed
 from cortiq.checks.rows import write_rows
 from cortiq.engine.replay import Replay
@@ -42,6 +43,7 @@ def cut_case(replay: Replay, decision: Decision, name: str) -> Case:
         "condition": str(view.condition or ""),
         "last_rationale": last.decision.rationale[:2000] if last else "",
         "last_minutes_ago": (view.time - last.time) // MINUTE if last else 1,
+        "today": DaySoFar.of(view.today, view.time),
         "rows": _rows(scenario, view.time, orders, _conditions(decision, orders)),
     }
     actions = [*dict.fromkeys(str(action.type) for action in decision.actions)] or ["WAIT"]

@@ -101,6 +101,7 @@ class Stage:
         if cut := self.case.cut:
             return view._replace(
                 woken=cut.woken,
+                today=cut.today.today(scenario.start) if cut.today else view.today,
                 condition=_condition(cut.condition, scenario.session) if cut.condition else None,
                 last_cycle=_last_cycle(cut, scenario.start),
             )

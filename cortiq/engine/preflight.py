@@ -13,6 +13,7 @@ from cortiq.market.gaps import Gap
 from cortiq.market.history import History
 from cortiq.market.indicators import indicator
 from cortiq.market.stream import Bars, pieces
+from cortiq.session.mentions import missing_from_package
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
@@ -50,6 +51,11 @@ def session_faults(session: Session) -> Iterator[Notice]:
             f"playbooks: {shorts[0]!r} may sell short, which a cash account cannot.",
             'Set its direction to "long", or use a margin account.',
         )
+
+
+def session_warnings(session: Session) -> Iterator[Notice]:
+    if missing := missing_from_package(session):
+        yield Notice("not_in_data_package", missing.message, "Add that to the data package.")
 
 
 def check_covered(scenario: Scenario, span: tuple[int, int] | None) -> None:

@@ -71,6 +71,10 @@ class Missing(NamedTuple):
     names: tuple[str, ...]
     package: DataPackage
 
+    @property
+    def message(self) -> str:
+        return f"The playbook names what the model is not shown: {', '.join(self.names)}."
+
 
 def missing_from_package(session: Session) -> Missing | None:
     """Where the prose names no timeframe for a thing, it goes on the playbook's for entries."""

@@ -12,9 +12,14 @@ if TYPE_CHECKING:
         find_session,
         version_facts,
     )
+    from services.library.editing import (
+        add_what_is_named,
+        import_document,
+        save_edited,
+        unused_name,
+    )
     from services.library.editing import delete as delete_document
     from services.library.editing import duplicate as duplicate_document
-    from services.library.editing import import_document, save_edited, unused_name
     from services.runs.prompt_preview import Previewed, preview_prompt
     from services.starters.sample import install_starters
     from services.store.documents import DocumentStore, Version

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from cortiq.checks.stubs import free_name
 from cortiq.errors import refusal
 from cortiq.records import UserConfig
+from cortiq.session.mentions import missing_from_package
 from cortiq.session.session import Session
 from services.data.broker_account import get_account
 from services.library.documents import SESSIONS, SUITES
@@ -58,6 +59,14 @@ def delete(home: Home, store: DocumentStore[Any], name: str) -> None:
     store.delete(home, name)
     if store.kind == SESSIONS.kind:
         remove_suite(home, name)
+
+
+def add_what_is_named(home: Home, name: str) -> Version[Session]:
+    """Save a session with the indicators and levels that its prose names and its package lacks."""
+    session = SESSIONS.get(home, name).content
+    if missing := missing_from_package(session):
+        session = session.replace(data_package=missing.package)
+    return SESSIONS.save(home, name, session)
 
 
 def adopt_account(home: Home, symbol: str, session_name: str) -> Version[Session]:

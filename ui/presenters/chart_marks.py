@@ -16,7 +16,8 @@ STILL_OPEN = 2**62
 
 # `chip` is an index into CHIPS.
 _CYCLE = np.dtype([("time", "i8"), ("chip", "i1")])
-# A price that held from event `first` to event `last`. `entry` is NaN while the order is pending.
+# A price that held from event `first` to event `last`. Its zone reaches to `entry`, which is NaN
+# while the order is pending.
 _LEVEL = np.dtype(
     [
         *[(name, "i8") for name in ("order", "first", "start", "last", "end")],
@@ -113,5 +114,7 @@ def _levels(events: Sequence[EventRow]) -> Rows:
         targets = (("Target", price) for price in event.targets)
         for kind, price in (own, ("SL", event.sl), ("TP", event.tp), *targets):
             if price is not None:
-                rows.append((*span, kind, price, entry))
+                # A stop that has passed the entry leaves nothing at stake.
+                safe = kind == "SL" and (price > entry if event.side == "BUY" else price < entry)
+                rows.append((*span, kind, price, price if safe else entry))
     return np.array(rows[::-1], _LEVEL)

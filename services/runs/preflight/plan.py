@@ -80,6 +80,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
     if not (session := made.session):
         return made
     made.refusals += [*preflight.session_faults(session), *coverage.unpinned(session)]
+    made.warnings += preflight.session_warnings(session)
     checked = gate(home, session, request.variant_of)
     made.gate = checked.record()
     made.refusals += checked.refusals

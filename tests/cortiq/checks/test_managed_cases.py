@@ -1,6 +1,7 @@
 """Cases that expect a trigger or managed fields, and that hold managed positions and notes."""
 
 import json
+import tomllib
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from cortiq.engine.replay import Replay
 from cortiq.engine.trader import Prompter, decision_in
 from cortiq.errors import RefusedError
 from cortiq.prompt.decision import Decision
+from services.library.suites import case_toml
 from tests.builders import DAY, FOREX, MONDAY, booked, scenario, session, walk
 
 # The last close is 1.1000, and a unit is 0.0010.
@@ -135,7 +137,9 @@ def test_a_case_cut_from_a_run_keeps_its_prompt_and_its_managed_orders(mask_offs
     (view,), partly_closed = replay.views(), len(replay.portfolio.trades)
     assert partly_closed and view.condition
 
-    ready = stage(cut_case(replay, Decision(), "Cut"), played.session, Instrument(FOREX, close))
+    case = cut_case(replay, Decision(), "Cut")
+    assert Case.parse(tomllib.loads(case_toml(case))) == case
+    ready = stage(case, played.session, Instrument(FOREX, close))
     alike = view._replace(events=[], last_cycle=ready.view.last_cycle)
     assert ready.request.text == Prompter([played]).request(alike).text
     assert (ready.view.notes, ready.view.levels) == ("Stay in.", view.levels)

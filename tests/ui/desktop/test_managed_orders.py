@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
 from tests.builders import MONDAY, PLAIN, candles, reply, session, store
 from ui.desktop.navigation import Page
@@ -85,3 +86,22 @@ def test_the_command_line_and_the_exports_tell_them_too(cli, run_id, tmp_path, m
     page = (tmp_path / "report.html").read_text("utf-8")
     for words in ("Trailing stop", "Hold for the trend.", "Its condition held", "trailing by 4.00"):
         assert words in page
+
+
+def test_the_editor_has_the_filter_and_the_levels_and_adds_what_is_named(ctx, window, user):
+    package = {"timeframes": [{"timeframe": "M15"}], "levels": ["pivots", "today"]}
+    playbook = {"name": "Fade", "entry": "Sell at the Asian high, above the VWAP."}
+    SESSIONS.save(ctx.home, "Trial", stored := session(data_package=package, playbooks=[playbook]))
+    ctx.open_session("Trial")
+    editor = window.page(Page.SESSIONS).editor
+    assert editor.content == stored and "M15 VWAP, the Asia range" in editor.lacking.text()
+    user.press(editor, "Add to the data package")
+    assert editor.content.range_names == ["Asia"] and not editor.lacking.text()
+
+    conditions = editor.form.parts["filter"].parts["when"].input
+    conditions.setPlainText("M15 close > Asia high\n\n H1 MACD(12,26,9) > 0")
+    editor.form.parts["data_package"].part.parts["swings"].boxes["H1"].click()
+    assert editor.check().filter.when == ("M15 close > Asia high", "H1 MACD(12,26,9) > 0")
+    assert editor.content.package.swings == ("H1",)
+    conditions.setPlainText("M15 close > London high")
+    assert editor.check() is None and "is not a value" in editor.form.problem.text()

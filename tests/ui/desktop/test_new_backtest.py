@@ -125,3 +125,11 @@ def test_a_run_whose_replies_are_cut_off_resumes_with_longer_ones(
     RunActions(ctx, window).resume(ctx.runs[0])
     qtbot.waitUntil(lambda: ctx.runs[0].status == "Completed", **WAIT)
     assert user.asked == ["Allow longer replies?"]
+
+
+def test_what_the_playbook_names_is_added_with_one_click(qtbot, ctx, user, opened):
+    page = opened(playbooks=[{"name": "Fade", "entry": "Sell above the VWAP."}])
+    assert "not shown: M15 VWAP" in user.read(page)
+    user.press(page, "Add to the data package")
+    qtbot.waitUntil(lambda: bool(page.found) and "VWAP" not in user.read(page), **WAIT)
+    assert SESSIONS.get(ctx.home, "Trial").content.package.timeframes[0].indicators == ("VWAP",)

@@ -133,7 +133,9 @@ class Overlay:
         replaced = np.isin(levels["last"][shown], levels["first"])
         left = np.maximum(scale.x(starts - 0.5), scale.area.left() - 1)
         right = np.minimum(scale.x(ends + np.where(replaced, -0.5, 0.5)), scale.area.right() + 1)
-        return [*zip(levels[shown], left.tolist(), right.tolist(), strict=True)]
+        spans = zip(levels[shown], left.tolist(), right.tolist(), strict=True)
+        # One that was replaced within its own candle has no width.
+        return [(level, start, end) for level, start, end in spans if start < end]
 
     def _draw_entries(self, painter: QPainter, scale: Scale, rows: slice) -> None:
         shown = self._within("entry", "entry", rows)

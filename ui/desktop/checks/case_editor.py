@@ -22,6 +22,14 @@ from ui.desktop.kit import STRETCH, Card, Label, column, row
 
 _SHAPES = "\n".join(f"{kind}: {meaning}" for kind, meaning in SHAPES.items())
 _YES_OR_NO = {None: "Not set", True: "Yes", False: "No"}
+_TRIGGERS = {
+    "afterMinutes": "Minutes",
+    "candleClose": "Candle",
+    "priceAbove": "Above",
+    "priceBelow": "Below",
+    "onTradeEvent": "Trade event",
+    "when": "Condition",
+}
 _LEVELS = "Levels are in units from the last close, negative below it."
 
 
@@ -112,7 +120,7 @@ def _labels(session: Session) -> dict[str, Any]:
         exit=Words("Allowed exits", ", ".join(get_args(ExitReason))),
         result="Result",
         ambiguous=Choice("Ambiguous fill", _YES_OR_NO),
-        trigger=Several("The trigger uses one of", TRIGGER_FIELDS),
+        trigger=Several("The trigger uses one of", TRIGGER_FIELDS, _TRIGGERS.__getitem__),
         **{name: Span(title[0].upper() + title[1:]) for name, title in BOUNDED.items()},
         exit_when=Choice("Has an exitWhen", _YES_OR_NO),
         oco=Choice("One OCO group", _YES_OR_NO),

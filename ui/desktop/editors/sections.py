@@ -4,8 +4,17 @@ from typing import Any, get_args
 
 from cortiq.errors import RefusedError
 from cortiq.market.clock import WEEKDAYS, zone_names
+from cortiq.market.indicators import FORMULAS, indicator
+from cortiq.market.timeframes import SECONDS
 from cortiq.session.context import ContextKind, ContextPackage
-from cortiq.session.data_package import CalendarData, DataPackage, TimeframeData
+from cortiq.session.data_package import (
+    CalendarData,
+    DataPackage,
+    NamedRange,
+    ShownLevels,
+    TimeframeData,
+)
+from cortiq.session.filter import Filter
 from cortiq.session.hours import Hours
 from cortiq.session.money import COST_PROFILES, Account, Costs, Risk
 from cortiq.session.parameters import Parameter
@@ -13,7 +22,7 @@ from cortiq.session.playbook import PROSE_FIELDS, Playbook
 from cortiq.session.provider import Price, Provider
 from ui.desktop.forms.from_models import defaults, form_of, parts_of
 from ui.desktop.forms.groups import Form, Items, Maybe
-from ui.desktop.forms.parts import Choice, Line, NamedNumbers, Several, Words
+from ui.desktop.forms.parts import Choice, Line, Lines, NamedNumbers, Several, Words
 
 BLANK_PLAYBOOK = defaults(Playbook, name="New playbook")
 BLANK_TIMEFRAME = defaults(TimeframeData, timeframe="M15")
@@ -24,9 +33,8 @@ _KINDS = {
     "anthropic": "Anthropic",
     "openai-compatible": "OpenAI-compatible server",
 }
-_INDICATORS = (
-    "SMA(20), EMA(20), RSI(14), ATR(14), MACD(12,26,9), Bollinger(20,2), Stochastic(5,3,3), ADX(14)"
-)
+_INDICATORS = ", ".join(str(indicator(name)) for name in FORMULAS)
+_BLANK_RANGE = {"name": "Asia", "start": "00:00", "end": "07:00"}
 
 
 class ProviderForm(Form):
@@ -120,6 +128,10 @@ def package_form() -> Form:
             chart="Add a chart image, for models with vision",
         )
 
+    def named_range() -> Form:
+        zone = Line("Time zone", empty="The session's", suggestions=zone_names())
+        return form_of(NamedRange, 4, name="Name", start="From", end=Line("To"), timezone=zone)
+
     calendar = form_of(
         CalendarData, min_impact="Least impact", hours_ahead="Hours ahead", hours_back="Hours back"
     )
@@ -131,6 +143,9 @@ def package_form() -> Form:
         account="Show the balance, equity, lots and money",
         calendar=Maybe("Show the economic calendar", calendar, defaults(CalendarData)),
         timeframes=Items("Timeframe", timeframe, BLANK_TIMEFRAME),
+        levels=Several("Levels", get_args(ShownLevels), str.capitalize),
+        swings=Several("Latest swing highs and lows", SECONDS),
+        ranges=Items("Time range", named_range, _BLANK_RANGE),
     )
 
 
@@ -158,6 +173,17 @@ def hours_form() -> Maybe:
     )
     usual = defaults(Hours, start="07:00", end="16:00", days=WEEKDAYS[:5], close_at_end=True)
     return Maybe("Trade only at set hours", form, usual)
+
+
+def filter_form() -> Form:
+    example = "One to a line, such as H1 ADX(14) > 25 and M15 close > Asia high. Any one is enough."
+    return form_of(
+        Filter,
+        2,
+        when=Lines("Conditions", example),
+        news_minutes=Line("Minutes around high-impact news", "No entries then."),
+        max_spread_points=Line("Widest spread (points)", "No entries at a wider one."),
+    )
 
 
 def account_form() -> Form:

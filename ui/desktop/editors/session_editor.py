@@ -5,6 +5,7 @@ from typing import Any
 
 from cortiq.market.clock import zone_names
 from cortiq.session.context import ContextPackage
+from cortiq.session.mentions import missing_from_package
 from cortiq.session.parameters import Parameter
 from cortiq.session.session import Session
 from services.facade.data import list_symbols
@@ -18,7 +19,7 @@ from ui.desktop.editors.prompt_preview import PromptPreview
 from ui.desktop.forms.from_models import defaults, parts_of
 from ui.desktop.forms.groups import Group, Items, Maybe, laid_out
 from ui.desktop.forms.parts import Choice, Line, Part
-from ui.desktop.kit import STRETCH, Card, Label, MenuButton, row
+from ui.desktop.kit import STRETCH, Banner, Button, Card, Label, MenuButton, row
 
 BLANK_SESSION = defaults(
     Session,
@@ -28,6 +29,7 @@ BLANK_SESSION = defaults(
     data_package=sections.BLANK_PACKAGE,
 )
 _MASKING = {"auto": "When the model could remember", "on": "Always", "off": "Never"}
+_ABOUT_FILTER = "While nothing is held, the model is consulted only when this allows it."
 _ABOUT_CONTEXT = (
     "Slower analysis that each cycle is given: a day's preparation, short-lived sentiment, or the "
     "instrument's profile. It is generated for the days of a backtest, or written by you."
@@ -56,6 +58,7 @@ class SessionEditor(Editor[Session]):
             "data_package": package,
             "context": Items("Context package", sections.context_form, layer),
             "hours": sections.hours_form(),
+            "filter": sections.filter_form(),
             "account": sections.account_form(),
             "risk": sections.risk_form(),
             "costs": sections.costs_form(),
@@ -69,6 +72,7 @@ class SessionEditor(Editor[Session]):
         self._from_packages = MenuButton("Take from the library", {}, icon="stack")
         self._artifacts = MenuButton("Artifacts", {}, icon="note-pencil")
         self.preview, self.checks = PromptPreview(ctx), ChecksPanel(ctx)
+        self.lacking = Banner("", "warning", Button("Add to the data package", self._add_lacking))
         self._lay_out(parts)
         self.checked.connect(self._pass_on)
         ctx.changed.connect(self._read_library)
@@ -89,6 +93,7 @@ class SessionEditor(Editor[Session]):
         self.add_tab(
             "Rules",
             Card("Hours", parts["hours"]),
+            Card("Filter", parts["filter"], hint=_ABOUT_FILTER),
             Card("Risk", parts["risk"], hint="A limit that is left empty is off."),
             Card("Costs", parts["costs"]),
             Card("Account", parts["account"]),
@@ -97,15 +102,24 @@ class SessionEditor(Editor[Session]):
             self.tabs.addTab(page, title)
         self.tabs.addTab(self.history, "History")
         if layout := self.layout():
+            layout.addWidget(self.lacking)
             layout.addWidget(self.form.problem)
 
     def _pass_on(self) -> None:
         session = self.content
+        missing = missing_from_package(session) if session else None
+        self.lacking.set(missing.message if missing else "")
         self.preview.set_session(session)
         self.checks.set_session(self.stored.content if self.stored else None, self.dirty)
         packages = session.context if session else ()
         self._artifacts.setEnabled(bool(packages))
         self._artifacts.set_actions({p.name: partial(self._open_artifacts, p) for p in packages})
+
+    def _add_lacking(self) -> None:
+        if (session := self.check()) and (missing := missing_from_package(session)):
+            self._package.load(missing.package.model_dump(mode="json"))
+            self.show_tab("Data")
+            self.check()
 
     def _open_artifacts(self, package: ContextPackage) -> None:
         if self.content:

@@ -124,6 +124,16 @@ class Prose(Leaf):
         self.input.setFixedHeight(lines * (self.input.fontMetrics().lineSpacing() + 1) + 20)
 
 
+class Lines(Prose):
+    """A list with an item to a line."""
+
+    def value(self) -> Any:
+        return [line.strip() for line in super().value().splitlines() if line.strip()]
+
+    def load(self, value: Any) -> None:
+        super().load("\n".join(value or ()))
+
+
 class Choice(Leaf):
     """An input for one of a fixed set of values."""
 
@@ -171,14 +181,18 @@ class Several(Leaf):
         hint: str = "",
     ) -> None:
         self.boxes = {option: QCheckBox(caption(option)) for option in options}
+        self._loaded: list[str] = []
         super().__init__(label, boxed(row(*self.boxes.values(), STRETCH, spacing=14)), hint)
         for box in self.boxes.values():
             box.toggled.connect(self.touch)
 
     def value(self) -> Any:
-        return [option for option, box in self.boxes.items() if box.isChecked()]
+        """In the order in which they were loaded, so that showing a list does not change it."""
+        chosen = [option for option, box in self.boxes.items() if box.isChecked()]
+        return self._loaded if set(chosen) == set(self._loaded) else chosen
 
     def load(self, value: Any) -> None:
+        self._loaded = list(value or ())
         for option, box in self.boxes.items():
             box.setChecked(option in (value or ()))
 

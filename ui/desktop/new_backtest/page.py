@@ -20,7 +20,7 @@ from services.facade.backtests import (
     spec_facts,
     usual_window,
 )
-from services.facade.library import SESSIONS
+from services.facade.library import SESSIONS, Version, add_what_is_named
 from services.facade.studies import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -196,12 +196,22 @@ class NewBacktestPage(QWidget):
             "Add the key": "missing_key" in [n.code for n in found.refusals]
             and partial(go, Page.SETTINGS),
             "Open the checks": "checks" in codes and partial(go, OpenChecks(session.name)),
+            "Add to the data package": not self._repeated
+            and "not_in_data_package" in [n.code for n in one.warnings]
+            and partial(self._add_lacking, session.name),
         }
         kit.clear(self._remedies)
         kit.add(
             self._remedies, *(Button(text, act) for text, act in offers.items() if callable(act))
         )
         self._allow()
+
+    def _add_lacking(self, name: str) -> None:
+        def added(saved: Version[Session]) -> None:
+            self._ctx.notify(f"“{name}” is saved as version {saved.number}.", "success")
+            self._ctx.changed.emit("sessions")
+
+        self._ctx.call(partial(add_what_is_named, self._ctx.home, name), added, owner=self)
 
     def _refused(self, error: CortiqError) -> None:
         self.view.show_refusals(error.refusals or [Notice("error", str(error))])
