@@ -12,7 +12,9 @@ from pydantic import Field
 from cortiq.errors import Notice, refusal
 from cortiq.market.clock import iso
 from cortiq.records import UserConfig
+from cortiq.session.fields import Name
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
 from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
 from cortiq.session.session import Session
@@ -40,6 +42,8 @@ class Design(UserConfig):
     session: Session
     windows: tuple[tuple[int, int], ...] = Field(min_length=1)
     models: tuple[str, ...] = Field((), description="Default: the session's.")
+    symbols: tuple[Name, ...] = Field((), description="Each is run alone. Default: the session's.")
+    overrides: Overrides = Field(default_factory=dict, description="For every run.")
     parameters: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     repeats: int = Field(1, ge=1, le=MAX_RUNS)
     control: bool = Field(True, description="Run the baseline on each window too.")
@@ -56,17 +60,23 @@ class Design(UserConfig):
         return cost_cap(self.max_cost)
 
     def variants(self) -> list[Variant]:
-        lists = (self.windows, self.models or [""], *self.parameters.values())
+        lists = (self.windows, self.symbols or [""], self.models or [""], *self.parameters.values())
         if (count := prod(map(len, lists)) * self.repeats) > MAX_RUNS:
             message = f"The study has {count:,} runs, over the limit of {MAX_RUNS}."
             raise refusal("study_too_large", message, "Vary less at once.")
-        return [variant for window in dict.fromkeys(self.windows) for variant in self._on(window)]
+        varied = {"provider", *(("symbol", "symbols") if self.symbols else ())}
+        if fixed := [path for path in self.overrides if path.partition(".")[0] in varied]:
+            message = f"override: {fixed[0]}: the study sets this for each of its runs."
+            raise refusal("invalid_field", message, "List it among its models or symbols.")
+        symbols = {name.upper(): name for name in self.symbols}.values() or [""]
+        markets = product(dict.fromkeys(self.windows), symbols)
+        return [variant for window, symbol in markets for variant in self._on(window, symbol)]
 
-    def _on(self, window: tuple[int, int]) -> Iterator[Variant]:
+    def _on(self, window: tuple[int, int], symbol: str) -> Iterator[Variant]:
         own = self.session.provider
         providers = [*dict.fromkeys(provider_named(name, own) for name in self.models)] or [own]
         plain = RunRequest(
-            self.session,
+            self.session.on(symbol) if symbol else self.session,
             *window,
             capital=self.capital,
             max_cycles=self.max_cycles,
@@ -74,8 +84,10 @@ class Design(UserConfig):
             max_tokens=self.max_tokens,
             concurrency=self.concurrency,
             variant_of=self.session,
+            overrides=self.overrides,
         )
         when = [f"from {iso(window[0])[:10]}"] if len(self.windows) > 1 else []
+        when = [symbol, *when] if symbol else when
         choices = product(*map(dict.fromkeys, self.parameters.values()))
         # Repeats come last, so a study that reaches its cap has tried everything once.
         for repeat, provider, values in product(range(self.repeats), providers, choices):
@@ -90,9 +102,9 @@ class Design(UserConfig):
             yield Variant(label, self._by(Provider(kind="baseline"), plain))
 
     def _by(self, provider: Provider, request: RunRequest) -> RunRequest:
-        return replace(
-            request, session=self.session.replace(provider=provider), store_session=False
-        )
+        assert isinstance(request.session, Session)
+        session = request.session.replace(provider=provider)
+        return replace(request, session=session, store_session=False)
 
 
 class StudyEstimate(Forecast):

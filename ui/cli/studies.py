@@ -28,6 +28,9 @@ def run(
         list[str] | None,
         typer.Option(help="A model at the session's endpoint, openai:MODEL or anthropic:MODEL."),
     ] = None,
+    symbol: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Symbols, each run alone.")
+    ] = None,
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=A,B", help="Values of a parameter.")
     ] = None,
@@ -41,7 +44,7 @@ def run(
     yes: options.Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run every combination of windows, models, values and repeats, under one cap."""
+    """Run every combination of windows, symbols, models, values and repeats, under one cap."""
     from services.facade.library import find_session
     from services.facade.studies import Design, estimate_study
     from services.facade.times import read_window
@@ -57,6 +60,7 @@ def run(
             session=find_session(studies.home, session),
             windows=[*map(read_window, start, end)],
             models=model,
+            symbols=[name for names in symbol or () for name in names.split(",")],
             parameters={name: [*map(str.strip, text.split(","))] for name, text in values},
             repeats=repeats,
             control=control,

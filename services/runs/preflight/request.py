@@ -52,3 +52,5 @@ class RunRequest:
     variant_of: Session | None = None
     # An estimate's token. With it, the run is refused if anything it binds has changed.
     confirm: str | None = None
+    # Fields of the session that are changed for this run alone, by dotted path.
+    overrides: Mapping[str, Any] = field(default_factory=dict)

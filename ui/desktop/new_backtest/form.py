@@ -48,6 +48,7 @@ class RunForm(QWidget):
             QCheckBox("Run the baseline too, as a control"),
         )
         self.repeats, self.models, self.windows = QLineEdit("3"), QLineEdit(), QLineEdit()
+        self.symbols = QLineEdit()
         self._fields = {name: Field(_NUMBERS[name], box) for name, box in self.numbers.items()}
         self._ends = [Field(f"From ({local_zone()})", self.start), Field("To", self.end)]
         self._declared: object = None
@@ -141,6 +142,7 @@ class RunForm(QWidget):
                 "session": session,
                 "windows": [read_window(*window), *(read_window(*each) for each in more)],
                 "models": _listed(self.models.text()),
+                "symbols": _listed(self.symbols.text()),
                 "parameters": {name: _listed(text) or [""] for name, text in values.items()},
                 "repeats": self.repeats.text(),
                 "control": self.control.isChecked(),
@@ -150,6 +152,7 @@ class RunForm(QWidget):
     def _study_card(self) -> Card:
         self.control.setChecked(True)
         self.models.setPlaceholderText("The session's, or: model-a, openai:model-b")
+        self.symbols.setPlaceholderText("The session's, or each alone: EURUSD, GBPUSD")
         self.windows.setPlaceholderText("2024-04-01 to 2024-04-30, 2024-05-01 to 2024-05-31")
         options = kit.boxed(
             column(
@@ -159,6 +162,7 @@ class RunForm(QWidget):
                     (Field("Models", self.models), 3),
                     spacing=16,
                 ),
+                Field("Symbols", self.symbols),
                 Field("Further periods", self.windows),
                 self.control,
             )
