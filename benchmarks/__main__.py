@@ -16,6 +16,7 @@ NAMES = (
     "importing",
     "estimating",
     "luck",
+    "stopping",
     "regression",
     "window",
     "commands",
