@@ -51,7 +51,7 @@ def whole_file(symbol: str, path: Path, timezone: str) -> Scenario:
         found = import_candles(home, read_candle_files([path]), symbol, Answers(timezone))
         session = builders.session(symbol=symbol)
         request = RunRequest(session, found.first, found.last, capital=CAPITAL)
-        return plan(home, request).ready()[1]
+        return plan(home, request).ready()[1][0]
 
 
 def some_weeks(scenario: Scenario, weeks: int, dice: random.Random) -> Scenario:

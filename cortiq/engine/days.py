@@ -1,7 +1,9 @@
-"""A session's trading days, as bars of one symbol."""
+"""A session's trading days, as bars."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from cortiq.market.candles import Ints
 from cortiq.session.scenario import Scenario
 
 
@@ -17,8 +19,16 @@ class TradingDay:
 
 def trading_days(scenario: Scenario) -> list[TradingDay]:
     """Days with bars. Without hours, the whole window is one."""
-    hours, index = scenario.session.hours, scenario.bars.index
-    start, end = scenario.start, scenario.end
+    return _days(scenario, scenario.bars.index)
+
+
+def account_days(scenario: Scenario, timeline: Ints) -> list[TradingDay]:
+    """The days of all symbols together. Their bars are the minutes of `timeline`."""
+    return _days(scenario, lambda time: int(timeline.searchsorted(time)))
+
+
+def _days(scenario: Scenario, index: Callable[[int], int]) -> list[TradingDay]:
+    hours, start, end = scenario.session.hours, scenario.start, scenario.end
     spans = hours.spans(start, end) if hours else [(start, end)]
     days = [TradingDay(index(max(a, start)), index(min(b, end)), a, b) for a, b in spans]
     return [day for day in days if day.first < day.stop]

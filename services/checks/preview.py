@@ -56,7 +56,7 @@ class Preview:
         self._home, self.cycles, self.budget = home, cycles, Budget(max_cost)
         self.job = Job(home, PREVIEW, session.name)
         request = RunRequest(session, *latest_window(home, session, cycles), max_cycles=cycles)
-        self.scenario: Scenario = plan(home, request).ready()[1]
+        self.scenario: Scenario = plan(home, request).ready()[1][0]
         self.budget.admit(self.scenario.session.provider)
 
     def quote(self) -> Quote:

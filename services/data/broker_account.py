@@ -48,8 +48,10 @@ def get_account(home: Home, symbol: str) -> BrokerAccount:
 
 
 def with_broker_stop_out(home: Home, session: Session) -> Session:
-    """The broker's stop-out level replaces the default one, but none that the user has changed."""
-    account, default = find_account(home, session.symbol), Account().stop_out_pct
+    """The broker's stop-out level replaces the default one, but none that the user has changed.
+    Of several symbols, the first that came with an account decides."""
+    accounts = filter(None, (find_account(home, symbol) for symbol in session.all_symbols))
+    account, default = next(accounts, None), Account().stop_out_pct
     if not account or account.stop_out_pct is None or session.account.stop_out_pct != default:
         return session
     return session.replace(account=session.account.replace(stop_out_pct=account.stop_out_pct))

@@ -40,4 +40,4 @@ def _is_file(name: str) -> bool:
 def version_facts(stored: Version[Session]) -> dict[str, Any]:
     session = stored.content
     named = {"name": stored.name, "version": stored.number}
-    return named | {"symbol": session.symbol, "model": session.provider.label}
+    return named | {"symbol": session.symbols_label, "model": session.provider.label}

@@ -12,7 +12,7 @@ from services.runs.preflight import confirm as tokens
 from services.runs.preflight.estimate import preflight
 from services.runs.preflight.request import RunRequest
 from services.runs.records import get_run
-from services.runs.settings import load_scenario, load_settings
+from services.runs.settings import load_scenarios, load_settings
 
 
 class AgentRuns:
@@ -51,7 +51,7 @@ class AgentRuns:
 
     def resume_token(self, run_id: str) -> str:
         settings = load_settings(self._home, run_id)
-        return tokens.token(settings, load_scenario(self._home, settings))
+        return tokens.token(settings, load_scenarios(self._home, settings))
 
     def resume(
         self,

@@ -14,14 +14,14 @@ from functools import partial
 from itertools import accumulate
 from typing import Self
 
-from cortiq.engine.days import trading_days
+from cortiq.engine.days import account_days
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.prompt.decision import Cycle
 from cortiq.session.session import Session
 from services.llm.consultation import ModelTrader
-from services.llm.gateway import ModelGateway
 from services.llm.providers.client import StoppedError
+from services.runs.calls_together import CallsTogether
 
 DEFAULT_CONCURRENCY, MAX_CONCURRENCY = 4, 32
 # The rest of the cap is kept for the days that are being booked.
@@ -37,18 +37,19 @@ def why_not_parallel(session: Session, concurrency: int = DEFAULT_CONCURRENCY) -
         return "The session does not close its positions at the end of each day."
     if session.data_package and (session.package.account or session.package.trade_history):
         return "The model sees the account or the trade history, so a day depends on the last."
+    if session.challenge:
+        return "The model is told where the challenge stands, so a day depends on the last."
     return None
 
 
 class DaysAhead:
     """Threads that buy the replies of later days, so that the run finds them stored."""
 
-    def __init__(
-        self, replay: Replay, gateway: ModelGateway, concurrency: int, max_cycles: int
-    ) -> None:
-        self._replay, self._gateway, self._max_cycles = replay, gateway, max_cycles
+    def __init__(self, replay: Replay, calls: CallsTogether, max_cycles: int) -> None:
+        self._replay, self._calls, self._max_cycles = replay, calls, max_cycles
+        concurrency, self._timeline = calls.concurrency, replay.simulator.timeline
         applies = not why_not_parallel(replay.scenario.session, concurrency)
-        self._days = trading_days(replay.scenario) if applies else []
+        self._days = account_days(replay.scenario, self._timeline) if applies else []
         self._bars_before = [0, *accumulate(day.stop - day.first for day in self._days)]
         self._handed_out = 0
         # Twice the helpers, so that a long day leaves none idle, and what is wasted is bounded.
@@ -79,7 +80,7 @@ class DaysAhead:
         return bisect_right(self._days, self._bar(), key=lambda day: day.first) - 1
 
     def _bar(self) -> int:
-        return self._replay.scenario.bars.index(self._replay.time)
+        return int(self._timeline.searchsorted(self._replay.time))
 
     def _within_caps(self, number: int) -> bool:
         """Whether the run gets to the end of a day, at its pace and its prices so far."""
@@ -87,7 +88,7 @@ class DaysAhead:
         bar = min(self._bar(), self._days[today].stop)
         played = self._bars_before[today] + bar - self._days[today].first
         by_then = cycles * self._bars_before[number + 1] / max(played, 1)
-        return by_then <= min(self._max_cycles, self._gateway.budget.calls_in_all())
+        return by_then <= min(self._max_cycles, self._calls.gateway.budget.calls_in_all())
 
     def _wanted(self, number: int) -> bool:
         halted = self._days[number].closes <= self._replay.portfolio.limits.halted_until
@@ -96,15 +97,14 @@ class DaysAhead:
 
     def _play(self, number: int) -> None:
         whole, day = self._replay.scenario, self._days[number]
-        scenario = replace(
-            whole,
-            start=max(day.opens, whole.start),
-            end=min(day.closes, whole.end),
-            capital=self._replay.portfolio.balance / 100,
-        )
-        trader = ModelTrader([scenario], partial(self._gateway.ask, cap_share=CAP_SHARE))
+        start, end = max(day.opens, whole.start), min(day.closes, whole.end)
+        capital = self._replay.portfolio.balance / 100
+        scenarios = [
+            replace(each, start=start, end=end, capital=capital) for each in self._replay.scenarios
+        ]
+        trader = ModelTrader(scenarios, partial(self._calls.ask, cap_share=CAP_SHARE))
         try:
-            replay = Replay(scenario, self._max_cycles, beside=self._replay)
+            replay = Replay(scenarios, self._max_cycles, beside=self._replay)
             replay.run(trader, self._stop_on_errors, until=lambda: not self._wanted(number))
         except (CortiqError, StoppedError):
             # If the trouble lasts, the run meets it itself and pauses.

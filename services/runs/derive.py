@@ -13,7 +13,7 @@ from cortiq.market.clock import MINUTE, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import RULES_VERSION, Cycle
 from cortiq.prompt.view import View
-from services.runs.settings import RunSettings, load_scenario, load_settings
+from services.runs.settings import RunSettings, load_scenarios, load_settings
 from services.store.home import Home
 from services.store.jobs import FINISHED
 from services.store.journal import JournalEntry, entries_in
@@ -21,7 +21,7 @@ from services.store.runs import Run, run_in
 
 
 def open_replay(home: Home, settings: RunSettings) -> Replay:
-    return Replay(load_scenario(home, settings), settings.max_cycles)
+    return Replay(load_scenarios(home, settings), settings.max_cycles)
 
 
 def follow(

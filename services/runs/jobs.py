@@ -42,8 +42,8 @@ class Backtests(ResumableJobs[Run]):
     ) -> str:
         """Queue a run and return its id, or refuse with nothing changed."""
         planned = request if isinstance(request, Plan) else plan(self.home, request)
-        settings, scenario = planned.ready()
-        session, replay = settings.session, Replay(scenario, settings.max_cycles)
+        settings, scenarios = planned.ready()
+        session, replay = settings.session, Replay(scenarios, settings.max_cycles)
         run = Run(
             id=secrets.token_hex(4),
             created_at=time.time(),
@@ -54,7 +54,7 @@ class Backtests(ResumableJobs[Run]):
             stop_request=None,
             session=session.name,
             session_version=0,
-            symbol=session.symbol,
+            symbol=session.symbols_label,
             model=session.provider.label,
             start=settings.start,
             end=settings.end,
@@ -71,7 +71,7 @@ class Backtests(ResumableJobs[Run]):
             notes="",
             unread=False,
             study_id=study_id,
-            played_from=scenario.bars.time.item(scenario.bars.index(settings.start)),
+            played_from=replay.simulator.timeline.item(0),
         )
         mark_interrupted(self.home)
         with Job(self.home, self.kind, run.id, part_of=study_id) as job:

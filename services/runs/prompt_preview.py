@@ -34,13 +34,18 @@ class Previewed(NamedTuple):
         return f"about {likely_tokens(self.request):,} tokens · {known}"
 
 
-def preview_prompt(home: Home, session: Session, time: int | None = None) -> Previewed:
-    """At the first cycle from `time` on; by default, on the last day that has candles."""
+def preview_prompt(
+    home: Home, session: Session, time: int | None = None, symbol: str | None = None
+) -> Previewed:
+    """At the first cycle from `time` on; by default, on the last day that has candles and
+    for the session's first symbol."""
+    session = session.on(symbol or session.all_symbols[0])
     start = latest_window(home, session, 1)[0] if time is None else time
     planned = plan(home, RunRequest(session, start, start + WEEK))
     # A missing key or a closed gate stops a run, but not a look at its prompt.
-    if not (scenario := planned.scenario):
+    if not planned.scenarios:
         raise RefusedError(*planned.refusals)
+    (scenario,) = planned.scenarios
     replay = Replay(scenario)
     # The filter only delays a cycle, and need not hold for a look at its prompt either.
     if not len(due := unfiltered_beats(scenario, scenario.session.package.smallest)):

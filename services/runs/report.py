@@ -66,7 +66,9 @@ class Report(Record):
     message: str | None
     session: str
     session_version: int
+    # Of several, the first few and how many more.
     symbol: str
+    symbols: tuple[str, ...]
     model: str
     start: Time
     end: Time
@@ -82,7 +84,9 @@ class Report(Record):
     trades: list[TradeRow]
     cycles: list[ReportCycle]
     warnings: list[Notice]
+    # Of the first symbol's context, and of each symbol's.
     coverage: dict[str, Any] | None
+    coverage_by_symbol: dict[str, dict[str, Any]]
     gate: dict[str, Any] | None
     # The version that started the run, and so whose rules booked it.
     cortiq_version: str
@@ -140,8 +144,11 @@ class StoredRun:
         comparable = counted is not None and (currency == "USD" or not counted)
         after = round(metrics.net_profit - (counted or 0), 2) if comparable else None
         warnings = [*settings.warnings, *self.results.warnings]
-        if metrics.swap and has_typical_swap(run.symbol, settings.spec):
-            message = f"The run was charged a {swap_source(run.symbol, settings.spec)}."
+        typical = [name for name, spec in settings.specs.items() if has_typical_swap(name, spec)]
+        if metrics.swap and typical:
+            message = (
+                f"The run was charged a {swap_source(typical[0], settings.specs[typical[0]])}."
+            )
             remedy = "Enter your broker's under Market data, or take it from the terminal."
             warnings.append(Notice("typical_swap", message, remedy))
         if calls.unused and run.status not in WORKING:
@@ -161,6 +168,7 @@ class StoredRun:
             session=run.session,
             session_version=run.session_version,
             symbol=run.symbol,
+            symbols=settings.session.all_symbols,
             model=run.model,
             start=run.start,
             end=run.end,
@@ -176,6 +184,9 @@ class StoredRun:
             cycles=[*self.cycles()] if with_cycles else [],
             warnings=warnings,
             coverage=settings.coverage,
+            coverage_by_symbol={
+                name: each.coverage for name, each in settings.by_symbol.items() if each.coverage
+            },
             gate=settings.gate,
             cortiq_version=self._begun_with,
         )

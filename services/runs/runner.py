@@ -1,5 +1,6 @@
 """Plays one run: consults the model, books its decisions and keeps the journal."""
 
+import threading
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -16,6 +17,7 @@ from services.llm.gateway import ModelGateway, Usable
 from services.llm.prices import price_of, with_user_price
 from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
+from services.runs.calls_together import CallsTogether
 from services.runs.days_ahead import DaysAhead
 from services.runs.output_limit import provider_of
 from services.runs.settings import RunSettings
@@ -41,6 +43,8 @@ class Runner:
         self._home, self._run, self._settings, self._replay = home, run, settings, replay
         self._unsaved: list[tuple[journal.JournalEntry, Request]] = []
         self._unreadable_in_a_row = 0
+        # The calls of one minute are made on several threads.
+        self._lock = threading.Lock()
         self._began = self._saved_at = time.monotonic()
         self._results_due = 0.0
         self._stop_request = run.stop_request
@@ -81,8 +85,9 @@ class Runner:
             repeat=settings.repeat,
             stopped=job.should_stop,
         )
-        trader = ModelTrader(replay.scenarios, partial(self._ask, gateway))
-        ahead = DaysAhead(replay, gateway, settings.concurrency, settings.max_cycles)
+        calls = CallsTogether(gateway, settings.concurrency)
+        trader = ModelTrader(replay.scenarios, partial(self._ask, calls))
+        ahead = DaysAhead(replay, calls, settings.max_cycles)
 
         def booked(cycles: Sequence[Cycle]) -> None:
             for number, cycle in enumerate(cycles, len(replay.cycles) - len(cycles) + 1):
@@ -97,20 +102,21 @@ class Runner:
                 ahead.keep_ahead()
             return bool(self._stop_request)
 
-        with gateway, ahead:
-            replay.run(trader, booked, stops_here)
+        with gateway, ahead, calls:
+            replay.run(trader, booked, stops_here, calls.map)
 
     def _keep(self, number: int, cycle: Cycle, asked: Consultation) -> None:
         row = cycle_row(number, cycle, self._replay.symbols[cycle.symbol].scenario.spec)
         entry = journal.JournalEntry(row, asked.request.digest(), asked.reply, asked.rejected)
         self._unsaved.append((entry, asked.request))
 
-    def _ask(self, gateway: ModelGateway, request: Request, usable: Usable) -> Reply:
-        reply = gateway.ask(request, usable, before_buying=self._save)
+    def _ask(self, calls: CallsTogether, request: Request, usable: Usable) -> Reply:
+        reply = calls.ask(request, usable, before_buying=self._save_in_turn)
         # Of stored replies, exactly the readable ones are for anyone.
         readable = reply.id is None or reply.reuse == "anyone"
-        self._unreadable_in_a_row = 0 if readable else self._unreadable_in_a_row + 1
-        if self._unreadable_in_a_row >= MAX_UNREADABLE:
+        with self._lock:
+            in_a_row = self._unreadable_in_a_row = 0 if readable else self._unreadable_in_a_row + 1
+        if in_a_row >= MAX_UNREADABLE:
             if reply.ending == "cut_off":
                 raise HaltedError(
                     "replies_cut_off",
@@ -122,6 +128,10 @@ class Runner:
             remedy = "Check the model, its context size and max_output_tokens."
             raise HaltedError("unreadable_replies", f"{error} {remedy}")
         return reply
+
+    def _save_in_turn(self) -> None:
+        with self._lock:
+            self._save()
 
     def _save(self) -> None:
         began, snapshot = time.monotonic(), None

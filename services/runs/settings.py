@@ -1,5 +1,6 @@
 """What a run is frozen with. Together with its replies, this decides all of its results."""
 
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
 from typing import Any
@@ -28,6 +29,8 @@ from services.store.runs import get_part, run_in
 
 # Reading fewer bars at a time would save no memory worth the time.
 SMALLEST_BATCH = 1000
+# Of each of several symbols: the month that is being played, and the one before.
+MONTHS_KEPT_OF_SEVERAL = 2
 
 
 class Conversion(Record):
@@ -39,13 +42,34 @@ class Conversion(Record):
     months: tuple[MonthFile, ...]
 
 
-class RunSettings(Record):
+class FrozenSymbol(Record):
+    """What a run is frozen with of one symbol. `mask_offset` is in points."""
+
+    spec: SymbolSpec
+    months: tuple[MonthFile, ...]
+    # Those before `months`. They are read only where a condition or a level looks so far back.
+    earlier_months: tuple[MonthFile, ...] = ()
+    longer_history: dict[Timeframe, MonthFile] = Field(default_factory=dict)
+    conversion: Conversion | None = None
+    # For a cross, where the converting pair has no candles.
+    reference_rates: dict[date, float] | None = None
+    calendar: tuple[CalendarEvent, ...] = ()
+    # With their prices as this run's model sees them.
+    artifacts: tuple[Artifact, ...] = ()
+    mask_offset: int = 0
+    # What the coverage grid showed at the start.
+    coverage: dict[str, Any] | None = None
+
+
+class RunSettings(FrozenSymbol):
     """All that decides a run's results besides its replies. Times are in seconds in UTC, and
-    `capital` is in the account's currency."""
+    `capital` is in the account's currency.
+
+    What it inherits is of the session's first symbol. Read another's through `on`.
+    """
 
     session: Session
     parameters: dict[str, Value]
-    spec: SymbolSpec
     start: int
     end: int
     capital: float
@@ -54,25 +78,37 @@ class RunSettings(Record):
     concurrency: int
     fresh: bool
     repeat: int
-    months: tuple[MonthFile, ...]
     warm_up_bars: int
-    # Those before `months`. They are read only where a condition or a level looks so far back.
-    earlier_months: tuple[MonthFile, ...] = ()
-    longer_history: dict[Timeframe, MonthFile] = Field(default_factory=dict)
-    conversion: Conversion | None = None
-    # For a cross, where the converting pair has no candles.
-    reference_rates: dict[date, float] | None = None
     # Whether the typical spread stands in for recorded spreads that the candles lack.
     fills_missing_spreads: bool = False
-    calendar: tuple[CalendarEvent, ...] = ()
-    # With their prices as this run's model sees them.
-    artifacts: tuple[Artifact, ...] = ()
-    mask_offset: int = 0
     memory: Memory = "no_memory"
     warnings: tuple[Notice, ...] = ()
-    # What the coverage grid and the checks' gate showed at the start.
-    coverage: dict[str, Any] | None = None
+    # What the checks' gate showed at the start.
     gate: dict[str, Any] | None = None
+    other_symbols: dict[str, FrozenSymbol] = Field(default_factory=dict)
+
+    @property
+    def by_symbol(self) -> dict[str, FrozenSymbol]:
+        """In the session's order."""
+        return {self.session.all_symbols[0]: self} | self.other_symbols
+
+    @property
+    def specs(self) -> dict[str, SymbolSpec]:
+        return {symbol: frozen.spec for symbol, frozen in self.by_symbol.items()}
+
+    def on(self, symbol: str) -> "RunSettings":
+        """As they would be for a run of that symbol alone."""
+        alone = {"session": self.session.on(symbol), "other_symbols": {}}
+        return self.model_copy(update=_own_fields(self.by_symbol[symbol]) | alone)
+
+    def with_symbols(self, frozen: Mapping[str, FrozenSymbol]) -> "RunSettings":
+        first, *names = self.session.all_symbols
+        others = {name: FrozenSymbol(**_own_fields(frozen[name])) for name in names}
+        return self.model_copy(update=_own_fields(frozen[first]) | {"other_symbols": others})
+
+
+def _own_fields(frozen: FrozenSymbol) -> dict[str, Any]:
+    return {name: getattr(frozen, name) for name in FrozenSymbol.model_fields}
 
 
 def load_settings(home: Home, run_id: str) -> RunSettings:
@@ -81,14 +117,21 @@ def load_settings(home: Home, run_id: str) -> RunSettings:
         return RunSettings.model_validate_json(get_part(db, run_id, "settings") or "")
 
 
-def frozen_bars(home: Home, settings: RunSettings) -> CandleStream:
+def frozen_bars(home: Home, settings: RunSettings, months_kept: int | None = None) -> CandleStream:
     """The window, and the warm-up before it."""
-    bars = stream_months(home, settings.months, settings.spec.digits)
+    bars = stream_months(home, settings.months, settings.spec.digits, months_kept)
     return bars.between(settings.start, settings.end, settings.warm_up_bars)
 
 
-def load_scenario(home: Home, settings: RunSettings) -> Scenario:
-    bars, pair = frozen_bars(home, settings), None
+def load_scenarios(home: Home, settings: RunSettings) -> list[Scenario]:
+    """One for each symbol, in the session's order."""
+    return [load_scenario(home, settings, symbol) for symbol in settings.session.all_symbols]
+
+
+def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
+    months_kept = MONTHS_KEPT_OF_SEVERAL if settings.other_symbols else None
+    settings = settings.on(symbol)
+    bars, pair = frozen_bars(home, settings, months_kept), None
     if settings.fills_missing_spreads:
         bars = with_missing_spreads_filled(bars, settings.spec)
     if frozen := settings.conversion:

@@ -117,12 +117,16 @@ def read_months(
     return joined
 
 
-def stream_months(home: Home, files: Sequence[MonthFile], digits: int) -> CandleStream:
+def stream_months(
+    home: Home, files: Sequence[MonthFile], digits: int, months_kept: int | None = None
+) -> CandleStream:
     """Each file is verified now, and read again whenever it is no longer among the latest used."""
+    if months_kept is None:
+        months_kept = len(files) if len(files) <= MONTHS_HELD_WHOLE else MONTHS_KEPT
     firsts = [0, *accumulate(file.bars for file in files)]
     times, verified = np.empty(firsts[-1], np.int64), set[int]()
 
-    @lru_cache(maxsize=len(files) if len(files) <= MONTHS_HELD_WHOLE else MONTHS_KEPT)
+    @lru_cache(maxsize=months_kept)
     def month(number: int) -> Candles:
         candles = read_month(home, files[number], digits, verify=number not in verified)
         verified.add(number)

@@ -7,6 +7,7 @@ from sqlalchemy import func, or_, select
 from cortiq.market.timeframes import Timeframe
 from cortiq.prompt.decision import WakeReason
 from services.store.home import Home
+from services.store.replies import Reply
 from services.store.runs import Run, run_in
 from services.store.schema import cycles, replies, runs, studies
 
@@ -62,13 +63,15 @@ def any_reusable_reply(home: Home) -> bool:
         return db.scalar(select(replies.c.id).filter_by(reuse="anyone").limit(1)) is not None
 
 
-def furthest_time_after(home: Home, number: int, reply_id: int | None) -> int:
-    """The latest time (seconds in UTC) reached by a run that had this reply in this cycle, or 0."""
+def furthest_time_after(home: Home, number: int, reply: Reply) -> int:
+    """The latest time (seconds in UTC) reached by a run that bought this reply or had it in this
+    cycle, or 0."""
     same_point = select(cycles.c.run_id).filter_by(
-        run_id=runs.c.id, number=number, reply_id=reply_id
+        run_id=runs.c.id, number=number, reply_id=reply.id
     )
+    alike = same_point.exists() | (runs.c.id == reply.job_id)
     with home.read() as db:
-        return db.scalar(select(func.max(runs.c.reached)).where(same_point.exists())) or 0
+        return db.scalar(select(func.max(runs.c.reached)).where(alike)) or 0
 
 
 def study_design(home: Home, study_id: str) -> dict[str, Any]:

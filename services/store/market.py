@@ -51,13 +51,18 @@ class StoredSymbol:
         return tuple(reversed(needed))
 
 
-def list_symbols(home: Home) -> list[StoredSymbol]:
+def list_symbols(home: Home, only: Collection[str] | None = None) -> list[StoredSymbol]:
+    """All of them or `only` those with these exact names."""
     months = schema.candle_months
     columns = [months.c[column.name] for column in fields(MonthFile)]
+    of_files, of_specs = select(months.c.symbol, *columns), select(schema.symbols)
+    if only is not None:
+        of_files = of_files.where(months.c.symbol.in_(only))
+        of_specs = of_specs.where(schema.symbols.c.name.in_(only))
     with home.read() as db:
         files: dict[str, list[MonthFile]] = {}
         longer: dict[str, dict[Timeframe, MonthFile]] = {}
-        for symbol, *values in db.execute(select(months.c.symbol, *columns).order_by("month")):
+        for symbol, *values in db.execute(of_files.order_by("month")):
             if values[0] in LONGER_TIMEFRAMES:
                 longer.setdefault(symbol, {})[values[0]] = MonthFile(*values)
             else:
@@ -70,13 +75,16 @@ def list_symbols(home: Home) -> list[StoredSymbol]:
                 tuple(files.get(name, ())),
                 longer.get(name, {}),
             )
-            for name, spec, origin in db.execute(select(schema.symbols).order_by("name"))
+            for name, spec, origin in db.execute(of_specs.order_by("name"))
         ]
 
 
 def find_symbol(home: Home, name: str) -> StoredSymbol | None:
     """Letter case does not matter."""
-    return next((s for s in list_symbols(home) if s.name.lower() == name.strip().lower()), None)
+    with home.read() as db:
+        names = db.scalars(select(schema.symbols.c.name)).all()
+    wanted = name.strip().lower()
+    return next(iter(list_symbols(home, [each for each in names if each.lower() == wanted])), None)
 
 
 def get_symbol(home: Home, name: str) -> StoredSymbol:

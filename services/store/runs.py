@@ -28,6 +28,7 @@ class Run:
     stop_request: StopRequest | None
     session: str
     session_version: int
+    # Of several, the first few and how many more. The run's settings name them all.
     symbol: str
     model: str
     start: int

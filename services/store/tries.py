@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, and_, insert, or_, select
+from sqlalchemy import Connection, and_, func, insert, or_, select
 
 from services.store.jobs import RUNS
 from services.store.runs import Run
@@ -36,13 +36,17 @@ def add_try(
 
 
 def tries_beside(db: Connection, run_id: str) -> list[StoredTry]:
-    """Those on the run's symbol and an overlapping period, its own among them. The baseline is a
-    control for a model's runs and no rival, so each counts only its own kind."""
+    """Those on any of the run's symbols and an overlapping period, its own among them. The baseline
+    is a control for a model's runs and no rival, so each counts only its own kind."""
     if not (own := db.execute(select(tries).filter_by(run_id=run_id)).first()):
         return []
+    symbols = own.content.get("session", {}).get("symbols") or [own.symbol]
+    names = [func.upper(name) for name in symbols]
+    listed = func.json_each(tries.c.content, "$.session.symbols").table_valued("value")
     beside = and_(
         or_(
-            tries.c.symbol == own.symbol,
+            func.upper(tries.c.symbol).in_(names),
+            select(listed).where(func.upper(listed.c.value).in_(names)).exists(),
             tries.c.symbol.is_(None) & (tries.c.session == own.session),
         ),
         tries.c.start < own.end,

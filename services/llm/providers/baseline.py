@@ -4,6 +4,7 @@ playbooks, and answers in the same JSON.
 On the smallest timeframe it buys a close above the 12 candles before it, and sells a close below
 them. The SL is two average candle ranges away and the TP twice as far. At 1 R the SL moves to
 the entry. It holds one position at a time, and opens none in the last 30 minutes of the day.
+Asked for a score, it gives the size of the break in average candle ranges, up to 1.
 
 Where it is shown its range, as Donchian(13), it sleeps until a candle reaches an edge of it, and
 leaves the SL to the broker. Elsewhere it looks at every close, as an eager model does.
@@ -94,6 +95,9 @@ def _enter(
         "sl": (entry - side * risk) / scale,
         "tp": (entry + side * risk * REWARD_TO_RISK) / scale,
     }
+    if "score rates the setup" in system:
+        beyond = side * close - max(side * price for row in earlier for price in row[:2])
+        order["score"] = round(min(beyond * RANGE_CANDLES / max(ranges, 1), 1), 2)
     place = "above" if side > 0 else "below"
     return f"The last close broke {place} the range of the {RANGE_CANDLES} candles before it.", [
         order

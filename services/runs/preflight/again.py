@@ -51,10 +51,12 @@ def differences(home: Home, run_id: str, now: RunSettings) -> list[Notice]:
     then = load_settings(home, run_id)
     if (then.start, then.end) != (now.start, now.end):
         return []
+    shared = [name for name in then.session.all_symbols if name in now.session.all_symbols]
+    pairs = [(then.on(name), now.on(name)) for name in shared]
     changed = [
         words
         for words, names in _NOT_REPEATABLE.items()
-        if any(getattr(then, name) != getattr(now, name) for name in names)
+        if any(getattr(old, name) != getattr(new, name) for old, new in pairs for name in names)
     ]
     message = f"Run {run_id} cannot be repeated exactly. Changed since: {', '.join(changed)}."
     remedy = "Where a prompt differs, its reply is bought anew."

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import Field
+
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.rows import Time
 from cortiq.errors import Notice
@@ -17,7 +19,7 @@ from services.llm.budget import cost_cap
 from services.runs.preflight import again, confirm
 from services.runs.preflight.cost_words import rate_sources, swap_source
 from services.runs.preflight.forecast import Forecast, Range, forecast
-from services.runs.preflight.plan import Plan, plan
+from services.runs.preflight.plan import Plan, SymbolPlan, plan
 from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 from services.store.jobs import slot_taken
@@ -51,6 +53,22 @@ class WarmUp(Record):
     available: int
 
 
+class SymbolCoverage(Covered):
+    """What one symbol has for the period. `swap` and `conversion` are as in the estimate."""
+
+    spec: SymbolSpec
+    bars: int
+    warm_up: WarmUp
+    swap: str | None
+    conversion: str | None
+
+
+class AllCovered(Covered):
+    """Each symbol's coverage and, beside them, that of the first."""
+
+    symbols: dict[str, SymbolCoverage] = Field(default_factory=dict)
+
+
 class Cap(Record):
     """One of the two applies: tokens where the model has no price."""
 
@@ -60,10 +78,12 @@ class Cap(Record):
 
 
 class Estimate(Forecast):
-    """A part is null where a refusal left nothing to work it out from."""
+    """A part is null where a refusal left nothing to work it out from. Of several symbols,
+    `spec`, `warm_up`, `swap` and `conversion` are the first one's: `coverage.symbols` has all."""
 
     session: str | None = None
     symbol: str | None = None
+    symbols: tuple[str, ...] = ()
     spec: SymbolSpec | None = None
     model: str | None = None
     start: Time | None = None
@@ -72,7 +92,7 @@ class Estimate(Forecast):
     days: int | None = None
     bars: int | None = None
     warm_up: WarmUp | None = None
-    coverage: Covered = Covered()
+    coverage: AllCovered = AllCovered()
     cost_profile: Costs | None = None
     # In words: where the swap and, for a cross, the exchange rates come from.
     swap: str | None = None
@@ -102,48 +122,67 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
     if session := planned.session:
         found |= {
             "session": session.name,
-            "symbol": session.symbol,
+            "symbol": session.symbols_label,
+            "symbols": session.all_symbols,
             "model": session.provider.label,
             "cost_profile": session.costs,
         }
     if planned.window:
         found |= {"start": planned.window[0], "end": planned.window[1]}
-    if session and (settings := planned.settings) and (scenario := planned.scenario):
-        figures = forecast(home, settings, scenario, session)
+    if session and (settings := planned.settings) and (scenarios := planned.scenarios):
+        figures = forecast(home, settings, scenarios, session)
         priced = prices.price_of(settings.session.provider) is not None
         cap = Cap(
             cost=cost_cap(request.max_cost) if priced else None,
             tokens=None if priced else request.max_tokens,
             cycles=settings.max_cycles,
         )
-        found["swap"] = swap_source(session.symbol, settings.spec) if session.costs.swap else None
-        found["conversion"] = rate_sources(settings)
         planned.warnings += _beyond_caps(figures, cap)
-        window = scenario.bars.between(settings.start, settings.end).time
-        missing = sum(gap.minutes for gap in planned.gaps)
-        candles = CandleCoverage(
-            first=window.item(0),
-            last=window.item(-1),
-            share=round(len(window) / (len(window) + missing), 4),
-            gaps=[GapRow(start=g.start, end=g.end, minutes=g.minutes) for g in planned.gaps],
-        )
-        before = scenario.bars.index(settings.start)
+        covered = {name: _covered(each) for name, each in planned.symbols.items()}
+        first = covered[session.all_symbols[0]]
+        days = {
+            day.date
+            for each in scenarios
+            for day in Schedule(session, each.bars.time, settings.start, settings.end).open_days
+        }
         found |= dict(figures) | {
-            "spec": settings.spec,
+            "spec": first.spec,
+            "swap": first.swap,
+            "conversion": first.conversion,
             "parameters": settings.parameters,
-            "days": len(Schedule(session, window, settings.start, settings.end).open_days),
-            "bars": len(window),
-            "warm_up": WarmUp(wanted=settings.warm_up_bars, available=before),
-            "coverage": Covered(candles=candles, context=planned.coverage),
+            "days": len(days),
+            "bars": sum(each.bars for each in covered.values()),
+            "warm_up": first.warm_up,
+            "coverage": AllCovered(candles=first.candles, context=first.context, symbols=covered),
             "memory": settings.memory,
             "cap": cap,
-            "confirm": None if planned.refusals else confirm.token(settings, scenario, request),
+            "confirm": None if planned.refusals else confirm.token(settings, scenarios, request),
         }
     mark_interrupted(home)
     with home.read() as db:
         slot = slot_taken(db)
     warnings = [*planned.warnings, *([slot] if slot else [])]
     return planned, Estimate(**found, slot=slot, warnings=warnings, refusals=planned.refusals)
+
+
+def _covered(planned: SymbolPlan) -> SymbolCoverage:
+    settings, bars, gaps = planned.settings, planned.scenario.bars, planned.gaps
+    session = settings.session
+    window = bars.between(settings.start, settings.end).time
+    return SymbolCoverage(
+        candles=CandleCoverage(
+            first=window.item(0),
+            last=window.item(-1),
+            share=round(len(window) / (len(window) + sum(gap.minutes for gap in gaps)), 4),
+            gaps=[GapRow(start=gap.start, end=gap.end, minutes=gap.minutes) for gap in gaps],
+        ),
+        context=planned.coverage,
+        spec=settings.spec,
+        bars=len(window),
+        warm_up=WarmUp(wanted=settings.warm_up_bars, available=bars.index(settings.start)),
+        swap=swap_source(session.symbol, settings.spec) if session.costs.swap else None,
+        conversion=rate_sources(settings),
+    )
 
 
 def _beyond_caps(figures: Forecast, cap: Cap) -> Iterator[Notice]:

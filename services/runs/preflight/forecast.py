@@ -1,8 +1,10 @@
 """Low, likely and high figures for a run."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
+
+import numpy as np
 
 from cortiq.engine.days import trading_days
 from cortiq.records import Record
@@ -12,7 +14,7 @@ from cortiq.session.session import Session
 from services.llm import prices
 from services.llm.providers.answer import Usage
 from services.runs.days_ahead import why_not_parallel
-from services.runs.preflight.cadence import beats, unfiltered_beats
+from services.runs.preflight.cadence import account_beats, unfiltered_beats
 from services.runs.preflight.dry_run import DryRun
 from services.runs.preflight.usage_stats import UsageStats, usage_stats
 from services.runs.settings import RunSettings
@@ -76,30 +78,31 @@ class Forecast(Record):
     share_reached: float | None = None
 
 
-def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Session) -> Forecast:
+def forecast(
+    home: Home, settings: RunSettings, scenarios: Sequence[Scenario], written: Session
+) -> Forecast:
     session, cap = settings.session, settings.max_cycles
     provider, free = session.provider, session.provider.kind == "baseline"
     known = UsageStats() if free else usage_stats(home, settings, written)
     pace, inputs, outputs, waits = KNOWN_MODEL if known.runs else UNKNOWN_MODEL
     rates = _around(known.cycles_per_beat, EXACT if free else pace)
-    due = beats(scenario, session.package.smallest)
-    days = trading_days(scenario)
+    due = account_beats(scenarios, session.package.smallest)
+    days = [(each.bars.time, day) for each in scenarios for day in trading_days(each)]
     if not len(due):
         return Forecast()
     if not known.runs:
-        # The filter spares no call while a position is held, which may be most of the time.
-        rates[2] = max(
-            rates[2], len(unfiltered_beats(scenario, session.package.smallest)) / len(due)
-        )
+        # The filter and the screen spare no call while a position is held, which may be always.
+        most = sum(len(unfiltered_beats(each, session.package.smallest)) for each in scenarios)
+        rates[2] = max(rates[2], most / len(due))
 
-    dry_run = DryRun(home, settings, scenario)
-    reached = due[: math.ceil(cap / rates[1])]
+    dry_run = DryRun(home, settings, scenarios)
+    reached = due.first(math.ceil(cap / rates[1]))
     stored = dry_run.reusable(reached)
-    room = min(cap, sum(day.stop - day.first for day in days)) - stored.cycles
-    unfound = len(due) - int(stored.found.sum())
+    room = min(cap, sum(day.stop - day.first for _, day in days)) - stored.cycles
+    unfound = len(due) - stored.found
     rest = [min(_whole(rate * unfound), room) for rate in rates]
-    inferred = min(round(rates[1] * int(stored.inferred.sum())), rest[1])
-    unknown = unfound - int(stored.inferred.sum())
+    inferred = min(round(rates[1] * stored.inferred), rest[1])
+    unknown = unfound - stored.inferred
     # Only the high figure doubts the replies that were inferred to be there.
     calls = [min(_whole(rate * unknown), rest[1] - inferred) for rate in rates[:2]] + [rest[2]]
     if free:
@@ -113,10 +116,13 @@ def forecast(home: Home, settings: RunSettings, scenario: Scenario, written: Ses
     written_out = [min(each, longest) for each in _around(known.output_tokens, outputs)]
     each_cost = [_cost(provider, *call, known) for call in zip(read, written_out, strict=True)]
 
-    days_played = sum(day.first <= reached[-1] for day in days)
+    days_played = len({day.opens for times, day in days if times[day.first] <= reached.time[-1]})
     parallel = _parallel(session, settings.concurrency, days_played)
     # Days go in waves, and the last wave may not be full.
     in_turn = math.ceil(days_played / parallel.days_at_once) / days_played
+    # Symbols share a minute less often as their triggers drift apart, so half is assumed.
+    together = min(max(len(reached) / len(np.unique(reached.time)) / 2, 1), settings.concurrency)
+    in_turn = max(in_turn / together, 1 / settings.concurrency)
     seconds = [
         count * SECONDS_PER_CYCLE + bought * (wait + SECONDS_PER_CALL) * in_turn
         for count, bought, wait in zip(cycles, calls, _around(known.seconds, waits), strict=True)

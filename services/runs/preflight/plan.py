@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cortiq.analysis.contamination import Contamination, unmaskable
-from cortiq.engine import preflight
+from cortiq.analysis.contamination import Contamination, Memory, unmaskable
+from cortiq.engine import preflight, several_symbols
 from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import for_account
 from cortiq.market.exchange_rates import reference_rates
@@ -36,27 +36,16 @@ from services.runs.settings import RunSettings, load_scenario
 from services.store.home import Home
 from services.store.market import StoredSymbol, get_symbol
 
+# The most exposed symbol decides for the run.
+_WORST_FIRST: tuple[Memory, ...] = ("exposed", "masked", "after_cutoff", "no_memory")
+
 
 @dataclass
-class Plan:
-    """Each part is there as far as the refusals allowed it to be worked out."""
+class Findings:
+    """What speaks against a run, or against one of its symbols."""
 
-    request: RunRequest
-    refusals: list[Notice] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
-    # As the user wrote it; the frozen one also has the price from Settings.
-    session: Session | None = None
-    settings: RunSettings | None = None
-    scenario: Scenario | None = None
-    window: tuple[int, int] | None = None
-    gaps: list[Gap] = field(default_factory=list)
-    coverage: Coverage | None = None
-    gate: dict[str, Any] | None = None
-
-    def ready(self) -> tuple[RunSettings, Scenario]:
-        if self.refusals or not (self.settings and self.scenario):
-            raise RefusedError(*self.refusals)
-        return self.settings.model_copy(update={"warnings": tuple(self.warnings)}), self.scenario
+    refusals: list[Notice] = field(default_factory=list, kw_only=True)
+    warnings: list[Notice] = field(default_factory=list, kw_only=True)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -67,11 +56,44 @@ class Plan:
             self.refusals += error.refusals
 
 
+@dataclass
+class SymbolPlan:
+    """One symbol, frozen as it would be for a run of its own."""
+
+    settings: RunSettings
+    scenario: Scenario
+    gaps: list[Gap]
+    coverage: Coverage | None
+
+
+@dataclass
+class Plan(Findings):
+    """Each part is there as far as the refusals allowed it to be worked out."""
+
+    request: RunRequest
+    # As the user wrote it; the frozen one also has the price from Settings.
+    session: Session | None = None
+    settings: RunSettings | None = None
+    # All of the session's, in its order, or none.
+    symbols: dict[str, SymbolPlan] = field(default_factory=dict)
+    window: tuple[int, int] | None = None
+    gate: dict[str, Any] | None = None
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        return [each.scenario for each in self.symbols.values()]
+
+    def ready(self) -> tuple[RunSettings, list[Scenario]]:
+        if self.refusals or not self.settings:
+            raise RefusedError(*self.refusals)
+        return self.settings.model_copy(update={"warnings": tuple(self.warnings)}), self.scenarios
+
+
 def plan(home: Home, request: RunRequest) -> Plan:
     wrong = dict(_out_of_range(request))
     # The usual value stands in for a wrong one, so that all else can still be checked.
     request = replace(request, **{name: getattr(RunRequest, name) for name in wrong})
-    made = Plan(request, [*wrong.values()])
+    made = Plan(request, refusals=[*wrong.values()])
     with made.collecting():
         made.window = read_window(request.start, request.end)
     with made.collecting():
@@ -80,6 +102,8 @@ def plan(home: Home, request: RunRequest) -> Plan:
     if not (session := made.session):
         return made
     made.refusals += [*preflight.session_faults(session), *coverage.unpinned(session)]
+    made.refusals += several_symbols.ranking_faults(session)
+    made.warnings += several_symbols.screen_warnings(session)
     made.warnings += preflight.session_warnings(session)
     checked = gate(home, session, request.variant_of)
     made.gate = checked.record()
@@ -90,62 +114,99 @@ def plan(home: Home, request: RunRequest) -> Plan:
     with made.collecting():
         parameters = resolve(session.parameters, request.parameters)
     with made.collecting():
-        symbol = get_symbol(home, session.symbol)
+        symbols = _stored_symbols(home, session)
         if made.window:
-            settings = _settings(home, request, session, parameters, symbol, made.window)
-            _freeze(home, made, settings, symbol)
-    if request.confirm is not None and made.settings and made.scenario:
-        made.refusals += confirm.changes(request, made.settings, made.scenario)
+            several_symbols.check_size(session, *made.window)
+            priced = with_user_price(home, session.provider)
+            frozen = with_broker_stop_out(home, session).replace(provider=priced)
+            alone = {
+                name: _settings(home, request, frozen, parameters, symbol, made.window)
+                for name, symbol in symbols.items()
+            }
+            _freeze(home, made, alone[session.all_symbols[0]].with_symbols(alone), symbols)
+    if request.confirm is not None and made.settings:
+        made.refusals += confirm.changes(request, made.settings, made.scenarios)
     return made
 
 
-def _freeze(home: Home, made: Plan, settings: RunSettings, symbol: StoredSymbol) -> None:
-    session, start, end = settings.session, settings.start, settings.end
-    scenario = load_scenario(home, settings)
-    held = (symbol.months[0].first, symbol.months[-1].last) if symbol.months else None
-    preflight.check_covered(scenario, held)
-    with made.collecting():
-        preflight.check_convertible(scenario)
-    refusals, warnings = check_sources(home, scenario, symbol)
-    made.refusals += refusals
-    made.warnings += warnings
-    pinned = pinned_artifacts(home, session, start, end)
-    artifacts = [each.artifact for each in pinned]
-    if session.context:
-        made.coverage = Schedule(session, scenario.bars.time, start, end).coverage(artifacts)
-        made.refusals += coverage.refusals(made.coverage)
-        made.warnings += coverage.warnings(made.coverage)
-    if not session.data_package:
+def _stored_symbols(home: Home, session: Session) -> dict[str, StoredSymbol]:
+    symbols, findings = {}, {name: Findings() for name in session.all_symbols}
+    for name, found in findings.items():
+        with found.collecting():
+            symbols[name] = get_symbol(home, name)
+    if refusals := several_symbols.of_all_symbols({n: f.refusals for n, f in findings.items()}):
+        raise RefusedError(*refusals)
+    return symbols
+
+
+def _freeze(
+    home: Home, made: Plan, settings: RunSettings, symbols: dict[str, StoredSymbol]
+) -> None:
+    session, planned = settings.session, dict[str, SymbolPlan]()
+    findings = {name: Findings() for name in symbols}
+    for name, found in findings.items():
+        with found.collecting():
+            scenario = load_scenario(home, settings, name)
+            if own := _freeze_symbol(home, found, settings.on(name), scenario, symbols[name]):
+                planned[name] = own
+    made.refusals += several_symbols.of_all_symbols({n: f.refusals for n, f in findings.items()})
+    made.warnings += several_symbols.of_all_symbols({n: f.warnings for n, f in findings.items()})
+    if len(planned) < len(symbols):
         return
-    # A short window cannot show the trading hours by itself.
-    short = end - start < CONTEXT
-    made.gaps = (
-        gaps_in(home, symbol.name, start, end)
-        if short
-        else find_gaps(scenario.bars.time, start, end)
-    )
-    made.refusals += preflight.too_few_candles(scenario, made.gaps)
-    made.warnings += market.warnings(home, scenario, made.gaps)
-    made.warnings += market.missing_spreads(home, settings, scenario)
     if uncapped := unpriced_under_cap(session.provider, made.request.max_cost):
         made.refusals.append(uncapped)
     else:
         made.warnings += _unpriced(session.provider, made.request.max_tokens)
+    memory = min((each.settings.memory for each in planned.values()), key=_WORST_FIRST.index)
+    settings = settings.with_symbols({name: each.settings for name, each in planned.items()})
+    made.settings = settings.model_copy(update={"memory": memory, "gate": made.gate})
+    made.symbols = planned
+    made.refusals += several_symbols.screen_faults(made.scenarios)
+
+
+def _freeze_symbol(
+    home: Home, found: Findings, settings: RunSettings, scenario: Scenario, symbol: StoredSymbol
+) -> SymbolPlan | None:
+    session, start, end = settings.session, settings.start, settings.end
+    held = (symbol.months[0].first, symbol.months[-1].last) if symbol.months else None
+    preflight.check_covered(scenario, held)
+    with found.collecting():
+        preflight.check_convertible(scenario)
+    refusals, warnings = check_sources(home, scenario, symbol)
+    found.refusals += refusals
+    found.warnings += warnings
+    pinned = pinned_artifacts(home, session, start, end)
+    artifacts = [each.artifact for each in pinned]
+    covered = None
+    if session.context:
+        covered = Schedule(session, scenario.bars.time, start, end).coverage(artifacts)
+        found.refusals += coverage.refusals(covered)
+        found.warnings += coverage.warnings(covered)
+    if not session.data_package:
+        return None
+    # A short window cannot show the trading hours by itself.
+    short = end - start < CONTEXT
+    gaps = (
+        gaps_in(home, symbol.name, start, end)
+        if short
+        else find_gaps(scenario.bars.time, start, end)
+    )
+    found.refusals += preflight.too_few_candles(scenario, gaps)
+    found.warnings += market.warnings(home, scenario, gaps)
+    found.warnings += market.missing_spreads(home, settings, scenario)
     written = [each.provenance for each in pinned]
     contamination = Contamination(session, start, masking.cutoffs(home), written)
-    made.warnings += contamination.exposures()
+    found.warnings += contamination.exposures()
     scenario = replace(scenario, artifacts=artifacts)
     scenario = masking.with_mask(home, scenario, contamination.needs_mask)
     frozen = {
         "memory": contamination.memory,
         "mask_offset": scenario.mask_offset,
         "artifacts": scenario.artifacts,
-        "coverage": made.coverage and made.coverage.model_dump(mode="json"),
-        "gate": made.gate,
+        "coverage": covered and covered.model_dump(mode="json"),
     }
-    made.settings = settings.model_copy(update=frozen)
-    made.scenario = scenario
-    made.refusals += unmaskable(scenario)
+    found.refusals += unmaskable(scenario)
+    return SymbolPlan(settings.model_copy(update=frozen), scenario, gaps, covered)
 
 
 def _unpriced(provider: Provider, max_tokens: int) -> Iterator[Notice]:
@@ -169,11 +230,10 @@ def _settings(
     start, end = window
     # Without a data package, one bar is enough to tell whether the period is covered.
     warm_up = session.package.warm_up_bars if session.data_package else 1
-    session = with_broker_stop_out(home, session)
     months = symbol.months_for(start, end, warm_up)
     reachable = symbol.months_for(start, end, MOST_WARM_UP_BARS)
     return RunSettings(
-        session=session.replace(provider=with_user_price(home, session.provider)),
+        session=session,
         parameters=parameters,
         spec=for_account(symbol.spec, session.account.currency),
         start=start,

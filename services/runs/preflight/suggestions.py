@@ -11,17 +11,19 @@ USUAL_DAYS = 28
 
 
 def usual_window(home: Home, session: Session) -> tuple[str, str] | None:
-    """The last weeks that have candles, as local times."""
-    if not ((symbol := find_symbol(home, session.symbol)) and symbol.months):
+    """The last weeks in which all of its symbols have candles, as local times."""
+    held = [s.months for name in session.all_symbols if (s := find_symbol(home, name)) and s.months]
+    if not held:
         return None
-    end = symbol.months[-1].last + 60
-    start = max(symbol.months[0].first, end - USUAL_DAYS * DAY)
+    first, end = max(each[0].first for each in held), min(each[-1].last for each in held) + 60
+    if (start := max(first, end - USUAL_DAYS * DAY)) >= end:
+        return None
     return format_time(start), format_time(end)
 
 
 def spec_facts(home: Home, session: Session) -> str:
-    about = f"{session.symbol}, by {session.provider.label}."
-    if not (symbol := known_symbol(home, session.symbol)):
+    about = f"{session.symbols_label}, by {session.provider.label}."
+    if session.symbols or not (symbol := known_symbol(home, session.symbol)):
         return about
     spec = symbol.spec
     currency = spec.tick_value_currency or session.account.currency

@@ -9,8 +9,8 @@ from cortiq.errors import CortiqError
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
-from services.runs.preflight.cadence import beats
-from services.runs.settings import RunSettings, load_scenario, load_settings
+from services.runs.preflight.cadence import account_beats
+from services.runs.settings import RunSettings, load_scenarios, load_settings
 from services.store.earlier_runs import call_totals, cycles_woken_by_candle, latest_runs_of
 from services.store.home import Home
 from services.store.journal import read_entries, read_prompt
@@ -101,8 +101,7 @@ def _beats_played(home: Home, run: Run, earlier: RunSettings, session: Session) 
         followed = cycles_woken_by_candle(home, run.id, timeframe)
         if 2 * followed < run.cycles:
             timeframe = session.package.smallest
-    scenario = load_scenario(home, earlier)
-    return int(scenario.bars.time[beats(scenario, timeframe)].searchsorted(run.reached, "right"))
+    return len(account_beats(load_scenarios(home, earlier), timeframe).before(run.reached + 1))
 
 
 def _sample(home: Home, run: Run) -> tuple[float, str]:
