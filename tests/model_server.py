@@ -56,11 +56,11 @@ class ModelServer:
     """It answers with what is in `script` first, and then with `answer(call)`. An answer is the
     reply's text, an Ended or a Raw."""
 
-    def __init__(self):
+    def __init__(self, handler=None):
         self.calls, self.script, self.answer = [], [], like_the_baseline
         # The models that it lists, if it has a list.
         self.listed = None
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), handler or Handler)
         self._http.model = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -70,34 +70,38 @@ class ModelServer:
         usual = {"model": "stand-in", "price": PRICE, "max_output_tokens": OUTPUT_LIMIT}
         return {"kind": kind, "base_url": base_url} | usual | changes
 
+    def respond(self, path, headers, body, calls):
+        """The call is added to `calls`."""
+        contents = [turn["content"] for turn in body.get("messages") or body["input"]]
+        contents = [body["system"], *contents] if "system" in body else contents
+        calls.append(call := Call(path, headers, body, [*map(_text, contents)]))
+        answer = self.script.pop(0) if self.script else self.answer(call)
+        if isinstance(answer, Raw):
+            return answer
+        ended = answer if isinstance(answer, Ended) else Ended(answer, "complete")
+        # The rest of a long prompt is cached and free, so that every call costs the same.
+        cached = max(len(call.system + call.user) // 2 - INPUT_TOKENS, 0)
+        return Raw(200, _SHAPES[path.rpartition("/")[2]](ended, cached))
+
     def close(self):
         self._http.shutdown()
         self._http.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         listed = self.server.model.listed
-        self._send(Raw(200, {"data": [{"id": name} for name in listed]}) if listed else Raw(404))
+        self.send(Raw(200, {"data": [{"id": name} for name in listed]}) if listed else Raw(404))
 
     def do_POST(self):
         model = self.server.model
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        contents = [turn["content"] for turn in body.get("messages") or body["input"]]
-        contents = [body["system"], *contents] if "system" in body else contents
-        turns = [text if isinstance(text, str) else text[0]["text"] for text in contents]
-        call = Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body, turns)
-        model.calls.append(call)
-        answer = model.script.pop(0) if model.script else model.answer(call)
-        if not isinstance(answer, Raw):
-            ended = answer if isinstance(answer, Ended) else Ended(answer, "complete")
-            # The rest of a long prompt is cached and free, so that every call costs the same.
-            cached = max(len(call.system + call.user) // 2 - INPUT_TOKENS, 0)
-            answer = Raw(200, _SHAPES[self.path.rpartition("/")[2]](ended, cached))
-        if answer.status:
-            self._send(answer)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.send(model.respond(self.path, headers, body, model.calls))
 
-    def _send(self, answer):
+    def send(self, answer):
+        if not answer.status:
+            return
         content = (
             answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         )
@@ -112,6 +116,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(b.get("text", "") for b in content)
 
 
 def _chat(said, cached):

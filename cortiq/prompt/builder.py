@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import accumulate
 
 from cortiq.market.clock import DAY, MINUTE
 from cortiq.market.symbol import SymbolSpec
@@ -50,25 +51,32 @@ class PromptBuilder:
             for frame in view.frames
             if (shown := self._shown[frame.timeframe]).chart
         ]
+        *slow, fast = ([*filter(None, group)] for group in self._sections(view))
+        parts = ["\n\n".join([*group, ""]) for group in slow]
         return Request(
             self._system,
-            "\n\n".join(filter(None, self._sections(view))),
+            "".join(parts) + "\n\n".join(fast),
             tuple(chart for chart in charts if chart.candles),
             self._schema,
+            breakpoints=(0, *accumulate(map(len, parts))),
         )
 
-    def _sections(self, view: View) -> list[str]:
-        """From what changes least to what changes most."""
+    def _sections(self, view: View) -> list[list[str]]:
+        """In groups, from what changes least to what changes most."""
         text, package, levels = self._text, self._package, view.levels
         tables = [text.table(frame, self._shown[frame.timeframe]) for frame in view.frames]
         daily = sum(SECONDS[frame.timeframe] >= DAY for frame in view.frames[:-1])
-        return [
+        all_day = [
             *(f"# {p.kind.capitalize()}: {p.name}\n{written.text}" for p, written in view.context),
             *tables[:daily],
             level_section("Daily levels", (s for s in levels if holds_all_day(s[0])), self._mask),
-            *tables[daily:-1],
+        ]
+        slow = [
+            *tables[daily:-1][-1:],
             text.calendar(view.calendar) if package.calendar else "",
             self._history(view) if package.trade_history else "",
+        ]
+        fast = [
             tables[-1],
             level_section("Levels", (s for s in levels if not holds_all_day(s[0])), self._mask),
             self._today(view.today),
@@ -77,6 +85,7 @@ class PromptBuilder:
             self._since_last_time(view.last_cycle, view.events) if view.last_cycle else "",
             self._now(view),
         ]
+        return [all_day, tables[daily:-2], slow, fast]
 
     def _today(self, today: Today) -> str:
         lines = [*map(self._trade, today.trades[-TODAYS_TRADES_SHOWN:])]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -41,6 +41,9 @@ class Request:
     schema: str | None = None
     # A reply that could not be used, and what was wrong with it.
     correction: tuple[str, str] | None = None
+    # Where a provider may cache the prompt up to, as offsets into `user`: 0 is the end of the
+    # system text. They change the bill, and never the reply.
+    breakpoints: tuple[int, ...] = field(default=(0,), compare=False)
 
     def digest(self) -> str:
         # As in every digest, a field at its default makes no difference.

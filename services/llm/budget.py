@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Iterable
 
 from cortiq.errors import Notice, refusal
 from cortiq.session.provider import Provider
@@ -63,6 +64,25 @@ class Budget:
                 self._taken += charge.cost / self.max_cost if self.max_cost else 0
             self._calls += bool(charge.tokens)
             self._changed.notify_all()
+
+    def first_that_fit(self, tries: Iterable[Charge]) -> list[Charge]:
+        """As many of these tries as the cap covers together, and at least one. It is for a job
+        with nothing in flight, which then stores their charges and calls `recount`."""
+        fitting, total = [], Charge(0.0, 0)
+        with self._changed:
+            for most in tries:
+                cost = None if most.cost is None else most.cost + (total.cost or 0)
+                if not self._covers(total := Charge(cost, total.tokens + most.tokens), 1):
+                    if fitting:
+                        break
+                    raise HaltedError("max_cost", self._shortfall(most))
+                fitting.append(most)
+        return fitting
+
+    def recount(self, spent: Spending) -> None:
+        """Take over the job's sum from the ledger, where batches are reserved and settled."""
+        with self._changed:
+            self.spent = spent
 
     def calls_in_all(self) -> float:
         """How many calls the whole cap pays for, at the mean so far."""

@@ -12,7 +12,10 @@ from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import count_tokens
 from cortiq.session.provider import Provider
 from services.llm import prices
+from services.llm.batches import BatchBuyer, Waiting
+from services.llm.billing import billed_reply, unbilled
 from services.llm.budget import Budget
+from services.llm.caching import CachePlanner
 from services.llm.providers import baseline
 from services.llm.providers.answer import Answer, HaltedError, TransientError
 from services.llm.providers.client import Client, StoppedError, usage_of
@@ -22,7 +25,7 @@ from services.llm.track_record import note_answer, note_listed_model, track_reco
 from services.store import charges
 from services.store.charges import Charge
 from services.store.home import Home
-from services.store.replies import Reply, add_reply
+from services.store.replies import Reply, add_reply, mark_read
 
 Usable = Callable[[Reply], bool]
 
@@ -49,6 +52,7 @@ class ModelGateway:
         self._home, self.job_id, self._fresh, self._stopped = home, job_id, fresh, stopped
         self._stored = StoredReplies(home, provider, repeat)
         self._client: Client | None = None
+        self._cache = CachePlanner(provider)
         self._listed = False
         self._asking: set[str] = set()
         self._turn = threading.Condition()
@@ -77,19 +81,34 @@ class ModelGateway:
             return Reply(key, self.job_id, baseline.answer(request))
         self._see_what_is_loaded()
         with self._alone_with(key):
-            if known := self._stored.find(request, self.job_id, fresh=self._fresh):
+            if known := self.stored(request, usable):
                 return known
             with self._first_call_alone():
                 before_buying()
-                with self._turn:
-                    client = self._client = self._client or Client(self.provider)
-                buy = partial(self._buy, client, request, usable, cap_share)
+                client = self._connected()
+                buy = partial(self._buy, client, self._cache.plan(request), usable, cap_share)
                 return client.with_retries(buy, self._stopped)
+
+    def stored(self, request: Request, usable: Usable) -> Reply | None:
+        """The reply that `ask` would give without buying one."""
+        while True:
+            reply = self._stored.find(request, self.job_id, fresh=self._fresh)
+            if not reply or reply.reuse != "unread":
+                return reply
+            readable = usable(reply)
+            with self._home.write() as db:
+                reply = mark_read(db, reply, usable=readable)
+            if readable or reply.job_id == self.job_id:
+                return reply
+
+    def batches(self, waiting: Waiting) -> BatchBuyer:
+        """What it buys, `ask` then finds stored. The job makes no other call meanwhile."""
+        return BatchBuyer(self.provider, self.budget, self._stored, self._connected, waiting)
 
     def _buy(self, client: Client, request: Request, usable: Usable, cap_share: float) -> Reply:
         """One try. Its charge is stored first, so that a kill leaves it as possibly billed."""
         most = self._reserve(request, cap_share)
-        nothing = Charge(None if most.cost is None else 0.0, 0)
+        nothing = unbilled(most)
         billed: Charge | None = nothing
         try:
             if self._stopped():
@@ -105,10 +124,7 @@ class ModelGateway:
                     with self._home.write() as db:
                         charges.settle(db, charge_id, nothing)
                 raise
-            reply = self._reply(request, answer, time.monotonic() - began)
-            if (billed := _billed(reply, answer, most)) is None:
-                # Its text says nothing of hidden reasoning, and a verdict goes by this cost.
-                reply = replace(reply, cost=most.cost)
+            reply, billed = self._reply(request, answer, time.monotonic() - began, most)
             cut = answer.usage and prompt_was_cut(self.provider, request, reply.input_tokens)
             if not cut:
                 reply = replace(reply, reuse="anyone" if usable(reply) else "job")
@@ -132,20 +148,22 @@ class ModelGateway:
                 return most
             self.budget.release(most, Charge(0.0, 0))
 
-    def _reply(self, request: Request, answer: Answer, seconds: float) -> Reply:
-        usage = usage_of(request, answer)
-        return Reply(
+    def _reply(
+        self, request: Request, answer: Answer, seconds: float, most: Charge
+    ) -> tuple[Reply, Charge | None]:
+        blank = Reply(
             request=self._stored.key(request, cut_off=answer.ending == "cut_off"),
             job_id=self.job_id,
-            text=answer.text,
-            ending=answer.ending,
-            input_tokens=usage.input,
-            cached_tokens=usage.cache_read,
-            output_tokens=usage.output,
-            cost=prices.cost(self.provider, usage) if answer.cost is None else answer.cost,
+            text="",
             latency=seconds,
             served_by=note_answer(self._home, self.provider, request, answer).served_by,
         )
+        return billed_reply(self.provider, blank, answer, usage_of(request, answer), most)
+
+    def _connected(self) -> Client:
+        with self._turn:
+            self._client = self._client or Client(self.provider)
+            return self._client
 
     def _see_what_is_loaded(self) -> None:
         with self._turn:
@@ -175,15 +193,6 @@ class ModelGateway:
             with self._turn:
                 self._asking.remove(key)
                 self._turn.notify_all()
-
-
-def _billed(reply: Reply, answer: Answer, most: Charge) -> Charge | None:
-    """None where the server did not say enough."""
-    tokens = reply.input_tokens + reply.output_tokens
-    if most.cost is None:
-        # It is capped in tokens, whatever cost the server names.
-        return Charge(None, tokens) if answer.usage else None
-    return Charge(reply.cost, tokens) if answer.usage or answer.cost is not None else None
 
 
 def _cut_prompt(request: Request, reply: Reply) -> HaltedError:

@@ -6,6 +6,8 @@ from cortiq.session.provider import Price, Provider
 from services.llm.providers.answer import Usage
 from services.store.home import Home
 
+# The share of the price that Anthropic and OpenAI charge in a batch, for cached tokens too.
+BATCH_SHARE = 0.5
 _MILLION = 1_000_000
 
 

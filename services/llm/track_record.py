@@ -51,12 +51,13 @@ class TrackRecord(Record):
                 cost = max(cost, billed * (read + written) / (usage.input + usage.output))
         return Charge(cost, read + written)
 
-    def after(self, provider: Provider, request: Request, answer: Answer) -> Self:
+    def after(self, provider: Provider, request: Request | None, answer: Answer) -> Self:
         seen: dict[str, object] = {"answered": True}
         if answer.model:
             seen["answering_model"] = answer.model
         if usage := answer.usage:
-            seen["extra_input"] = max(self.extra_input, usage.input - most_tokens(request))
+            if request:
+                seen["extra_input"] = max(self.extra_input, usage.input - most_tokens(request))
             if usage.output > provider.max_output_tokens:
                 seen["overrun_output"] = max(self.overrun_output, usage.output)
             if answer.cost:
@@ -70,7 +71,10 @@ def track_record(home: Home, provider: Provider) -> TrackRecord:
     return TrackRecord.model_validate(home.setting(_name(provider), {}))
 
 
-def note_answer(home: Home, provider: Provider, request: Request, answer: Answer) -> TrackRecord:
+def note_answer(
+    home: Home, provider: Provider, request: Request | None, answer: Answer
+) -> TrackRecord:
+    """The request is not at hand when a batch is collected."""
     with _UPDATING:
         before = track_record(home, provider)
         return _store(home, provider, before, before.after(provider, request, answer))

@@ -96,9 +96,14 @@ class _RunTable(JobTable):
 
     def stop_abruptly(self, db: Connection, job_id: str, stop: Stop) -> None:
         self.stop(db, job_id, stop)
-        spent = spent_by(db, [job_id])
-        cost = case((runs.c.cost.is_(None), None), else_=spent.cost)
-        self.update(db, job_id, cost=cost, tokens=spent.tokens)
+        recount_run(db, job_id)
+
+
+def recount_run(db: Connection, job_id: str) -> None:
+    """Bring a run's cost up to its charges. Any other job has no such row."""
+    spent = spent_by(db, [job_id])
+    cost = case((runs.c.cost.is_(None), None), else_=spent.cost)
+    db.execute(update(runs).filter_by(id=job_id).values(cost=cost, tokens=spent.tokens))
 
 
 RUNS: JobTable = _RunTable(runs, "run")

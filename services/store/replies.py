@@ -12,7 +12,9 @@ from services.store.home import Home
 from services.store.schema import cycles, replies
 
 # Who may have a reply again. An unreadable one is only for its own job, to resume after a crash.
-ReusableBy = Literal["anyone", "job", "nobody"]
+# One from a batch is unread, until the first job that asks for it has tried to read it.
+ReusableBy = Literal["anyone", "job", "nobody", "unread"]
+SHARED = ("anyone", "unread")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Reply:
     reuse: ReusableBy = "nobody"
     # The model behind the address, as far as the server told.
     served_by: str | None = None
+    # The share of the full price that `cost` is: less in a batch.
+    price_share: float = 1.0
     # None until it is stored.
     id: int | None = None
 
@@ -46,7 +50,7 @@ _FIND = (
     .where(
         or_(
             replies.c.job_id == bindparam("job_id"),
-            (replies.c.reuse == "anyone") & bindparam("shared"),
+            replies.c.reuse.in_(SHARED) & bindparam("shared"),
         )
     )
     .order_by(replies.c.id)
@@ -65,6 +69,12 @@ def add_reply(db: Connection, reply: Reply) -> Reply:
     return replace(reply, id=stored.lastrowid)
 
 
+def mark_read(db: Connection, reply: Reply, *, usable: bool) -> Reply:
+    read = replace(reply, reuse="anyone" if usable else "job")
+    db.execute(update(replies).filter_by(id=reply.id).values(reuse=read.reuse))
+    return read
+
+
 def discard_unreadable(db: Connection, job_id: str) -> None:
     db.execute(update(replies).filter_by(job_id=job_id, reuse="job").values(reuse="nobody"))
 
@@ -76,7 +86,8 @@ def bought_by(db: Connection, job_id: str) -> dict[int, float | None]:
 
 
 def cost_of_used(db: Connection, run_id: str) -> tuple[float, list[Reply]]:
-    """The USD that a run's replies cost whoever bought them, and those that had no price."""
+    """The USD that a run's replies cost whoever bought them, and those that had no price.
+    Those from a batch count in full, as a trader cannot wait for one."""
     used = replies.c.id.in_(
         union(
             select(cycles.c.reply_id).filter_by(run_id=run_id),
@@ -84,5 +95,5 @@ def cost_of_used(db: Connection, run_id: str) -> tuple[float, list[Reply]]:
         )
     )
     unpriced = db.execute(select(*reply_columns()).where(used, replies.c.cost.is_(None)))
-    known = db.scalar(select(func.total(replies.c.cost)).where(used))
+    known = db.scalar(select(func.total(replies.c.cost / replies.c.price_share)).where(used))
     return float(known or 0), [Reply(*row) for row in unpriced]

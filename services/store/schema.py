@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from cortiq import __version__
 
-REVISION = "0004"
+REVISION = "0005"
 metadata = MetaData()
 
 
@@ -123,6 +123,7 @@ replies = Table(
     _required("reuse", Text),
     _required("received_at", Integer),
     Column("served_by", Text),
+    Column("price_share", Float, nullable=False, server_default="1"),
     Index("replies_by_request", "request"),
     Index("replies_by_job", "job_id"),
 )
@@ -137,6 +138,19 @@ charges = Table(
     _required("tokens", Integer),
     _required("settled", Boolean),
     Index("charges_by_job", "job_id"),
+)
+
+# Every batch of requests, stored before it is sent. `items` is null once it has been collected.
+batches = Table(
+    "batches",
+    metadata,
+    _key("tag", Text),
+    _required("job_id", Text),
+    _required("provider", JSON),
+    Column("batch_id", Text),
+    Column("items", JSON(none_as_null=True)),
+    _required("sent_at", Float),
+    _written_by(),
 )
 
 runs = Table(

@@ -38,6 +38,8 @@ class HaltedError(CortiqError):
     def __init__(self, code: str, message: str, *, maybe_billed: bool = False) -> None:
         super().__init__(message)
         self.code, self.maybe_billed = code, maybe_billed
+        # The HTTP status with which a request was rejected.
+        self.status: int | None = None
 
 
 class TransientError(Exception):

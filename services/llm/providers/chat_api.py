@@ -12,6 +12,7 @@ from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
 from services.llm.keys import endpoint_of
 from services.llm.providers.answer import Answer
+from services.llm.providers.blocks import CACHE_CONTROL, gpt_takes_breakpoints, text_blocks
 from services.llm.providers.faults import error_fault
 from services.llm.providers.ollama_api import Ollama
 from services.llm.providers.openai_format import (
@@ -64,9 +65,10 @@ class Chat:
 
     def __init__(self, client: openai.OpenAI, provider: Provider, key: str | None) -> None:
         self._client, self._provider, self._key = client, provider, key
-        # Claude caches nothing unless it is told where the fixed part ends.
-        is_claude = "claude" in provider.model.lower()
-        self._dialect = Dialect(provider.max_output_tokens, cache_control=is_claude)
+        # Claude caches nothing unless it is told where. OpenRouter passes that on to OpenAI too.
+        maker, _, name = provider.model.lower().rpartition("/")
+        marked = "claude" in f"{maker}{name}" or (maker == "openai" and gpt_takes_breakpoints(name))
+        self._dialect = Dialect(provider.max_output_tokens, cache_control=marked)
         self._openrouter = endpoint_of(provider) == "openrouter.ai"
         self._ollama = Ollama(client, provider)
 
@@ -103,14 +105,14 @@ class Chat:
         elif request.schema:
             system += f"\n\nReply with one JSON object that follows this schema:\n{request.schema}"
             response_format = {"type": "json_object"} if dialect.format == "json_object" else None
-        cached = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+        breakpoints = request.breakpoints if dialect.cache_control else ()
+        marked = replace(request, system=system, breakpoints=breakpoints)
+        fixed, texts = text_blocks(marked, "text", CACHE_CONTROL)
         pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-        user = [{"type": "text", "text": request.user}, *pictures] if pictures else request.user
+        user = [*texts, *pictures] if pictures or any(breakpoints) else request.user
         options = {
             "model": provider.model,
-            "messages": messages(
-                "system", cached if dialect.cache_control else system, user, request
-            ),
+            "messages": messages("system", fixed if breakpoints else system, user, request),
             dialect.limit_name: dialect.limit,
             "temperature": provider.temperature,
             "reasoning_effort": provider.effort,

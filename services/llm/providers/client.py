@@ -21,6 +21,7 @@ from cortiq.prompt.tokens import count_tokens, likely_tokens
 from cortiq.session.provider import Provider
 from services.llm.keys import key_for
 from services.llm.providers.answer import Answer, HaltedError, TransientError, Usage
+from services.llm.providers.batch_api import BatchApi
 from services.llm.providers.faults import scrub
 
 T = TypeVar("T")
@@ -35,6 +36,8 @@ class StoppedError(Exception):
 
 
 class _Api(Protocol):
+    @property
+    def batches(self) -> BatchApi: ...
     def ask(self, request: Request) -> Answer: ...
     def close(self) -> None: ...
 
@@ -55,6 +58,7 @@ class Client:
             from services.llm.providers.openai_api import OpenAIClient
 
             self._api = OpenAIClient(provider, self._key)
+        self.batches = self._api.batches
 
     def ask(
         self, request: Request, stopped: Callable[[], bool], attempts: int = ATTEMPTS
@@ -85,8 +89,11 @@ class Client:
         return result
 
     def send(self, request: Request) -> Answer:
-        """One try. Whatever cannot be true in the answer's usage or cost is left out."""
-        answer = self._within_timeout(request)
+        """One try."""
+        return self.checked(self._within_timeout(request))
+
+    def checked(self, answer: Answer) -> Answer:
+        """Fit to be stored. Whatever cannot be true in its usage or cost is left out."""
         usage, cost, model = answer.usage, answer.cost, answer.model
         counted = usage and all(type(n) is int and 0 <= n < 10**9 for n in usage)
         if not (usage and counted and usage.input and (usage.output or not answer.text)):

@@ -45,7 +45,9 @@ def status_fault(
         return HaltedError("key_rejected", f"The key was rejected. {said}")
     if status in (408, *_BUSY) or status >= 500:
         return TransientError(said, wait, maybe_billed=status not in _BUSY)
-    return HaltedError("request_rejected", f"The request was rejected. {said}")
+    rejected = HaltedError("request_rejected", f"The request was rejected. {said}")
+    rejected.status = status
+    return rejected
 
 
 def error_fault(error: Any, key: str | None) -> HaltedError | TransientError:
