@@ -4,10 +4,10 @@ import json
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 
 from cortiq.prompt.request import Request
 from cortiq.session.provider import Provider
@@ -90,22 +90,35 @@ class BatchBuyer:
             self._await(OpenBatch(self._home, batch, self._client()))
         return bool(awaited)
 
-    def buy(self, requests: Collection[Request]) -> None:
+    def buy(self, requests: Iterable[Request]) -> None:
         """One batch of the first requests, as many as the cap and the limits allow. The caller
         asks again for those that then have no reply. It halts if the first cannot be had."""
-        if self.await_sent(requests):
+        looked_for, requests = tee(requests)
+        if self.await_sent(looked_for):
             return
-        by_key = {self._stored.key(request): request for request in requests}
-        if fault := self.given_up(next(iter(requests))):
-            raise fault
-        wanted = [request for key, request in by_key.items() if not self._given_up(key)]
-        client = self._client()
-        if sent := client.with_retries(partial(self._send, wanted), self._job.should_stop):
+        sized, taken = tee(islice(self._worth_sending(requests), self._most_requests))
+        record = track_record(self._home, self._provider)
+        full = (record.most(self._provider, request) for request in sized)
+        mosts = self._budget.first_that_fit(
+            Charge(cost and cost * BATCH_SHARE, tokens) for cost, tokens in full
+        )
+        send = partial(self._send, [*islice(taken, len(mosts))], mosts)
+        if sent := self._client().with_retries(send, self._job.should_stop):
             self._await(sent)
 
     def given_up(self, request: Request) -> HaltedError | None:
         """Why the request goes into no further batch."""
         return self._given_up(self._stored.key(request))
+
+    def _worth_sending(self, requests: Iterable[Request]) -> Iterator[Request]:
+        seen: set[str] = set()
+        for request in requests:
+            key = self._stored.key(request)
+            if (fault := self._given_up(key)) and not seen:
+                raise fault
+            if not fault and key not in seen:
+                yield request
+            seen.add(key)
 
     def _given_up(self, key: str) -> HaltedError | None:
         if isinstance(fault := self._faults.get(key), HaltedError):
@@ -115,11 +128,10 @@ class BatchBuyer:
         failed = f"A request got no reply in {BATCHES_PER_REQUEST} batches."
         return HaltedError("batch_failed", f"{failed} {fault} {_FULL_PRICE}")
 
-    def _send(self, wanted: list[Request]) -> OpenBatch | None:
+    def _send(self, wanted: list[Request], mosts: list[Charge]) -> OpenBatch | None:
         """One try. None if it was too large. Where it may have arrived, it counts as sent."""
         client, tag = self._client(), f"cortiq-{secrets.token_hex(8)}"
-        mosts = self._budget.first_that_fit(self._mosts(wanted))
-        items = self._items(tag, wanted[: len(mosts)])
+        items = self._items(tag, wanted)
         with self._home.lock(SENDING_LOCK):
             batch = self._reserve(tag, zip(wanted, mosts[: len(items)], strict=False))
             sent = OpenBatch(self._home, batch, client)
@@ -142,17 +154,10 @@ class BatchBuyer:
         sent.batch = batch._replace(batch_id=batch_id)
         return sent
 
-    def _mosts(self, requests: list[Request]) -> Iterable[Charge]:
-        record = track_record(self._home, self._provider)
-        room = self._most_requests or self._client().batches.most_requests
-        for request in islice(requests, room):
-            cost, tokens = record.most(self._provider, request)
-            yield Charge(cost and cost * BATCH_SHARE, tokens)
-
     def _items(self, tag: str, requests: list[Request]) -> list[Json]:
-        """As many as the limit in bytes allows."""
+        """As many as the vendor's limits allow."""
         api, items, size = self._client().batches, list[Json](), 0
-        for index, request in enumerate(requests):
+        for index, request in enumerate(requests[: api.most_requests]):
             item = api.item(custom_id(tag, index), for_a_batch(request, len(requests)))
             if (size := size + len(json.dumps(item))) > api.most_bytes and items:
                 break

@@ -68,15 +68,14 @@ class Budget:
     def first_that_fit(self, tries: Iterable[Charge]) -> list[Charge]:
         """As many of these tries as the cap covers together, and at least one. It is for a job
         with nothing in flight, which then stores their charges and calls `recount`."""
-        fitting, total = [], Charge(0.0, 0)
-        with self._changed:
-            for most in tries:
-                cost = None if most.cost is None else most.cost + (total.cost or 0)
-                if not self._covers(total := Charge(cost, total.tokens + most.tokens), 1):
-                    if fitting:
-                        break
-                    raise HaltedError("max_cost", self._shortfall(most))
-                fitting.append(most)
+        fitting, total = list[Charge](), Charge(0.0, 0)
+        for most in tries:
+            cost = None if most.cost is None else most.cost + (total.cost or 0)
+            if not self._covers(total := Charge(cost, total.tokens + most.tokens), 1):
+                if fitting:
+                    break
+                raise HaltedError("max_cost", self._shortfall(most))
+            fitting.append(most)
         return fitting
 
     def recount(self, spent: Spending) -> None:

@@ -187,5 +187,5 @@ def _answer_in(response: Response, key: str | None) -> Answer:
     if response.status == "incomplete":
         filtered = getattr(response.incomplete_details, "reason", None) == "content_filter"
         ending = "refused" if filtered else "cut_off"
-    usage, cost = usage_in(response.usage and response.usage.to_dict(warnings=False))
+    usage, cost = usage_in(response.usage.to_dict(warnings=False) if response.usage else None)
     return Answer(refusal or response.output_text, ending, usage, cost, response.model)

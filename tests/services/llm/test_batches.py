@@ -111,7 +111,7 @@ def test_a_request_that_keeps_failing_halts_the_job(server, shopper, kind, fate,
 
 @both_vendors
 def test_the_cap_covers_the_most_that_each_batch_can_cost(server, shopper, kind):
-    job, reserved = shopper(kind, 30, cap=0.1), []
+    job, reserved = shopper(kind, 40, cap=0.1), []
     server.answer = lambda call: reserved.append(job.spent.cost) or "Fine."
     with pytest.raises(HaltedError, match="cost cap"):
         job.buy_all()
