@@ -57,7 +57,7 @@ def whole_file(symbol: str, path: Path, timezone: str) -> Scenario:
 def some_weeks(scenario: Scenario, weeks: int, dice: random.Random) -> Scenario:
     start = dice.randrange(scenario.start, scenario.end - weeks * WEEK, 60)
     end = start + weeks * WEEK
-    return replace(scenario, bars=scenario.bars.between(start - DAY, end), start=start, end=end)
+    return replace(scenario, bars=scenario.bars.between(start - DAY, end)[:], start=start, end=end)
 
 
 def once(
