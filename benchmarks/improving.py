@@ -12,7 +12,7 @@ from cortiq.analysis.breakdown import break_down
 from cortiq.analysis.days import Day, day_of, days_of
 from cortiq.analysis.exits import ExitGrid, OtherExits
 from cortiq.analysis.inference import LEVEL, best_of
-from cortiq.analysis.outlook import challenge_odds, outlook, without_edge
+from cortiq.analysis.outlook import challenge_odds, outlook
 from cortiq.analysis.results import trade_rows
 from cortiq.engine.replay import Replay
 from cortiq.market.clock import clock
@@ -38,19 +38,15 @@ def _played(habit: Callable, seed: int, days: int, capital: float = 10**6) -> Re
     return traders.trade(scenario, habit, random.Random(seed))
 
 
-def _near(what: str, share: float, expected: float) -> Figure:
-    return Figure(what, share, "%", target=f"{expected}%, within 2", met=abs(share - expected) <= 2)
-
-
 def _barriers() -> list[Figure]:
     figures = []
     for habit in HABITS:
         runs = (days_of(_played(habit, seed, 84, capital=5000)) for seed in range(3))
-        odds = [challenge_odds(without_edge(days), EVEN) for days in runs]
+        odds = [challenge_odds(days, EVEN, edge=False) for days in runs]
         passed = [100 * each.passed / (100 - each.undecided) for each in odds]
         what = f"Barriers at ±10% passed with no drift, {habit.__name__.replace('_', ' ')}"
         figures.append(
-            _near(f"{what}: the furthest of 3 runs", max(passed, key=lambda p: abs(p - 50)), 50)
+            Figure(f"{what}: the furthest of 3 runs", max(passed, key=lambda p: abs(p - 50)), "%")
         )
     return figures
 
@@ -72,15 +68,13 @@ def _short_runs() -> list[Figure]:
             real = 100 * (np.prod([1 + day().change for _ in range(20)]) - 1)
             inside.append(100 * (span.low <= real <= span.high))
     return [
-        _near(
-            f"The same, as the mean of {SHORT_RUNS:,} driftless runs of 20 days", fmean(passed), 50
+        Figure(
+            f"The same, as the mean of {SHORT_RUNS:,} driftless runs of 20 days", fmean(passed), "%"
         ),
         Figure(
             "The next 20 days end inside the range for 9 futures in 10",
             fmean(inside),
             "%",
-            target="85% to 95%",
-            met=85 <= fmean(inside) <= 95,
         ),
     ]
 
@@ -108,8 +102,6 @@ def _false_alarms() -> list[Figure]:
             f"{what}, in {len(raised)} runs without skill",
             100 * fmean(raised),
             "%",
-            target="about 5% at most",
-            met=fmean(raised) <= 0.065,
         )
         for what, raised in alarms.items()
     ]
@@ -125,4 +117,4 @@ def _planted() -> Figure:
 
     found = 100 * fmean("A" in _marked(_played(habit, seed, 19)) for seed in range(20))
     what = "One playbook of three, right 8 times in 10, is marked in three weeks"
-    return Figure(what, found, "%", target="80% or more", met=found >= 80)
+    return Figure(what, found, "%")

@@ -98,7 +98,8 @@ def _parts(trades: Sequence[TradeRow], session: Session) -> "DataFrame":
             names.setdefault(each.playbook.casefold(), each.playbook) if each.playbook else unnamed
             for each in trades
         ],
-        symbol=[vars(each).get("symbol") or session.symbol for each in trades],
+        symbol=[each.symbol or session.symbol for each in trades],
+        exit=[each.exit_rule or each.exit_reason for each in trades],
         day=[naive(day).date().isoformat() for day in days.tolist()],
         r_by_lots=parts["r"].astype(float) * parts["lots"],
     )
@@ -111,7 +112,7 @@ def _positions(parts: "DataFrame", clock: Clock) -> "DataFrame":
         playbook=("playbook", "first"),
         symbol=("symbol", "first"),
         side=("side", "first"),
-        exit=("exit_reason", "last"),
+        exit=("exit", "last"),
         opened=("open_time", "first"),
         closed=("close_time", "last"),
         net=("net", "sum"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import median
 
 import numpy as np
 
@@ -31,7 +32,8 @@ class Day(Record):
 
 
 def days_of(replay: Replay) -> list[Day]:
-    """Up to the day on which equity is gone."""
+    """Up to the day on which equity is gone. The stub of a day, as at either end of the period, is
+    left out unless something happened in it."""
     broker, portfolio = replay.scenario.session.broker, replay.portfolio
     filled = {broker.wall(each.time) // DAY for each in portfolio.events if each.kind == "filled"}
     banked: dict[int, int] = defaultdict(int)
@@ -41,6 +43,7 @@ def days_of(replay: Replay) -> list[Day]:
     for parts in closed_positions(replay):
         losses[broker.wall(parts[-1].close_time) // DAY].append(sum(t.net for t in parts) < 0)
     days, equity, balance = [], replay.scenario.capital, replay.scenario.capital
+    minutes = []
     for number, marks in _by_day(replay.simulator.marks(), broker):
         if equity <= 0:
             break
@@ -50,8 +53,10 @@ def days_of(replay: Replay) -> list[Day]:
             "losses": tuple(losses[number]),
         }
         days.append(day_of(marks, equity).model_copy(update=booked))
+        minutes.append(len(marks.time))
         equity, balance = marks.close.item(-1), balance + banked[number] / 100
-    return days
+    stub = median(minutes or [0]) / 2
+    return [day for day, n in zip(days, minutes, strict=True) if n >= stub or day.change or day.low]
 
 
 def day_of(marks: Marks, opening: float) -> Day:

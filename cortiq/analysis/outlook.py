@@ -61,16 +61,23 @@ class ChallengeOdds(Record):
 
 
 def outlook(
-    days: Sequence[Day], horizon: int = USUAL_HORIZON, futures: int = FUTURES, seed: int = 1
+    days: Sequence[Day],
+    horizon: int = USUAL_HORIZON,
+    *,
+    edge: bool = True,
+    futures: int = FUTURES,
+    seed: int = 1,
 ) -> Outlook:
+    """Without `edge`, the days keep their swings and their mean is known to be zero."""
     if not 1 <= horizon <= LONGEST_HORIZON:
         raise refusal("invalid_field", f"Look 1 to {LONGEST_HORIZON:,} trading days ahead.")
+    days = days if edge else _without_edge(days)
     table = _table(days)
     equity, peak, drawdown = np.ones(futures), np.ones(futures), np.zeros(futures)
     by_day = _Streaks([(day.change < 0,) if day.change else () for day in days], futures)
     by_trade = _Streaks([day.losses for day in days], futures)
     returns = []
-    for drawn in draw_days(len(days), horizon, futures, seed):
+    for drawn in _draws(len(days), (horizon, futures), seed, known_mean=not edge):
         change, low, _, top, fall, _, _ = table[:, drawn]
         # The fall within the day is from its peak at the highest.
         deepest = np.maximum(1 - equity * (1 + low) / peak, fall / (1 + top))
@@ -92,9 +99,15 @@ def outlook(
 
 
 def challenge_odds(
-    days: Sequence[Day], rules: Challenge, futures: int = FUTURES, seed: int = 1
+    days: Sequence[Day],
+    rules: Challenge,
+    *,
+    edge: bool = True,
+    futures: int = FUTURES,
+    seed: int = 1,
 ) -> ChallengeOdds:
-    ends = challenge_ends(days, rules, draw_days(len(days), LONGEST_HORIZON, futures, seed))
+    draws = _draws(len(days), (LONGEST_HORIZON, futures), seed, known_mean=not edge)
+    ends = challenge_ends(days if edge else _without_edge(days), rules, draws)
     counts = Counter(rule for rule, _ in ends)
     passes = sorted(day for rule, day in ends if rule == "profit target")
     return ChallengeOdds(
@@ -140,7 +153,14 @@ def challenge_ends(
     return ends
 
 
-def without_edge(days: Sequence[Day]) -> list[Day]:
+def check_enough(days: Sequence[Day]) -> None:
+    if len(days) < FEWEST_DAYS:
+        played = counted(len(days), "trading day")
+        message = f"The run covers {played}, and looking ahead takes at least {FEWEST_DAYS}."
+        raise refusal("too_few_days", message, "Run a longer period.")
+
+
+def _without_edge(days: Sequence[Day]) -> list[Day]:
     """The same swings with the mean day taken out. An extreme comes at midday on average, by when
     half of that has built up."""
     drift = fmean(day.change for day in days)
@@ -154,25 +174,21 @@ def without_edge(days: Sequence[Day]) -> list[Day]:
     return [*map(levelled, days)]
 
 
-def draw_days(count: int, horizon: int, futures: int, seed: int) -> Iterator[NDArray[np.int16]]:
+def _draws(
+    count: int, shape: tuple[int, int], seed: int, *, known_mean: bool
+) -> Iterator[NDArray[np.int16]]:
     """For each coming day, which of `count` days every future gets.
 
-    A future draws from the days played and from its own draws so far, which is the Bayesian
-    bootstrap. A plain one would take a short run's mean for the truth, and be far too sure.
+    A plain bootstrap takes the days' mean for the truth, and is far too sure of a short run. So
+    a future also draws from its own draws so far, which is the Bayesian bootstrap.
     """
+    horizon, futures = shape
     random, each = np.random.default_rng(seed), np.arange(futures)
     drawn = np.zeros((horizon, futures), np.int16)
     for day in range(horizon):
-        picks = random.integers(count + day, size=futures)
+        picks = random.integers(count if known_mean else count + day, size=futures)
         drawn[day] = np.where(picks < count, picks, drawn[np.maximum(picks - count, 0), each])
         yield drawn[day]
-
-
-def check_enough(days: Sequence[Day]) -> None:
-    if len(days) < FEWEST_DAYS:
-        played = counted(len(days), "trading day")
-        message = f"The run covers {played}, and looking ahead takes at least {FEWEST_DAYS}."
-        raise refusal("too_few_days", message, "Run a longer period.")
 
 
 class _Streaks:

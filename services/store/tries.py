@@ -1,5 +1,6 @@
 """Every run ever started. Its row outlives it, as deleting a failure does not undo the try."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,16 @@ def add_try(
     where = {"symbol": run.symbol, "session": run.session, "start": run.start, "end": run.end}
     what = {"content": content, "replies": replies, "by_rules": by_rules}
     db.execute(insert(tries), {"run_id": run.id} | where | what)
+
+
+def add_variant(
+    db: Connection, run_id: str, variant: dict[str, Any], outcome: dict[str, Any]
+) -> None:
+    """A try that is a run's own with `variant` added to its content, and has no run."""
+    name = f"{run_id} {json.dumps(variant, sort_keys=True)}"
+    if own := db.execute(select(tries).filter_by(run_id=run_id)).mappings().first():
+        changed = {"run_id": name, "content": own["content"] | variant, "outcome": outcome}
+        db.execute(insert(tries).prefix_with("OR IGNORE"), dict(own) | changed)
 
 
 def tries_beside(db: Connection, run_id: str) -> list[StoredTry]:

@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
 from ui.cli import options
-from ui.cli.output import AsJson, out, print_json
+from ui.cli.output import AsJson, figures_table, out, print_json, table_of
 
 if TYPE_CHECKING:
     from cortiq.analysis.luck import Luck
@@ -60,7 +59,7 @@ def what_if(
             }
         )
     _print_sections(assessed, "costs" if assessed.evidence.luck else "trades")
-    return out.print(_table(*findings.what_if_table(assessed, more)))
+    return out.print(table_of(*findings.what_if_table(assessed, more)))
 
 
 @app.command()
@@ -83,7 +82,7 @@ def print_comparison(found: "Comparison") -> None:
         out.print(f"{number}: {each.label} (run {each.report.id})")
         rows.append((str(number), *map(each.figures().__getitem__, shown)))
     out.print()
-    out.print(_table(("", *shown), *rows))
+    out.print(table_of(("", *shown), *rows))
     for line in found.lines():
         out.print(f"\n{line}")
     for name, values in found.settings.items():
@@ -105,10 +104,7 @@ def _print_sections(assessed: "Assessment", *topics: str) -> None:
     for section, finding in zip(sections(assessed), assessed.verdict.findings, strict=True):
         if section.topic in topics:
             out.print(f"{section.title} {finding.text}", style="bold")
-            table = Table.grid(padding=(0, 2))
-            for row in section.figures.items():
-                table.add_row(*row)
-            out.print(table)
+            out.print(figures_table(section.figures))
             out.print(f"{section.note}\n", style="dim")
 
 
@@ -122,13 +118,3 @@ def _print_histogram(luck: "Luck") -> None:
         bar = "#" * -(-count * HISTOGRAM_WIDTH // max(counts))
         mark = f"  <- this run, {luck.net:+z,.2f}" if row == own else ""
         out.print(f"{edges[row]:>+12,.0f} {bar}{mark}")
-
-
-def _table(headings: tuple[str, ...], *rows: tuple[str, ...]) -> Table:
-    table = Table(*headings, box=None, pad_edge=False)
-    for index, column in enumerate(table.columns[1:], 1):
-        column.justify = "right"
-        column.min_width = max((len(row[index]) for row in rows), default=0)
-    for row in rows:
-        table.add_row(*row)
-    return table

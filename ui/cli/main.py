@@ -10,6 +10,7 @@ import typer
 from cortiq import __version__
 from cortiq.errors import CortiqError, RefusedError
 from ui.cli import (
+    analysis,
     belief,
     checks,
     ci,
@@ -29,7 +30,7 @@ from ui.cli import (
 from ui.cli.output import FAILED, REFUSED, err, print_json
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for commands in (run, estimate, export, belief, selftest, mcp):
+for commands in (run, estimate, export, belief, analysis, selftest, mcp):
     app.add_typer(commands.app)
 for group in (runs, data, sessions, context, checks, studies, ci, keys, storage):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])

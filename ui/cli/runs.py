@@ -55,17 +55,26 @@ def show(run_id: options.RunId, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def trades(run_id: options.RunId, as_json: AsJson = False) -> None:
+def trades(
+    run_id: options.RunId,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="BY=GROUP", help="A group of `cortiq why`, such as hour=09:00."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """List a run's positions, each with its partial closes below it."""
     from services.facade.results import StoredRun
     from services.facade.storage import Home
-    from ui.cli.trade_list import print_trades
+    from ui.cli.trade_list import chosen_orders, print_trades
     from ui.presenters.trade_list import positions_of
 
     stored = StoredRun(Home(), run_id)
+    orders = chosen_orders(stored, only or [])
     if as_json:
-        return print_json([position.facts() for position in positions_of(stored.results.trades)])
-    return print_trades(stored)
+        positions = positions_of(stored.results.trades)
+        return print_json([each.facts() for each in positions if each.total.order in orders])
+    return print_trades(stored, orders)
 
 
 @app.command()

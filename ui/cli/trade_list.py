@@ -3,17 +3,30 @@
 from rich.table import Table
 from rich.text import Text
 
+from cortiq.analysis.breakdown import break_down
+from cortiq.market.clock import clock
 from services.facade.results import StoredRun
-from services.facade.times import format_time
+from services.facade.times import format_time, local_zone
 from ui.cli.output import out
 from ui.presenters import decisions
 from ui.presenters.amounts import number
+from ui.presenters.losses import find_group
 from ui.presenters.trade_list import list_rows
 
 
-def print_trades(stored: StoredRun) -> None:
-    if not stored.results.trades:
-        out.print("No trade has closed.")
+def chosen_orders(stored: StoredRun, groups: list[str]) -> set[int]:
+    """Of the positions that are in all of some groups, each typed as BY=GROUP."""
+    trades = stored.results.trades
+    orders = {trade.order for trade in trades}
+    if groups and trades:
+        found = break_down(trades, stored.settings.session, clock(local_zone().key))
+        orders.intersection_update(*(find_group(found, typed).orders for typed in groups))
+    return orders
+
+
+def print_trades(stored: StoredRun, orders: set[int]) -> None:
+    if not orders:
+        out.print("No trade matches." if stored.results.trades else "No trade has closed.")
         return
     price = decisions.Words(stored.settings.spec).price
     table = Table(box=None, pad_edge=False, collapse_padding=True)
@@ -26,6 +39,8 @@ def print_trades(stored: StoredRun) -> None:
         table.add_column("Playbook")
     for row in list_rows(stored.results.trades):
         trade, is_part = row.trade, row.is_part
+        if trade.order not in orders:
+            continue
         table.add_row(
             "" if is_part else str(row.position.number),
             "" if is_part else trade.side,

@@ -21,7 +21,7 @@ def measured(home: Home, run_id: str) -> Measured:
     if stored := _stored(home, run_id, _PART):
         return stored
     try:
-        found = measure(_booked_again(home, run_id))
+        found = measure(booked_again(home, run_id))
     except CortiqError:
         if earlier := _stored(home, run_id, _EARLIER_PART):
             return earlier
@@ -35,7 +35,7 @@ def measured(home: Home, run_id: str) -> Measured:
 
 def what_if(home: Home, run_id: str, change: Change) -> WhatIfResult:
     """Any other change, booked on request. It calls no model and stores nothing."""
-    return WhatIf(_booked_again(home, run_id)).result(change)
+    return WhatIf(booked_again(home, run_id)).result(change)
 
 
 def check_finished(home: Home, run_id: str) -> None:
@@ -50,7 +50,8 @@ def _stored(home: Home, run_id: str, part: str) -> Measured | None:
     return Measured.model_validate_json(stored) if stored else None
 
 
-def _booked_again(home: Home, run_id: str) -> Replay:
+def booked_again(home: Home, run_id: str) -> Replay:
+    """A finished run's replay, or a refusal if it no longer books the stored trades."""
     check_finished(home, run_id)
     replay, run = derive(home, run_id), get_run(home, run_id)
     trades = replay.portfolio.trades

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from cortiq.analysis.evidence import Tries, Whole
+from cortiq.analysis.exits import ExitResult
 from cortiq.analysis.verdict import FEWEST_TRADES
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
@@ -13,7 +14,7 @@ from services.runs.verdict.evidence import measured
 from services.store.home import Home, Transaction
 from services.store.jobs import FINISHED
 from services.store.runs import Run
-from services.store.tries import StoredTry, add_try, tries_beside
+from services.store.tries import StoredTry, add_try, add_variant, tries_beside
 
 # What neither the model nor the simulator sees.
 _UNSEEN: dict[str, Any] = {
@@ -31,6 +32,14 @@ def record_try(db: Transaction, run: Run, settings: RunSettings) -> None:
     shared_by = run.id if settings.fresh else str(settings.repeat)
     replies = "" if by_rules else shared_by
     add_try(db, run, _content(settings), replies, by_rules=by_rules)
+
+
+def record_exits(home: Home, run: Run, results: list[ExitResult]) -> None:
+    """Other exits cost nothing to look at, but the best of them flatters as any best try does."""
+    with home.write() as db:
+        for each in results:
+            outcome = run.outcome() | {"net_profit": each.net_profit}
+            add_variant(db, run.id, {"exit": each.exit.model_dump(exclude_none=True)}, outcome)
 
 
 def version_of(settings: RunSettings) -> str:
@@ -100,4 +109,4 @@ def _version(content: dict[str, Any], ignored: dict[str, Any]) -> str:
     if "session" not in content:
         return str(content["digest"])
     digest = Session.model_validate(content["session"]).digest(ignored)
-    return f"{digest}{sorted(content['parameters'].items())}"
+    return f"{digest}{sorted(content['parameters'].items())}{content.get('exit', '')}"

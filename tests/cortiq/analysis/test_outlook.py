@@ -5,7 +5,7 @@ import pytest
 
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.days import Day, days_of
-from cortiq.analysis.outlook import challenge_ends, challenge_odds, outlook, without_edge
+from cortiq.analysis.outlook import challenge_ends, challenge_odds, outlook
 from cortiq.market.clock import DAY
 from cortiq.session.challenge import Challenge
 from tests import traders
@@ -109,4 +109,4 @@ def test_a_short_run_leaves_the_future_more_open_than_a_long_one():
 def test_with_no_edge_even_barriers_are_passed_half_the_time():
     days, even = [day(1.5), day(-0.5)] * 50, Challenge(profit_target_pct=10, max_total_loss_pct=10)
     assert challenge_odds(days, even).passed > 99
-    assert challenge_odds(without_edge(days), even).passed == pytest.approx(50, abs=2)
+    assert challenge_odds(days, even, edge=False).passed == pytest.approx(50, abs=2)

@@ -12,7 +12,7 @@ from ui.desktop.kit.layout import restyle, row
 from ui.desktop.kit.text import plain_caption, plain_tip
 from ui.desktop.kit.theming import theme
 
-Kind = Literal["default", "primary", "danger", "ghost", "link", "nav", "segment"]
+Kind = Literal["default", "primary", "danger", "ghost", "link", "nav", "segment", "day"]
 _ICON_COLORS = {"primary": "on_accent", "danger": "danger"}
 
 
@@ -38,7 +38,7 @@ class Button(QPushButton):
         self.setToolTip(plain_tip(tip))
         self.setAccessibleName(text or tip)
         self.setIconSize(QSize(16, 16))
-        if kind != "nav":
+        if kind not in ("nav", "day"):
             self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.set(text, icon)
         if on_click:

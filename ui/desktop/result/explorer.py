@@ -1,11 +1,14 @@
 """The chart, the trades, the cycles and the inspector, all on one selection."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from cortiq.wording import counted
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
-from ui.desktop.kit import boxed, column, row
+from ui.desktop.kit import Banner, Button, boxed, column, row
 from ui.desktop.result.inspector import Inspector
 from ui.desktop.result.lists import Timeline, TradeList
 from ui.desktop.result.playback import Playback
@@ -23,7 +26,8 @@ class Explorer(QWidget):
         # The whole story, or as much of it as playback has come to.
         self.story: Story
         self.selection: Selection | None = None
-        self._lists.addWidget(self.trades)
+        self.only = Banner("", "accent", Button("Show all", self._list_all, kind="link"))
+        self._lists.addWidget(boxed(column(self.only, (self.trades, 1), spacing=6)))
         self._lists.addWidget(self.timeline)
         upper = boxed(column((self.chart, 1), self.playback, spacing=4))
         left = _splitter(Qt.Orientation.Vertical, (upper, 3, 380), (self._lists, 2, 220))
@@ -42,6 +46,19 @@ class Explorer(QWidget):
             # It has its size only once the layout has run.
             QTimer.singleShot(0, table, lambda: table.scrollTo(table.currentIndex()))
 
+    def list_only(self, caption: str, orders: Iterable[int]) -> None:
+        """Filter the trade list to some positions, and pick the first."""
+        chosen = set(orders)
+        self.playback.leave()
+        self.only.set(f"{caption} · {counted(len(chosen), 'trade')}")
+        self.trades.set_filter(lambda row: self.story.trades[max(row, ~row)].order in chosen)
+        if self.trades.rows:
+            self.pick_trade(self.trades.rows[0])
+
+    def _list_all(self) -> None:
+        self.only.set("")
+        self.trades.set_filter(None)
+
     def show_story(self, story: Story) -> None:
         if story is self._whole:
             return
@@ -50,6 +67,7 @@ class Explorer(QWidget):
         if new:
             self.playback.leave()
             self.selection = None
+            self._list_all()
             self.chart.set_bars(
                 story.bars, story.settings.spec, session.broker, session.package.smallest
             )

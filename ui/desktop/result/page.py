@@ -1,7 +1,7 @@
 """A run: its controls, its progress and its tabs."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -16,6 +16,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, column, row
 from ui.desktop.navigation import ListRuns
+from ui.desktop.result.analysis import AnalysisTab
 from ui.desktop.result.evidence import EvidenceTab
 from ui.desktop.result.explorer import Explorer
 from ui.desktop.result.frozen import SettingsTab, WarningsTab
@@ -25,7 +26,7 @@ from ui.desktop.sidebar import progress_text
 from ui.presenters.decisions import status_note
 from ui.presenters.story import Story, read_story
 
-TABS = ("Overview", "Trades", "AI cycles", "Evidence", "Warnings", "Settings")
+TABS = ("Overview", "Trades", "AI cycles", "Analysis", "Evidence", "Warnings", "Settings")
 # Reading a working run again takes at most this share of the time.
 READING_SHARE = 0.2
 
@@ -60,12 +61,16 @@ class ResultPage(QWidget):
         self._strip = kit.boxed(row((self.progress, 1), self.progress_label, spacing=12))
         self.overview, self.explorer = Overview(self._show_evidence), Explorer(ctx)
         self.evidence, self.warnings, self.settings = EvidenceTab(ctx), WarningsTab(), SettingsTab()
+        self.analysis = AnalysisTab(ctx)
+        self.analysis.trades_asked.connect(self._list_trades)
+        self.analysis.tried.connect(self._assess)
         self.tabs, self._stack = QTabBar(), QStackedWidget()
         self.tabs.setExpanding(False)
         self._pages = (
             self.overview,
             self.explorer,
             self.explorer,
+            self.analysis,
             self.evidence,
             self.warnings,
             self.settings,
@@ -155,11 +160,15 @@ class ResultPage(QWidget):
         before, self.story = self.story, story
         self.header.setEnabled(True)
         self._show_run(story.run)
-        counts = {1: len(story.trades), 2: len(story.entries), 4: len(story.report.warnings)}
+        counts = {1: len(story.trades), 2: len(story.entries), 5: len(story.report.warnings)}
         for index, count in counts.items():
             self.tabs.setTabText(index, f"{TABS[index]}  {count:,}" if count else TABS[index])
         self._show_tab()
         if not before or before.run.status != story.run.status or story.run.status not in ACTIVE:
+            self._assess()
+
+    def _assess(self) -> None:
+        if story := self.story:
             home = self._ctx.home
             self._ctx.call(
                 lambda: assess(home, story.report), self._take_verdict, owner=self, latest="verdict"
@@ -202,6 +211,10 @@ class ResultPage(QWidget):
         if page is self.explorer:
             self.explorer.show_list(trades=self.tabs.currentIndex() == 1)
         page.show_story(self.story)
+
+    def _list_trades(self, caption: str, orders: Iterable[int]) -> None:
+        self.show_tab("Trades")
+        self.explorer.list_only(caption, orders)
 
     def _show_evidence(self, topic: str) -> None:
         self.show_tab("Evidence")

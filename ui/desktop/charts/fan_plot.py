@@ -1,0 +1,45 @@
+"""The range of returns over the coming days."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+
+from cortiq.analysis.outlook import Range
+from ui.desktop.charts.plot import Plot, Readout, pen
+from ui.desktop.kit.theming import theme
+
+
+class FanPlot(Plot):
+    """The median return in percent by trading day, inside the band of 9 futures in 10."""
+
+    def __init__(self, returns: Sequence[Range]) -> None:
+        super().__init__("Return over the coming days")
+        self._values = np.array([(0, 0, 0), *((r.low, r.median, r.high) for r in returns)]).T
+        low, self._median, high = (pg.PlotCurveItem(y=y, antialias=True) for y in self._values)
+        self._band = pg.FillBetweenItem(low, high)
+        self.decimals = 1
+        self.addItem(self._band)
+        self.addItem(self._median)
+        self.index_axis.setStyle(maxTextLevel=0)
+        self.box.setXRange(0, len(returns), padding=0.01)
+        self.box.sigResized.connect(self._fit)
+        self.recolour()
+
+    def recolour(self) -> None:
+        super().recolour()
+        self._band.setBrush(theme.color("accent", 0.14))
+        self._median.setPen(pen("accent", 1.5))
+
+    def readout(self, index: int | None) -> Readout:
+        last = self._values.shape[1] - 1
+        day = last if index is None else min(max(index, 0), last)
+        low, median, high = self._values[:, day]
+        return [
+            (f"Day {day:,}  ", "text"),
+            *(("━", "accent"), ("Median", "muted"), (f"{median:+z,.1f}%  ", "text")),
+            *(("9 in 10", "muted"), (f"{low:+z,.1f}% to {high:+z,.1f}%", "text")),
+        ]
+
+    def _fit(self) -> None:
+        self.fit_values(self._values.min(), self._values.max())
