@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from services.runs.preflight.again import differences as repeat_differences
     from services.runs.preflight.again import request_like
     from services.runs.preflight.estimate import Estimate, estimate, preflight
-    from services.runs.preflight.forecast import Forecast
+    from services.runs.preflight.forecast import Forecast, Pilot
+    from services.runs.preflight.needs import VerdictNeeds
     from services.runs.preflight.plan import Plan
     from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
     from services.runs.preflight.suggestions import spec_facts, usual_window

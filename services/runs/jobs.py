@@ -16,6 +16,7 @@ from services.llm.budget import check_cap, cost_cap, unpriced_under_cap
 from services.llm.keys import key_for
 from services.llm.prices import price_of
 from services.runs.derive import derive
+from services.runs.early_stop import note_resume
 from services.runs.output_limit import set_output_limit
 from services.runs.preflight.plan import Plan, plan
 from services.runs.preflight.request import RunRequest
@@ -109,6 +110,7 @@ class Backtests(ResumableJobs[Run]):
                 RUNS.require(db, run_id, RESUMABLE, "resumed")
                 run = run_in(db, run_id)
                 _claim_slot(db, run)
+                note_resume(db, run)
                 update_run(
                     db,
                     run_id,

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from cortiq.analysis.bill import Bill, bill_of, months_traded
 from cortiq.analysis.contamination import Memory
-from cortiq.analysis.metrics import Metrics
+from cortiq.analysis.metrics import Metrics, days_per_year
 from cortiq.analysis.results import results
 from cortiq.analysis.rows import CycleRow, Results, Time, TradeRow
 from cortiq.engine.trader import Prompter
@@ -27,6 +30,7 @@ from services.store.jobs import WORKING, Status
 from services.store.journal import JournalEntry, entries_in, replies_used
 from services.store.replies import Reply, bought_by, cost_of_used
 from services.store.runs import Run, begun_with, get_part, run_in
+from services.store.usage import usage_by_cause
 
 
 class ReportCycle(CycleRow):
@@ -81,6 +85,7 @@ class Report(Record):
     memory: Memory
     metrics: Metrics
     calls: Calls
+    bill: Bill
     trades: list[TradeRow]
     cycles: list[ReportCycle]
     warnings: list[Notice]
@@ -106,6 +111,7 @@ class StoredRun:
             self._used = replies_used(db, run_id)
             self._bought = bought_by(db, run_id)
             self._used_cost = _used_cost(self.settings.session.provider, *cost_of_used(db, run_id))
+            self._usage = usage_by_cause(db, run_id)
             self._begun_with = begun_with(db, run_id)
             # The ledger of a working run also holds its calls in flight.
             self._spent = (
@@ -180,6 +186,7 @@ class StoredRun:
             memory=settings.memory,
             metrics=metrics.model_copy(update={"model_cost": cost, "net_after_model_cost": after}),
             calls=calls,
+            bill=self._bill(),
             trades=self.results.trades,
             cycles=[*self.cycles()] if with_cycles else [],
             warnings=warnings,
@@ -190,6 +197,12 @@ class StoredRun:
             gate=settings.gate,
             cortiq_version=self._begun_with,
         )
+
+    def _bill(self) -> Bill:
+        session = self.settings.session
+        every_day = days_per_year(np.array(self.results.equity.days, np.int64)) == 365
+        months = months_traded(session, *self.run.played, on_weekends=every_day)
+        return bill_of(self._usage, self._used_cost, prices.price_of(session.provider), months)
 
     def _calls(self) -> Calls:
         unused = [cost for reply_id, cost in self._bought.items() if reply_id not in self._used]

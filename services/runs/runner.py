@@ -19,6 +19,7 @@ from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
 from services.runs.calls_together import CallsTogether
 from services.runs.days_ahead import DaysAhead
+from services.runs.early_stop import EarlyStop
 from services.runs.output_limit import provider_of
 from services.runs.settings import RunSettings
 from services.store import journal
@@ -53,19 +54,24 @@ class Runner:
         with home.read() as db:
             self._budget = Budget(max_cost, run.max_tokens, spent_by(db, [run.id]))
             self._provider = provider_of(db, run.id, settings)
+            self._early_stop = EarlyStop(db, run, settings, replay)
 
     def play(self, job: Job) -> None:
         """If it raises, paid replies are stored even so, and a resume finds them."""
-        pause = Stop("Paused")
+        stop = Stop("Paused")
         try:
             self._consult_while_due(job)
+            stop = self._early_stop.due() or stop
         except HaltedError as halt:
-            pause = Stop("Paused", halt.code, str(halt))
+            stop = Stop("Paused", halt.code, str(halt))
         except StoppedError:
             pass
         if self._replay.finished:
             self._end(Stop("Completed", self._replay.stop_reason))
-        elif not self._end(pause):
+        elif stop.status != "Paused":
+            self._replay.finish()
+            self._end(stop)
+        elif not self._end(stop):
             self.cancel()
 
     def cancel(self) -> None:
@@ -97,8 +103,11 @@ class Runner:
 
         def stops_here() -> bool:
             WINDOW.give_way()
+            if self._early_stop.due():
+                return True
             # Only once the provider has shown that it works.
-            if replay.cycles and not (self._stop_request or replay.cycles[-1].decision.error):
+            working = replay.cycles and not replay.cycles[-1].decision.error
+            if working and not (self._stop_request or settings.pilot):
                 ahead.keep_ahead()
             return bool(self._stop_request)
 

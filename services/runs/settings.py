@@ -78,6 +78,8 @@ class RunSettings(FrozenSymbol):
     concurrency: int
     fresh: bool
     repeat: int
+    stop_early: bool = False
+    pilot: bool = False
     warm_up_bars: int
     # Whether the typical spread stands in for recorded spreads that the candles lack.
     fills_missing_spreads: bool = False

@@ -47,6 +47,7 @@ class Design(UserConfig):
     parameters: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     repeats: int = Field(1, ge=1, le=MAX_RUNS)
     control: bool = Field(True, description="Run the baseline on each window too.")
+    stop_early: bool = Field(False, description="Drop a variant that can hardly end up passing.")
     capital: float = DEFAULT_CAPITAL
     max_cycles: int = DEFAULT_MAX_CYCLES
     max_cost: float | None = None
@@ -95,7 +96,13 @@ class Design(UserConfig):
             parts = [provider.model or "baseline", *(f"{k}={v}" for k, v in chosen.items()), *when]
             if self.repeats > 1:
                 parts.append(f"repeat {repeat + 1}")
-            request = replace(plain, parameters=chosen, repeat=repeat, fresh=repeat > 0)
+            request = replace(
+                plain,
+                parameters=chosen,
+                repeat=repeat,
+                fresh=repeat > 0,
+                stop_early=self.stop_early,
+            )
             yield Variant(", ".join(parts), self._by(provider, request))
         if self.control and all(provider.kind != "baseline" for provider in providers):
             label = ", ".join(["baseline (control)", *when])

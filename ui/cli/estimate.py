@@ -56,6 +56,8 @@ def estimate(
         print_estimate(found, out)
     if found.refusals:
         raise RefusedError(*found.refusals)
+    if found.pilot:
+        out.print("For the pilot, add --pilot to `cortiq run`.", style="dim")
     out.print(f"To run exactly this, add: --confirm {found.confirm}", style="dim", soft_wrap=True)
 
 

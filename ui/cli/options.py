@@ -35,6 +35,9 @@ MaxTokens = Annotated[
 BatchSize = Annotated[int | None, typer.Option(help="Bars worked on at a time. Changes no result.")]
 Concurrency = Annotated[int | None, typer.Option(help="Days asked for at once. Default: 4.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no earlier run's replies.")]
+StopEarly = Annotated[
+    bool, typer.Option("--stop-early", help="Stop paying for a run that can hardly pass.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Acknowledge the run warnings.")]
 Zone = Annotated[
     str | None,

@@ -30,6 +30,11 @@ def run(
     batch_size: options.BatchSize = None,
     concurrency: options.Concurrency = None,
     fresh: options.Fresh = False,
+    stop_early: options.StopEarly = False,
+    pilot: Annotated[
+        bool,
+        typer.Option("--pilot", help="Play only the first days, and estimate the rest by them."),
+    ] = False,
     confirm: Annotated[
         str | None,
         typer.Option(metavar="TOKEN", help="From an estimate: refuse if anything has changed."),
@@ -50,6 +55,8 @@ def run(
         batch_size=batch_size,
         concurrency=concurrency,
         fresh=fresh,
+        stop_early=stop_early,
+        pilot=pilot,
         confirm=confirm,
     )
     start_run(request, yes, as_json)
@@ -77,6 +84,8 @@ def start_run(request: "RunRequest", yes: bool, as_json: bool, repeats: str | No
         raise RefusedError(estimate.slot)
     if not yes or (estimate.tokens and estimate.tokens.high):
         print_estimate(estimate, err)
+    if request.pilot:
+        err.print("Only the pilot is played now.", style="bold")
     if not yes:
         acknowledge()
     # Handed over, so that its candles are freed when the run ends.

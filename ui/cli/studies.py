@@ -35,6 +35,7 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=A,B", help="Values of a parameter.")
     ] = None,
     control: Annotated[bool, typer.Option(help="Run the baseline too.")] = True,
+    stop_early: options.StopEarly = False,
     capital: options.Capital = None,
     max_cycles: options.MaxCycles = None,
     max_cost: options.MaxCost = None,
@@ -64,6 +65,7 @@ def run(
             parameters={name: [*map(str.strip, text.split(","))] for name, text in values},
             repeats=repeats,
             control=control,
+            stop_early=stop_early,
             capital=capital,
             max_cycles=max_cycles,
             max_cost=max_cost,

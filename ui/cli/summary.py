@@ -14,6 +14,7 @@ from services.facade.results import Report, StoredRun, assess, measured
 from services.facade.storage import Home
 from services.facade.times import format_time, local_zone
 from ui.cli.output import out
+from ui.presenters import bill
 from ui.presenters.figures import figures
 
 # Plain letters, which every console and pipe can encode.
@@ -51,7 +52,10 @@ def print_report(home: Home, stored: StoredRun, as_json: bool, *, luck: bool = T
         evidence = f"The evidence: cortiq luck {report.id}, cortiq what-if {report.id}"
         out.print(evidence, style="dim")
     out.print()
-    out.print(_figures(report))
+    out.print(_in_pairs(figures(report)))
+    if spent := bill.bill_groups(report.bill):
+        out.print(f"\n{bill.TITLE}. {bill.month_note(report.bill)}\n", style="bold")
+        out.print(_in_pairs(spent))
     for warning in report.warnings:
         out.print(f"Warning: {warning}", style="yellow")
     if report.status in ("Paused", "Failed"):
@@ -83,12 +87,12 @@ def print_verdict(verdict: Verdict) -> None:
     out.print(table)
 
 
-def _figures(report: Report) -> Table:
+def _in_pairs(named: dict[str, dict[str, str]]) -> Table:
     table = Table.grid(padding=(0, 2))
     for _ in range(2):
         table.add_column(style="dim")
         table.add_column(justify="right")
-    groups = [*figures(report).items()]
+    groups = [*named.items(), *[("", dict[str, str]())] * (len(named) % 2)]
     for (left_name, left), (right_name, right) in zip(groups[::2], groups[1::2], strict=True):
         if table.row_count:
             table.add_row()

@@ -9,12 +9,15 @@ from datetime import timedelta
 from typing import NoReturn, TypeVar
 
 import typer
+from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from cortiq.wording import dollars
-from services.facade.backtests import Backtests
+from services.facade.backtests import Backtests, estimate, request_like
 from services.facade.runs import Run, get_run
-from ui.cli.output import DONE, FAILED, PAUSED, err
+from services.facade.storage import Home
+from ui.cli.estimate import print_estimate
+from ui.cli.output import DONE, FAILED, PAUSED, err, out
 from ui.cli.summary import print_run
 
 T = TypeVar("T")
@@ -72,10 +75,18 @@ def watch(backtests: Backtests, begin: Callable[[], str], as_json: bool) -> NoRe
     with counting_interrupts() as presses:
         run_id = begin()
         err.print(f"Run {run_id} is under way. Ctrl-C pauses it.")
-        status = follow(backtests.job(run_id), presses, backtests.pause_own, read_progress).status
+        run = follow(backtests.job(run_id), presses, backtests.pause_own, read_progress)
     backtests.close()
     print_run(backtests.home, run_id, as_json)
-    raise typer.Exit(EXIT_CODES.get(status, DONE))
+    if run.stop_reason == "pilot":
+        _print_whole_run(backtests.home, run_id, err if as_json else out)
+    raise typer.Exit(EXIT_CODES.get(run.status, DONE))
+
+
+def _print_whole_run(home: Home, pilot_id: str, console: Console) -> None:
+    console.print("\nWhat is left of the whole run, going by the pilot:\n", style="bold")
+    print_estimate(estimate(home, request_like(home, pilot_id)), console)
+    console.print(f"To play it: cortiq runs again {pilot_id}")
 
 
 def _progress_line(run: Run) -> str:

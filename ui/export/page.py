@@ -8,7 +8,7 @@ from services.facade.results import Assessment, StoredRun, frozen_bars
 from services.facade.storage import Home
 from services.facade.times import format_time, local_zone
 from ui.export import plots
-from ui.presenters import decisions, figures, findings
+from ui.presenters import bill, decisions, figures, findings
 from ui.presenters.amounts import number
 from ui.presenters.breakdown import breakdown
 from ui.presenters.frozen_settings import frozen_settings
@@ -37,6 +37,7 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
     return templates.get_template("report.html").render(
         report=report,
         figures=figures,
+        bill=bill,
         number=number,
         decisions=decisions,
         findings=findings,

@@ -1,5 +1,6 @@
 """What each tool does. The docstrings are what an agent reads."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -35,6 +36,10 @@ LikeRun = Annotated[
     Field(
         description="A run to repeat with its version, model and values. Give only max_cost too."
     ),
+]
+StopEarly = Annotated[bool, Field(description="Pause once the run can hardly end up passing.")]
+Pilot = Annotated[
+    bool, Field(description="Play only the first days, then estimate again. The run reuses them.")
 ]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 Limit = Annotated[int | None, Field(ge=1, le=200, description="Default: a small page.")]
@@ -96,9 +101,12 @@ class Tools:
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
         like_run: LikeRun = None,
+        stop_early: StopEarly = False,
+        pilot: Pilot = False,
     ) -> Answer:
         """Start what was estimated, in the background. It spends the user's money."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
+        asked = replace(asked, stop_early=stop_early, pilot=pilot)
         return self.status(self._agent.start(asked, confirm, like_run))
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:

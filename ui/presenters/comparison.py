@@ -58,6 +58,8 @@ class Spread(Record):
     mean: float
     high: float
     deviation: float
+    # Those that count with what they had lost when they were stopped as futile.
+    stopped_early: int = 0
 
 
 class Divergence(Record):
@@ -86,6 +88,7 @@ class Comparison(NamedTuple):
                 f"{len(s.runs)} repeats of {labels[s.runs[0]].partition(', repeat')[0]}: from "
                 f"{s.low:+z,.2f} to {s.high:+z,.2f}, mean {s.mean:+z,.2f}, "
                 f"standard deviation {s.deviation:,.2f}."
+                + (f" {s.stopped_early} of them stopped early." if s.stopped_early else "")
             )
         for p in self.partings:
             one, other = (labels[run] for run in p.runs)
@@ -122,11 +125,13 @@ def compare(home: Home, labels: Mapping[str, str]) -> Comparison:
     for run_id, label in labels.items():
         stored = StoredRun(home, run_id)
         report, frozen = stored.report(), stored.settings
+        name = label or f"{report.session} {run_id}"
+        futile = report.stop_reason == "futile"
         entrants.append(
-            Entrant(label or f"{report.session} {run_id}", report, stored.results.equity)
+            Entrant(f"{name} (stopped early)" if futile else name, report, stored.results.equity)
         )
         period = report.symbol, report.start, report.end
-        if report.status == "Completed":
+        if futile or (report.status == "Completed" and report.stop_reason != "pilot"):
             same = period, version_of(frozen), report.capital, frozen.max_cycles
             repeats.setdefault(same, []).append(report)
         if parting := _parting(firsts.setdefault(period, report), report, Words(frozen.spec)):
@@ -163,6 +168,7 @@ def _spread(reports: list[Report]) -> Spread:
         mean=round(fmean(nets), 2),
         high=max(nets),
         deviation=round(stdev(nets), 2),
+        stopped_early=sum(report.stop_reason == "futile" for report in reports),
     )
 
 

@@ -8,7 +8,7 @@ from ui.presenters.amounts import duration
 
 if TYPE_CHECKING:
     from cortiq.session.money import Costs
-    from services.facade.backtests import Estimate, Forecast
+    from services.facade.backtests import Estimate, Forecast, Pilot, VerdictNeeds
 
 _MEMORY = {
     "after_cutoff": "The period is after the model's training cut-off.",
@@ -56,8 +56,10 @@ def facts(estimate: "Estimate") -> dict[str, str]:
         lines["Basis"] = f"Real prompts of about {e.prompt_tokens:,} tokens, and " + (
             f"{counted(len(e.based_on), 'earlier run')} of this session."
             if e.based_on
-            else "an assumed pace and reply length. One short run will narrow the range."
+            else "any model from one that sleeps to one that thinks at every close."
         )
+        if e.pilot:
+            lines["Pilot"] = _pilot(e.pilot)
         lines["Reuse"] = (
             f"{counted(e.reuse.cycles, 'cycle')} ({e.reuse.share:.0%}) can reuse replies, free."
             if e.reuse.cycles
@@ -67,11 +69,30 @@ def facts(estimate: "Estimate") -> dict[str, str]:
             lines["Parallel days"] = (
                 f"No. {parallel.reason}" if parallel.reason else f"{parallel.days_at_once} at once."
             )
+    if e.verdict_needs:
+        lines["A verdict"] = _needs(e.verdict_needs)
     if e.memory in _MEMORY:
         lines["Memory"] = _MEMORY[e.memory]
     if e.gate and e.gate["open"] and e.gate["state"] != "no_suite":
         lines["Checks"] = e.gate["message"]
     return lines
+
+
+def _pilot(pilot: "Pilot") -> str:
+    size = f"{pilot.cycles.low:,} to {pilot.cycles.high:,} cycles"
+    if cost := pilot.cost:
+        size = f"about {dollars(cost.likely)} ({dollars(cost.low)} to {dollars(cost.high)})"
+    return f"The first few days would narrow the range, for {size}. The run reuses them, free."
+
+
+def _needs(needs: "VerdictNeeds") -> str:
+    least, modest = (
+        f"{need.trades:,} trades: about {counted(need.days, 'trading day')}"
+        + (f" and {dollars(need.cost)}" if need.cost else "")
+        for need in (needs.any_verdict, needs.modest_edge)
+    )
+    basis = "As it has traded so far" if needs.measured else "If it trades once on each active day"
+    return f"{basis}, any verdict takes {least}. Finding a modest edge takes {modest}."
 
 
 def _costs(costs: "Costs", swap: str) -> str:

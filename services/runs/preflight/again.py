@@ -23,12 +23,13 @@ _NOT_REPEATABLE = {
 
 
 def request_like(home: Home, run_id: str) -> RunRequest:
-    """It leaves the stored session as it is, even where the run's version is an older one."""
+    """It leaves the stored session as it is, even where the run's version is an older one.
+    What follows a pilot is the whole run."""
     run, frozen = get_run(home, run_id), load_settings(home, run_id)
     shared = [field.name for field in fields(RunRequest) if field.name in RunSettings.model_fields]
     values = {name: getattr(frozen, name) for name in shared}
     session, version = _as_written(home, run, frozen.session)
-    values |= {"session": session, "max_tokens": run.max_tokens}
+    values |= {"session": session, "max_tokens": run.max_tokens, "pilot": False}
     if run.cost is not None:
         values["max_cost"] = run.max_cost
     if run.study_id:

@@ -9,6 +9,7 @@ import numpy as np
 from cortiq.engine.days import trading_days
 from cortiq.engine.entry_filter import filter_holds
 from cortiq.market.candles import Ints
+from cortiq.market.clock import DAY
 from cortiq.market.timeframes import Timeframe, first_bars
 from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
@@ -36,11 +37,23 @@ class Beats:
     def first(self, count: int) -> "Beats":
         return Beats(self.time[:count], self.symbol[:count])
 
+    def after(self, count: int) -> "Beats":
+        return Beats(self.time[count:], self.symbol[count:])
+
     def before(self, time: int) -> "Beats":
         return self.first(int(self.time.searchsorted(time)))
 
     def count(self, symbol: int, start: int, end: int) -> int:
         return int((self.symbol[slice(*self.time.searchsorted([start, end]))] == symbol).sum())
+
+
+def day_numbers(scenario: Scenario, times: Ints) -> Ints:
+    """Equal for times in one trading day. Without hours, days are the broker's."""
+    session = scenario.session
+    if not session.hours:
+        return session.broker.walls(times) // DAY
+    opens = [opens for opens, _ in session.hours.spans(scenario.start, scenario.end)]
+    return np.searchsorted(opens, times, "right")
 
 
 def account_beats(scenarios: Sequence[Scenario], timeframe: Timeframe) -> Beats:

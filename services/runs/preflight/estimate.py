@@ -137,7 +137,8 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
             tokens=None if priced else request.max_tokens,
             cycles=settings.max_cycles,
         )
-        planned.warnings += _beyond_caps(figures, cap)
+        if not request.pilot:
+            planned.warnings += _beyond_caps(figures, cap)
         covered = {name: _covered(each) for name, each in planned.symbols.items()}
         first = covered[session.all_symbols[0]]
         days = {
@@ -199,4 +200,11 @@ def _beyond_caps(figures: Forecast, cap: Cap) -> Iterator[Notice]:
             f"The cap of {cap.cycles:,} cycles will likely end the run after "
             f"{figures.share_reached:.0%} of the period.",
             "Raise it to cover the whole period.",
+        )
+    elif figures.cycles and figures.cycles.high >= cap.cycles:
+        message = (
+            f"The cap of {cap.cycles:,} cycles may end the run early, if the model asks often."
+        )
+        yield Notice(
+            "cycle_cap_below_estimate", message, "Raise it to be sure of the whole period."
         )

@@ -94,6 +94,9 @@ def plan(home: Home, request: RunRequest) -> Plan:
     # The usual value stands in for a wrong one, so that all else can still be checked.
     request = replace(request, **{name: getattr(RunRequest, name) for name in wrong})
     made = Plan(request, refusals=[*wrong.values()])
+    if request.pilot and request.fresh:
+        message = "pilot: a run that reuses no earlier replies would pay for its pilot twice."
+        made.refusals.append(Notice("invalid_field", message, "Leave out pilot or fresh."))
     with made.collecting():
         made.window = read_window(request.start, request.end)
     with made.collecting():
@@ -244,6 +247,8 @@ def _settings(
         concurrency=request.concurrency,
         fresh=request.fresh,
         repeat=request.repeat,
+        stop_early=request.stop_early,
+        pilot=request.pilot,
         months=months,
         earlier_months=tuple(file for file in reachable if file not in months),
         warm_up_bars=warm_up,

@@ -42,6 +42,10 @@ class RunRequest:
     batch_size: int = DEFAULT_BATCH_SIZE
     concurrency: int = DEFAULT_CONCURRENCY
     fresh: bool = False
+    # Pause once the run can hardly end up passing.
+    stop_early: bool = False
+    # Play only the first days, for the sake of a better estimate.
+    pilot: bool = False
     # Repeats of a study differ in this, so each gets replies of its own.
     repeat: int = 0
     # False for a variant of a stored session, which must not become its latest version.

@@ -10,11 +10,12 @@ from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight.cadence import account_beats
+from services.runs.preflight.pace import Chances, Pace, chances_in
 from services.runs.settings import RunSettings, load_scenarios, load_settings
 from services.store.earlier_runs import call_totals, cycles_woken_by_candle, latest_runs_of
 from services.store.home import Home
 from services.store.journal import read_entries, read_prompt
-from services.store.runs import Run
+from services.store.runs import Run, get_part_value
 
 MIN_CYCLES = 3
 RUNS_CONSIDERED = 4
@@ -28,13 +29,15 @@ class UsageStats:
     """The defaults are assumptions, for a session that has not run yet."""
 
     runs: tuple[str, ...] = ()
-    cycles_per_beat: float = 1
+    pace: Pace | None = None
+    # Positions, whatever parts they were closed in.
     trades_per_cycle: float = 0.05
     # As the provider counts them, retries included, for each token that Cortiq counts.
     input_ratio: float = 1
     cached_share: float = 0
-    output_tokens: float = 300
-    seconds: float = 5
+    # Between a model that only answers and one that thinks at length.
+    output_tokens: float = 700
+    seconds: float = 10
     # A typical one. Each prompt repeats the last.
     rationale: str = ""
 
@@ -42,26 +45,26 @@ class UsageStats:
 def usage_stats(home: Home, settings: RunSettings, written: Session) -> UsageStats:
     """From the runs most like this one: the same model and, if possible, version and parameters."""
     seen: list[Run] = []
-    beat_count, sums = 0, np.zeros(5)
+    chances, sums = Chances(), np.zeros(5)
     for run, earlier in _most_alike(home, settings, written):
         if sum(each.cycles for each in seen) >= ENOUGH_CYCLES:
             break
         try:
-            beat_count += _beats_played(home, run, earlier, settings.session)
+            chances = chances.plus(_chances_played(home, run, earlier, settings.session))
         except CortiqError:
             # Its candle files are gone, which must not stop a new run.
             continue
         seen.append(run)
         sums += call_totals(home, run.id)
-    if not beat_count:
+    if not chances.beats:
         return UsageStats()
     count = sum(run.cycles for run in seen)
     calls, inputs, cached, outputs, seconds = sums.tolist()
     ratio, rationale = _sample(home, max(seen, key=lambda run: run.cycles))
     return UsageStats(
         runs=tuple(run.id for run in seen),
-        cycles_per_beat=count / beat_count,
-        trades_per_cycle=sum(run.trades for run in seen) / count,
+        pace=Pace(count, chances),
+        trades_per_cycle=sum(_positions(home, run) for run in seen) / count,
         input_ratio=ratio * calls / count,
         cached_share=cached / max(inputs, 1),
         output_tokens=outputs / count,
@@ -93,7 +96,12 @@ def _most_alike(
     return [pair for pair in pairs if likeness(pair[1]) == best]
 
 
-def _beats_played(home: Home, run: Run, earlier: RunSettings, session: Session) -> int:
+def _positions(home: Home, run: Run) -> int:
+    with home.read() as db:
+        return len({trade["order"] for trade in get_part_value(db, run.id, "results")["trades"]})
+
+
+def _chances_played(home: Home, run: Run, earlier: RunSettings, session: Session) -> Chances:
     """A model that follows the smallest timeframe will follow the new one; any other keeps its
     own pace, so its run is measured by the new timeframe's beats."""
     timeframe = earlier.session.package.smallest
@@ -101,7 +109,9 @@ def _beats_played(home: Home, run: Run, earlier: RunSettings, session: Session) 
         followed = cycles_woken_by_candle(home, run.id, timeframe)
         if 2 * followed < run.cycles:
             timeframe = session.package.smallest
-    return len(account_beats(load_scenarios(home, earlier), timeframe).before(run.reached + 1))
+    scenarios = load_scenarios(home, earlier)
+    played = account_beats(scenarios, timeframe).before(run.reached + 1)
+    return chances_in(scenarios, played, timeframe)
 
 
 def _sample(home: Home, run: Run) -> tuple[float, str]:

@@ -43,6 +43,7 @@ class RunForm(QWidget):
         self.numbers = {name: QLineEdit() for name in _NUMBERS}
         self.parameters: dict[str, QLineEdit] = {}
         self.fresh = QCheckBox("Reuse no earlier replies")
+        self.stop_early = QCheckBox("Stop early if it can hardly pass")
         self.is_study, self.control = (
             QCheckBox("Make it a study"),
             QCheckBox("Run the baseline too, as a control"),
@@ -70,19 +71,20 @@ class RunForm(QWidget):
         fields = self._fields
         cap = kit.boxed(column(fields["max_cost"], fields["max_tokens"]))
         rest = [fields[name] for name in ("max_cycles", "concurrency", "batch_size")]
-        kit.add(caps, grid(fields["capital"], cap, *rest, columns=3), self.fresh)
+        kit.add(caps, grid(fields["capital"], cap, *rest, columns=3), self.stop_early, self.fresh)
         self.numbers["max_cost"].setPlaceholderText(spelled(DEFAULT_MAX_COST))
-        self.load(RunRequest("", 0, 0))
+        self.load(RunRequest("", 0, 0, stop_early=True))
         self.show_priced(True)
         for box in self.findChildren(QLineEdit):
             box.textChanged.connect(self.changed)
-        for switch in (self.fresh, self.is_study, self.control):
+        for switch in (self.stop_early, self.fresh, self.is_study, self.control):
             switch.toggled.connect(self.changed)
 
     def load(self, request: RunRequest) -> None:
         for name, box in self.numbers.items():
             box.setText(spelled(getattr(request, name)))
         self.fresh.setChecked(request.fresh)
+        self.stop_early.setChecked(request.stop_early)
         for name, value in request.parameters.items():
             if name in self.parameters:
                 self.parameters[name].setText(spelled(value))
@@ -102,6 +104,8 @@ class RunForm(QWidget):
                 fields.append(Field(parameter.name, box, parameter.description))
             self._values.addLayout(grid(*fields, columns=3))
         self._parameters_card.setVisible(bool(session.parameters))
+        # The baseline alone has no bill to cut.
+        self.stop_early.setEnabled(session.provider.kind != "baseline" or self.is_study.isChecked())
 
     def show_priced(self, priced: bool) -> None:
         # A cap in dollars is refused without a price, so it stays in sight to be cleared.
@@ -130,6 +134,7 @@ class RunForm(QWidget):
             if field.error:
                 raise refusal("invalid_field", f"{field.label.text()}: {field.error}")
         values = {name: box.text() for name, box in self.parameters.items()}
+        numbers["stop_early"] = self.stop_early.isEnabled() and self.stop_early.isChecked()
         if not self.is_study.isChecked():
             numbers |= {"parameters": values, "fresh": self.fresh.isChecked()}
             like = like or RunRequest(session, 0, 0)

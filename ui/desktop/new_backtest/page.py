@@ -52,6 +52,7 @@ class NewBacktestPage(QWidget):
         self.warnings = [QCheckBox(title) for title in RUN_WARNINGS]
         self.reason = kit.ElidedLabel("", "muted")
         self.start = Button("Start", self._start, kind="primary", icon="play")
+        self.pilot = Button("Run a pilot first", partial(self._start, pilot=True))
         side = kit.scrolled(
             column(self._acknowledgements(), self.view, STRETCH, margins=(0, 0, 8, 0))
         )
@@ -61,7 +62,7 @@ class NewBacktestPage(QWidget):
             kit.PageHeader("New backtest", "Nothing is spent until you press Start.", back=back),
             self.repeating,
             (row((kit.scrolled(self.form), 1), side, spacing=8), 1),
-            row(STRETCH, self.reason, self._remedies, self.start, spacing=10),
+            row(STRETCH, self.reason, self._remedies, self.pilot, self.start, spacing=10),
             margins=kit.PAGE_MARGINS,
             on=self,
         )
@@ -232,8 +233,10 @@ class NewBacktestPage(QWidget):
         )
         self.reason.setText(reason)
         self.start.setEnabled(not reason)
+        self.pilot.setEnabled(not reason)
+        self.pilot.setVisible(isinstance(self.found, Estimate) and bool(self.found.pilot))
 
-    def _start(self) -> None:
+    def _start(self, pilot: bool = False) -> None:
         ctx, asked, token = self._ctx, self._asked, self.found and self.found.confirm
         if not (asked and token):
             return
@@ -244,7 +247,7 @@ class NewBacktestPage(QWidget):
             # By its name, so that an edit since the estimate is refused rather than undone.
             assert isinstance(asked.session, Session)
             session = asked.session.name if asked.store_session else asked.session
-            request = replace(asked, session=session, confirm=token)
+            request = replace(asked, session=session, confirm=token, pilot=pilot)
             return ctx.backtests.start(preflight(ctx.home, request)[0])
 
         def started(job_id: str) -> None:

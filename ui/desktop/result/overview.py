@@ -11,6 +11,7 @@ from ui.desktop.charts.bar_plot import BarPlot
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.charts.time_plot import local_clock
 from ui.desktop.kit import STRETCH, Card, Label, column, row
+from ui.desktop.result.bill import BillCard
 from ui.presenters.amounts import money_tone
 from ui.presenters.breakdown import breakdown
 from ui.presenters.figures import figures, headline
@@ -35,6 +36,7 @@ class Overview(QWidget):
         self.tiles: dict[str, kit.Stat] = {}
         self._tiles, self._groups = row(spacing=12), row(spacing=32)
         self.groups: dict[str, kit.Facts] = {}
+        self.bill = BillCard()
         self.equity, self.drawdown = CurvePlot("Equity"), CurvePlot("Drawdown")
         self.by_hour, self.by_weekday = BarPlot("P/L by hour"), BarPlot("P/L by weekday")
         self.equity.hide_times()
@@ -55,6 +57,7 @@ class Overview(QWidget):
             (Card("", column((self.equity, 1), self.drawdown, spacing=0)), 1),
             bars,
             Card("", self._groups),
+            self.bill,
             margins=(0, 0, 8, 0),
         )
         column(kit.scrolled(content), on=self)
@@ -87,6 +90,7 @@ class Overview(QWidget):
                     column(Label(name, "heading"), self.groups[name], STRETCH), 1
                 )
             self.groups[name].set(values)
+        self.bill.show_bill(report.bill)
         by_hour, by_weekday = breakdown(story.trades, local_clock())
         self.by_hour.set_buckets(by_hour)
         self.by_weekday.set_buckets(by_weekday)

@@ -82,7 +82,7 @@ def test_an_unpriced_model_has_tokens_and_no_cost_and_nothing_is_spent(
 ):
     file = session_file(tmp_path, server, provider=server.provider(price=None))
     found = cli("estimate", file, *WEEK, "--json").json
-    assert (found["cost"], found["cap"]["cost"], found["cycles"]["likely"]) == (None, None, 120)
+    assert (found["cost"], found["cap"]["cost"], found["cycles"]["likely"]) == (None, None, 24)
     assert found["tokens"]["likely"] and found["cap"]["tokens"]
     assert not (server.calls or list_runs(home))
 
