@@ -112,7 +112,7 @@ def test_the_estimate_covers_each_symbol_and_its_token_binds_them(home, several)
     covered = found.coverage.symbols
     assert [*covered] == NAMES and covered["USDJPY"].spec.digits == 3
     assert covered["GBPUSD"].bars < covered["EURUSD"].bars
-    assert found.cycles.likely == 36 + 36 + 16
+    assert found.cycles.high == 2 * (36 + 36 + 16)
 
     for names in (NAMES[:2], NAMES[::-1]):
         refused = estimate(home, several(names=names, confirm=found.confirm))
@@ -165,7 +165,8 @@ def test_the_screen_spares_calls_as_estimated_on_days_played_ahead_too(
     request = several(5, screen, NAMES[:2], concurrency=4)
     likely = estimate(home, request).cycles.likely
     report = finish(backtests.start(request))
-    assert likely == len(report.cycles) == len(server.calls) == 5 * 12
+    assert likely == round((5 * 5 * 12) ** 0.5)
+    assert len(report.cycles) == len(server.calls) == 5 * 12
     each_day = Counter((cycle.time // DAY, cycle.symbol) for cycle in report.cycles)
     assert len(each_day) == 5 and len({symbol for _, symbol in each_day}) == 2
 

@@ -20,7 +20,7 @@ def file(home, server, tmp_path):
 def test_every_combination_runs_with_one_estimate_and_repeats_are_fresh(cli, server, file):
     design = ("--repeats", 2, "--param", "reach=1,3", "--no-control", *ONE_DAY)
     found = cli("studies", "run", file, *design, "--estimate").json
-    assert (len(found["runs"]), found["cycles"]["likely"], server.calls) == (4, 4 * CYCLES, [])
+    assert (len(found["runs"]), found["cycles"]["high"], server.calls) == (4, 8 * CYCLES, [])
     study = cli("studies", "run", file, *design).json
     assert (study["status"], len(server.calls)) == ("Completed", 4 * CYCLES)
     assert study["cost"] == pytest.approx(4 * CYCLES * COST_PER_CALL)
