@@ -115,7 +115,7 @@ class Replay:
                 room = self._max_cycles - len(self.cycles)
                 if room <= 0:
                     return self._stop("max_cycles")
-                self.due = due if len(due) <= room else due[:room]
+                self.due = due if len(due) <= room else self._first_of(due, room)
                 return True
         if not self.finished:
             simulator.play_until(self.scenario.end)
@@ -206,6 +206,13 @@ class Replay:
             elif not (self._filtered and each.held.flat) or self._passes_filter(each):
                 due.append(each)
         return [] if day_ended else due
+
+    @staticmethod
+    def _first_of(due: list[SymbolReplay], room: int) -> list[SymbolReplay]:
+        """The others wait a bar, so that this minute is played before the cap ends the replay."""
+        for each in due[room:]:
+            each.scheduler.wake_at(each.scheduler.bar + 1, each.scheduler.woken)
+        return due[:room]
 
     def _passes_filter(self, symbol: SymbolReplay) -> bool:
         """If not, its cycle waits until the screen and the filter let it through."""

@@ -99,7 +99,7 @@ class Simulator:
     def close_all(self, engine: MatchingEngine, reason: ExitReason) -> None:
         """Cancel a symbol's orders, and close its positions at its last played bar's close."""
         if not engine.held.flat:
-            engine.feed.seek_time(self.time - 1)
+            engine.feed.seek_time(min(self.time, self._scenarios[0].end) - 1)
             if self.challenge:
                 self.challenge.begin_minute(engine.feed.time)
             engine.close_all(reason)

@@ -1,18 +1,23 @@
 """Seeded markets, sessions and traders that reach every rule, and both engines' books for them."""
 
 import json
+import math
 import random
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cortiq.analysis.results import results
+from cortiq.engine.replay import Replay
+from cortiq.engine.trader import decision_in
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
 from cortiq.market.clock import from_iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.scenario import Scenario
 from tests import builders
+from tests.calibration.second_desk import SecondDesk
 from tests.calibration.second_engine import SecondEngine
 
 # Around the American and the European clock changes, and in an ordinary week.
@@ -32,7 +37,7 @@ IMPACTS = ["High", "High", "Medium"]
 
 
 class Case(NamedTuple):
-    scenario: Scenario
+    scenarios: list[Scenario]
     max_cycles: int | None
     seed: int
 
@@ -154,14 +159,34 @@ def random_case(seed, count=200):
         calendar=sorted(news, key=lambda event: event.time),
         batch_size=dice.choice([1, 7, 20_000]),
     )
-    return Case(scenario, dice.choice([None] * 5 + [12]), seed)
+    return Case([scenario], dice.choice([None] * 5 + [12]), seed)
+
+
+def random_account(seed, count=120):
+    """Two to four symbols, each with its own spec and missing some of the same minutes."""
+    dice, (first,) = random.Random(-seed), random_case(seed, count).scenarios
+    rank = some(dice, 0.5, max_new_positions=[1, 2], min_score=[0.5])
+    screen = {"by": dice.choice(["M1 close", "M5 high", "H1 SMA(4)"])}
+    screen |= some(dice, 0.6, top=[1, 2], lowest_first=[True])
+    rules = some(dice, 0.5, rank=[rank], screen=[screen])
+    if len(rules) == 2:
+        rank |= some(dice, 0.5, by=["screen_rank"])
+    session, scenarios = first.session.replace(**rules), []
+    for number in range(dice.randint(2, 4)):
+        (own,) = random_case(dice.randrange(10**6), count).scenarios
+        columns, share = own.bars.columns() | {"time": first.bars.time}, dice.choice([1, 0.9, 0.6])
+        kept = [dice.random() < share for _ in range(count)]
+        bars = Candles.of(**{name: column[kept] for name, column in columns.items()})
+        scenarios.append(replace(first, session=session.on(f"S{number}"), spec=own.spec, bars=bars))
+    return Case(scenarios, dice.choice([None] * 5 + [25]), seed)
 
 
 class RandomTrader:
     """Mostly sensible, sometimes not. It keeps its replies, for the first engine to hear."""
 
-    def __init__(self, seed, spec):
+    def __init__(self, seed, spec, scores=False):
         self.dice, self.spec, self.replies = random.Random(seed), spec, []
+        self.scores = scores
         self.reach = self.dice.choice([3, 8, 30])
 
     def __call__(self, engine):
@@ -172,6 +197,9 @@ class RandomTrader:
                 self.entry(last, side, dice.choice(["STOP", "LIMIT"])) | {"oco": "pair"}
                 for side in dice.choice([(1, -1), (1, 1, -1, -1)])
             ]
+        for action in actions if self.scores else ():
+            if action["type"] in ("BUY", "SELL"):
+                action |= some(dice, 0.85, score=[0, 0.3, 0.5, 0.5, 0.9])
         trigger = some(
             dice,
             0.35,
@@ -244,30 +272,44 @@ class RandomTrader:
 
 
 def second_book(case):
-    """The second engine's book, and the replies that led to it."""
-    scenario, bars = case.scenario, case.scenario.bars
-    trader = RandomTrader(case.seed, scenario.spec)
-    columns = (bars.time, bars.open, bars.high, bars.low, bars.close, bars.spread)
-    news = [event.time for event in scenario.calendar if event.impact == "High"]
-    engine = SecondEngine(
-        scenario.spec.model_dump(), scenario.session.model_dump(), scenario.capital, trader, news
-    ).run(np.column_stack(columns).tolist(), scenario.start, scenario.end, case.max_cycles)
-    return engine, trader.replies
+    """The second engine's book, and the replies that led to it, by symbol."""
+    first, replies = case.scenarios[0], {}
+    desk = SecondDesk(first.session.model_dump(), first.capital)
+    news = [event.time for event in first.calendar if event.impact == "High"]
+    for number, scenario in enumerate(case.scenarios):
+        bars, spec = scenario.bars, scenario.spec
+        trader = RandomTrader(case.seed + 1000 * number, spec, bool(first.session.rank))
+        columns = (bars.time, bars.open, bars.high, bars.low, bars.close, bars.spread)
+        SecondEngine(desk, spec.model_dump(), np.column_stack(columns).tolist(), trader, news)
+        replies[scenario.session.symbol] = trader.replies
+    return desk.run(first.start, first.end, case.max_cycles or math.inf), replies
+
+
+def first_book(case, replies):
+    first = Replay(case.scenarios, case.max_cycles)
+    texts = {symbol: iter(each) for symbol, each in replies.items()}
+
+    def decide(due):
+        text = next(texts[due.symbol], builders.reply(afterMinutes=1440))
+        return decision_in(text, "complete", due.scenario, due.last_close)
+
+    while first.advance():
+        first.act(*map(decide, first.due))
+    return first
 
 
 def risk_prefix(reason):
-    return reason and (reason.partition("]")[0] if reason.startswith("[Risk") else "broker")
+    return reason and (reason.partition("]")[0] if reason.startswith("[") else "broker")
 
 
 def assert_engines_agree(case, second, replies):
-    scenario = case.scenario
-    first = builders.play(scenario, *replies, max_cycles=case.max_cycles)
+    first = first_book(case, replies)
     report = results(first)
     trades = [
         trade.model_dump()
         | {name: round(getattr(trade, name) * 100) for name in ("gross", "commission", "swap")}
         | {
-            name: round(getattr(trade, name) * scenario.spec.scale)
+            name: round(getattr(trade, name) * first.symbols[trade.symbol].scenario.spec.scale)
             for name in ("open_price", "close_price")
         }
         for trade in report.trades

@@ -59,16 +59,12 @@ class Order:
     unsure: bool = False
 
 
-class Account:
-    def __init__(self, symbol, session, capital):
-        self.symbol, self.costs, self.risk = symbol, session["costs"], session["risk"]
-        self.terms = session["account"]
-        self.balance = exact(capital)
+class Contract:
+    """What one symbol's moves, margin, commission and swap come to."""
+
+    def __init__(self, symbol, session):
+        self.symbol, self.costs, self.terms = symbol, session["costs"], session["account"]
         self.point = Fraction(1, 10 ** symbol["digits"])
-        self.trades = []
-        self.periods = {}
-        self.halted = set()
-        self.streak = self.entries_today = 0
 
     def worth(self, points, price):
         """What a move is worth on one lot, in the account's currency, converted at `price`."""
@@ -115,6 +111,17 @@ class Account:
         gross = self.worth(order.side * (price - order.price), price)
         return (gross + order.swap_per_lot - order.commission_per_lot) * order.lots
 
+
+class Account:
+    """The balance and the limits, which all symbols share."""
+
+    def __init__(self, session, capital):
+        self.risk, self.balance = session["risk"], exact(capital)
+        self.trades = []
+        self.periods = {}
+        self.halted = set()
+        self.streak = self.entries_today = 0
+
     def start_periods(self, time):
         for kind in ("day", "week"):
             if self.periods.get(kind, (None,))[0] != period(kind, time):
@@ -123,9 +130,9 @@ class Account:
                 if kind == "day":
                     self.streak = self.entries_today = 0
 
-    def book(self, order, lots, price, time, reason):
-        gross = cents(self.worth(order.side * (price - order.price), price) * lots)
-        commission = -cents(order.commission_per_lot * lots + self.commission(lots, price))
+    def book(self, contract, order, lots, price, time, reason):
+        gross = cents(contract.worth(order.side * (price - order.price), price) * lots)
+        commission = -cents(order.commission_per_lot * lots + contract.commission(lots, price))
         swap = cents(order.swap_per_lot * lots)
         net = gross + commission + swap
         self.balance += Fraction(net, 100)
@@ -145,6 +152,7 @@ class Account:
             }
         )
         self._check_limits()
+        return Fraction(net, 100)
 
     def _check_limits(self):
         for kind, word in (("day", "daily"), ("week", "weekly")):

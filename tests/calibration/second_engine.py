@@ -1,17 +1,18 @@
-"""A second engine: the fill rules as a plain loop over every bar.
+"""A second engine: the fill rules for one symbol, bar by bar.
 
 It was written from the text of the rules and shares no code with the first. Keep it slow and
 obvious.
 """
 
 import math
-from collections import Counter, namedtuple
+from collections import namedtuple
 from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from tests.calibration.second_account import DAYS, Account, Order, exact
+from tests.calibration.second_account import DAYS, Contract, Order, exact
 from tests.calibration.second_conditions import MINUTES, Conditions, candle
 
 Bar = namedtuple("Bar", "time open high low close spread")
@@ -41,61 +42,63 @@ class SecondEngine:
     """`symbol` and `session` are dictionaries, and `trader(engine)` gives a cycle's reply.
     `news` are the times of high-impact events."""
 
-    def __init__(self, symbol, session, capital, trader, news=()):
-        self.symbol, self.session, self.trader = symbol, session, trader
-        self.account = Account(symbol, session, capital)
-        self.tick = round(exact(symbol["tick_size"]) / self.account.point)
+    def __init__(self, desk, symbol, bars, trader, news=()):
+        self.desk, self.session, self.account = desk, desk.session, desk.account
+        self.symbol, self.trader, self.reached = symbol, trader, desk.reached
+        desk.engines.append(self)
+        session, self.contract = self.session, Contract(symbol, self.session)
+        self.tick = round(exact(symbol["tick_size"]) / self.contract.point)
         self.slip = session["costs"]["slippage_points"]
-        self.pending, self.positions, self.cycles, self.curve = [], [], [], []
-        self.tickets = self.ambiguous = 0
-        self.peak, self.drawdown = self.account.balance, 0
-        self.due, self.trigger = True, {}
-        self.bar = self.previous = None
+        self.bars = {bar[0]: self.with_spread(Bar(*bar)) for bar in bars}
+        self.next_time = dict(pairwise(self.bars))
+        self.pending, self.positions, self.tickets, self.realized = [], [], 0, 0
+        self.due, self.trigger, self.asked = True, {}, None
+        # The bar being played, and the bid that its positions stand at.
+        self.bar = self.previous = self.latest = None
         zone = ZoneInfo(session["hours"]["timezone"] if session["hours"] else "UTC")
         self.conditions, self.news = Conditions(self.snap, zone), news
         self.filter_tests = {}
-        # How often each of the rarer rules has applied.
-        self.reached = Counter()
 
-    def run(self, bars, start, end, max_cycles=None):
-        hours = self.session["hours"]
-        bars = [self.with_spread(Bar(*bar)) for bar in bars if bar[0] < end]
-        for number, bar in enumerate(bars):
-            self.conditions.open(bar)
-            for text in self.session["filter"]["when"] if number else ():
-                if (holds := self.conditions.holds(text)) is not None:
-                    self.filter_tests[text] = holds
-            if bar.time < start or number == 0:
-                continue
-            day_end = trading_day_end(hours, bar.time) if hours else math.inf
-            self.account.start_periods(bar.time)
-            self.due = self.due or self.time_is_up(bar.time)
-            flat = not (self.positions or self.pending)
-            allowance = self.session["risk"]["max_daily_trades"] or math.inf
-            may_enter = not self.account.halted and self.account.entries_today < allowance
-            if self.due and day_end and flat and may_enter:
-                may_enter = self.filter_holds(bar.time, bars[number - 1].spread)
-            consult = bool(self.due and day_end and (may_enter or not flat))
-            if flat and self.account.balance <= 0:
-                break
-            if consult and len(self.cycles) == max_cycles:
-                break
-            self.previous, self.bar, self.event = bars[number - 1], bar, False
-            self.roll_over()
-            self.the_open()
-            if consult:
-                self.cycle()
-            self.the_range()
-            self.mark()
-            self.move_stops()
-            self.due = self.due or self.triggered()
-            following = bars[number + 1].time if number + 1 < len(bars) else end
-            if hours and hours["close_at_end"] and day_end and following >= day_end:
-                self.close_all("SESSION_END")
-                self.due, self.tickets = True, 0
-        if self.bar:
-            self.close_all("END")
-        return self
+    def arrive(self, time):
+        """True if it has a bar at this time, and an earlier one."""
+        if time not in self.bars:
+            return False
+        self.conditions.open(self.bars[time])
+        self.previous, hours = self.conditions.previous, self.session["hours"]
+        for text in self.session["filter"]["when"] if self.previous else ():
+            if (holds := self.conditions.holds(text)) is not None:
+                self.filter_tests[text] = holds
+        self.day_end = trading_day_end(hours, time) if hours else math.inf
+        return bool(self.previous)
+
+    def wants_a_cycle(self):
+        time = self.conditions.bar.time
+        self.due = self.due or self.time_is_up(time)
+        if not (self.due and self.day_end):
+            return False
+        if self.positions or self.pending:
+            return True
+        allowance = self.session["risk"]["max_daily_trades"] or math.inf
+        if self.account.halted or self.account.entries_today >= allowance:
+            return False
+        return self.filter_holds(time, self.previous.spread) and not self.desk.screened_out(self)
+
+    def begin(self):
+        self.bar, self.event = self.conditions.bar, False
+        self.latest = self.bar.open
+
+    def ends_its_day(self, end):
+        hours, following = self.session["hours"], min(self.next_time.get(self.bar.time, end), end)
+        return hours and hours["close_at_end"] and self.day_end and following >= self.day_end
+
+    def screen_value(self, text, time):
+        """As a price, read at its first bar at or after that time."""
+        seen = Conditions(self.snap, self.conditions.zone)
+        for bar in self.bars.values():
+            seen.open(bar)
+            if bar.time >= time:
+                return (value := seen.value(text)) and value * self.contract.point
+        return None
 
     # The filter
 
@@ -123,7 +126,7 @@ class SecondEngine:
         if price is None:
             return None
         return (
-            math.floor(exact(price) / self.account.point / self.tick + Fraction(1, 2)) * self.tick
+            math.floor(exact(price) / self.contract.point / self.tick + Fraction(1, 2)) * self.tick
         )
 
     def entry_price(self, side, bid):
@@ -148,17 +151,17 @@ class SecondEngine:
         return sorted(reached, key=lambda level: order.side * level[0])
 
     def floating(self, order, bid):
-        return self.account.floating(order, self.exit_price(order.side, bid))
+        return self.contract.floating(order, self.exit_price(order.side, bid))
 
-    def equity(self, bid):
-        return self.account.balance + sum(self.floating(order, bid) for order in self.positions)
+    def open_profit(self, bid):
+        return sum(self.floating(order, bid) for order in self.positions)
 
-    def margin(self):
-        return sum(order.margin_per_lot * order.lots for order in self.positions)
+    def profit(self, bid):
+        return self.realized + self.open_profit(bid)
 
     def affordable(self, lots, price, bid):
-        free = self.equity(bid) - self.margin()
-        return self.account.margin_per_lot(price) * lots <= free
+        free = self.desk.equity({self: bid}) - self.desk.margin()
+        return self.contract.margin_per_lot(price) * lots <= free
 
     # Fills
 
@@ -166,8 +169,8 @@ class SecondEngine:
         order.price, order.opened = price, self.bar.time
         order.first_lots = order.lots
         order.one_r = None if order.sl is None else abs(price - order.sl)
-        order.margin_per_lot = self.account.margin_per_lot(price)
-        order.commission_per_lot = self.account.commission(order.lots, price) / order.lots
+        order.margin_per_lot = self.contract.margin_per_lot(price)
+        order.commission_per_lot = self.contract.commission(order.lots, price) / order.lots
         self.positions.append(order)
         self.account.entries_today += 1
 
@@ -212,28 +215,25 @@ class SecondEngine:
     def close(self, order, price, reason, lots=None):
         lots = lots or order.lots
         price -= 0 if reason == "TP" else order.side * self.slip
-        self.account.book(order, lots, price, self.bar.time, reason)
+        self.realized += self.account.book(self.contract, order, lots, price, self.bar.time, reason)
         order.lots -= lots
         if not order.lots:
             self.positions.remove(order)
         self.event = self.event or (not order.lots and reason in ("SL", "TP", "STOP_OUT"))
-        if self.account.halted:
-            self.pending.clear()
+        for each in self.desk.engines if self.account.halted else ():
+            each.pending.clear()
 
     def close_all(self, reason):
         self.pending.clear()
         for order in list(self.positions):
             self.close(order, self.exit_price(order.side, self.bar.close), reason)
-        self.curve[-1] = (self.bar.time, self.account.balance)
-        self.peak = max(self.peak_before, self.account.balance)
-        self.drawdown = max(self.drawdown, self.peak - self.account.balance)
 
     # One bar, in order
 
     def roll_over(self):
-        if nights := self.account.nights(self.previous.time, self.bar.time):
+        if nights := self.contract.nights(self.previous.time, self.bar.time):
             for order in self.positions:
-                swap = self.account.swap_per_night(order, self.bar.open)
+                swap = self.contract.swap_per_night(order, self.bar.open)
                 order.swap_per_lot += nights * swap
         for order in list(self.pending):
             if order.expires <= self.bar.time:
@@ -268,25 +268,12 @@ class SecondEngine:
                 unsure = unsure or tp != touched
             if order in fresh and order.kind == "STOP" and sl:
                 unsure = unsure or not self.reaches_sl(order, bar.close)
-            self.ambiguous += unsure
+            self.desk.ambiguous += unsure
             if sl:
                 self.close(order, order.sl, "SL")
             else:
                 self.take_profits(order, tp)
         self.filled_in_range = fresh
-
-    def mark(self):
-        bar = self.bar
-        worst = min((bar.low, bar.high), key=self.equity)
-        self.drawdown = max(self.drawdown, self.peak - self.equity(worst))
-        level = exact(self.session["account"]["stop_out_pct"]) / 100
-        while self.positions and self.equity(worst) <= level * self.margin():
-            order = min(self.positions, key=lambda order: self.floating(order, worst))
-            self.close(order, self.exit_price(order.side, worst), "STOP_OUT")
-        equity = self.equity(bar.close)
-        self.curve.append((bar.time, equity))
-        self.peak_before, self.peak = self.peak, max(self.peak, equity)
-        self.drawdown = max(self.drawdown, self.peak - equity)
 
     def move_stops(self):
         for order in self.positions:
@@ -308,7 +295,7 @@ class SecondEngine:
     # Triggers
 
     def time_is_up(self, now):
-        asked, trigger = self.cycles[-1]["time"], self.trigger
+        asked, trigger = self.asked, self.trigger
         if now >= asked + 60 * min(trigger.get("afterMinutes", 1440), 1440):
             return True
         if self.conditions.any_holds(trigger.get("when", ())):
@@ -339,17 +326,8 @@ class SecondEngine:
 
     # The cycle's actions
 
-    def cycle(self):
-        reply = self.trader(self)
-        entries, others = [], []
-        for action in reply["actions"] if reply else []:
-            is_entry = action["type"] in ("BUY", "SELL")
-            try:
-                (self.enter if is_entry else self.manage)(action)
-                dropped = None
-            except Dropped as why:
-                dropped = str(why)
-            (entries if is_entry else others).append(dropped)
+    def end_cycle(self, time, reply, entries, others):
+        """Its record. For each action there is why it was dropped, or None."""
         if entries:
             outcome = "Opened" if None in entries else "IntendedNotOpened"
         elif None in others:
@@ -357,8 +335,9 @@ class SecondEngine:
         else:
             outcome = "Error" if others or not reply else "Wait"
         drops = [why for why in entries + others if why]
-        self.cycles.append({"time": self.bar.time, "outcome": outcome, "drops": drops})
+        self.asked = time
         self.set_trigger(reply["nextTrigger"] if reply else {}, any(entries))
+        return {"time": time, "outcome": outcome, "drops": drops}
 
     def check_levels(self, side, sl, tp, pending_price=None, targets=()):
         nearest = max(self.symbol["stops_level"], 1)
@@ -393,7 +372,7 @@ class SecondEngine:
             self.check_levels(side, sl, tp, price, order.targets)
         if order.break_even_at_r and sl is None:
             raise Dropped("break-even with no SL")
-        if side < 0 and account.terms["kind"] == "cash":
+        if side < 0 and self.session["account"]["kind"] == "cash":
             raise Dropped("[Risk] short")
         wanted = {"both", "long" if side > 0 else "short"}
         if not any(playbook["direction"] in wanted for playbook in self.session["playbooks"]):
@@ -401,8 +380,9 @@ class SecondEngine:
         if why := self.entries_barred(self.bar.time, self.bar.spread):
             self.reached[f"entry {why}"] += 1
             raise Dropped(f"[Risk] {why}")
-        waiting = len({each.oco or each.ticket for each in [*self.pending, order]})
-        if len(self.positions) + waiting > risk["max_open_positions"]:
+        orders = [(each, one) for each in self.desk.engines for one in each.pending]
+        waiting = len({(each, one.oco or one.ticket) for each, one in [*orders, (self, order)]})
+        if len(self.desk.positions()) + waiting > risk["max_open_positions"]:
             raise Dropped("[Risk] positions")
         if account.entries_today + waiting > (risk["max_daily_trades"] or math.inf):
             raise Dropped("[Risk] trades")
@@ -423,9 +403,9 @@ class SecondEngine:
     def loss(self, lots, side, price, sl):
         if sl is None:
             return math.inf
-        account, out = self.account, sl - side * self.slip
-        fees = account.commission(lots, price) + account.commission(lots, out)
-        return account.worth(side * (price - out), out) * lots + fees
+        contract, out = self.contract, sl - side * self.slip
+        fees = contract.commission(lots, price) + contract.commission(lots, out)
+        return contract.worth(side * (price - out), out) * lots + fees
 
     def allowed_loss(self):
         return self.account.balance * exact(self.session["risk"]["risk_per_trade_pct"]) / 100

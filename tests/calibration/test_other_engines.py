@@ -6,7 +6,12 @@ from backtesting import Backtest, Strategy
 from cortiq.calibration import rig
 from cortiq.market.candles import PRICES
 from cortiq.prompt.decision import Decision, Trigger
-from tests.calibration.random_cases import assert_engines_agree, random_case, second_book
+from tests.calibration.random_cases import (
+    assert_engines_agree,
+    random_account,
+    random_case,
+    second_book,
+)
 
 
 def test_the_second_engine_agrees_on_every_trade_and_on_equity():
@@ -22,6 +27,15 @@ def test_the_second_engine_agrees_on_every_trade_and_on_equity():
         *("target", "target closes all", "target dropped", "entry news", "entry spread"),
         *("filter condition", "filter news", "filter spread"),
     }
+
+
+def test_the_second_engine_agrees_on_several_symbols_with_ranking_and_a_screen():
+    rules = set()
+    for seed in range(60):
+        second, replies = second_book(case := random_account(seed))
+        assert_engines_agree(case, second, replies)
+        rules |= set(+second.reached)
+    assert rules >= {"screened out", "under min_score", "ranked out"}
 
 
 def test_backtesting_py_books_the_same_bracket_orders():
