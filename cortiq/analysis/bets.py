@@ -51,6 +51,10 @@ class Bet(NamedTuple):
     ended_by_condition: bool = False
     # For a stop order that filled within its bar: the points from the opening quote to the fill.
     past_open: int = 0
+    # Its bars and points are this symbol's.
+    symbol: str = ""
+    # What a point on one lot step was worth, in the account's currency.
+    point_value: float = 1.0
 
     @property
     def steps(self) -> int:
@@ -107,14 +111,33 @@ def _bet(feed: PriceFeed, fill: Event, trades: list[Trade], widest_sl: int | Non
         managed=(rules, Entry(fill.side, fill.price, bid)) if rules else None,
         past_open=fill.side * (bid - feed.open) if by_stop else 0,
         ended_by_condition=last.rule == "EXIT_WHEN",
+        symbol=fill.symbol,
+        point_value=last.point_value,
     )
 
 
+def by_symbol(bets: list[Bet]) -> dict[str, list[int]]:
+    """The places in the list of each symbol's bets."""
+    places = defaultdict(list)
+    for place, bet in enumerate(bets):
+        places[bet.symbol].append(place)
+    return places
+
+
 def stakes_if_chasing(bets: list[Bet]) -> Floats | None:
-    """Each bet's stake, in no unit, for a trader who stakes clearly more after a loss."""
+    """Each bet's stake, in no unit, for a trader who stakes clearly more after a loss.
+
+    A trader sees one symbol's trades, so each bet is set against the others on its symbol.
+    """
     stops = [bet.stop or 0 for bet in bets]
     stakes = np.array([float(bet.steps) for bet in bets]) * (stops if min(stops) > 0 else 1)
-    after_loss, later = np.array([bet.net < 0 for bet in bets[:-1]], bool), np.log(stakes[1:])
+    earlier, following = [], []
+    for places in by_symbol(bets).values():
+        stakes[places] /= np.exp(np.log(stakes[places]).mean())
+        earlier += places[:-1]
+        following += places[1:]
+    after_loss = np.array([bets[place].net < 0 for place in earlier], bool)
+    later = np.log(stakes[following])
     if after_loss.all() or not after_loss.any():
         return None
     raised = np.exp(later[after_loss].mean() - later[~after_loss].mean())
@@ -122,7 +145,7 @@ def stakes_if_chasing(bets: list[Bet]) -> Floats | None:
 
 
 def overlap(bets: list[Bet]) -> float:
-    """How many times the variance of independent bets these have, through being open together.
+    """How many times the variance of independent bets one symbol's have, by being open together.
 
     Three equal buys held over the same bars are one bet made three times, and give 3.
     """

@@ -5,7 +5,8 @@ from collections import Counter
 
 from pydantic import Field
 
-from cortiq.analysis.bets import bets_of, overlap
+from cortiq.analysis.bets import bets_of
+from cortiq.analysis.comovement import comovement
 from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.inference import (
     DeflatedSharpe,
@@ -33,14 +34,15 @@ _CYCLES_SAMPLED = 200
 class Measured(Record):
     """The evidence that the replay alone gives. A field is None with too few trades or days."""
 
-    # Partial closes are one position, and positions that were open together count for less.
+    # Partial closes are one position, and positions that moved together count for less.
     positions: int = 0
     independent_trades: int = 0
     luck: Luck | None = None
     expectancy: Interval | None = None
     returns: Returns | None = None
-    # In points. The first what-if adds this much.
+    # In points. The first what-if adds this much. Several symbols each have their own instead.
     usual_spread: int = 0
+    usual_spreads: dict[str, int] = Field(default_factory=dict)
     what_if: tuple[WhatIfResult, ...] = ()
     break_even: BreakEven | None = None
     missing_minutes: int | None = None
@@ -83,10 +85,12 @@ class Evidence(Measured):
 
 def measure(replay: Replay) -> Measured:
     """For a finished replay."""
-    scenario, bets = as_played(replay), bets_of(replay)
-    gaps = find_gaps(scenario.bars.time, scenario.start, scenario.end)
-    missing = sum(gap.minutes for gap in gaps)
-    played = replay.simulator.minutes_played
+    bets, missing, played = bets_of(replay), 0, 0
+    for symbol in replay.symbols:
+        scenario = as_played(replay, symbol)
+        bars, start, end = scenario.bars, scenario.start, scenario.end
+        missing += sum(gap.minutes for gap in find_gaps(bars.time, start, end))
+        played += bars.index(end) - bars.index(start)
     data = Measured(
         missing_minutes=missing,
         missing_pct=round(100 * missing / max(missing + played, 1), 2),
@@ -95,14 +99,16 @@ def measure(replay: Replay) -> Measured:
     if not bets:
         return data
     what_if, luck = WhatIf(replay), luck_test(replay, bets)
+    shared, spreads = comovement(replay, bets), what_if.usual_spreads
     return data.model_copy(
         update={
             "positions": len(bets),
-            "independent_trades": max(round(len(bets) / overlap(bets)), 1),
+            "independent_trades": max(round(len(bets) / shared), 1),
             "luck": luck,
-            "expectancy": expectancy_interval(bets, luck.margin),
-            "returns": returns_of(equity_curve(replay), scenario.capital),
-            "usual_spread": what_if.usual_spread,
+            "expectancy": expectancy_interval(bets, luck.margin, shared),
+            "returns": returns_of(equity_curve(replay), replay.scenario.capital),
+            "usual_spread": sum(spreads.values()) if len(spreads) == 1 else 0,
+            "usual_spreads": spreads if len(spreads) > 1 else {},
             "what_if": tuple(map(what_if.result, what_if.usual_changes())),
             "break_even": what_if.break_even(),
         }
@@ -124,7 +130,7 @@ def evidence_of(
 
 
 def _unavailable(replay: Replay) -> dict[str, float]:
-    scenario, package = replay.scenario, replay.scenario.session.package
+    package = replay.scenario.session.package
     sampled = replay.cycles[:: len(replay.cycles) // _CYCLES_SAMPLED + 1]
     lacking: Counter[str] = Counter()
     if any(shown.indicators for shown in package.timeframes):
@@ -137,6 +143,9 @@ def _unavailable(replay: Replay) -> dict[str, float]:
         )
     if calendar := package.calendar:
         span = calendar.hours_back * HOUR, calendar.hours_ahead * HOUR
-        shown_events = (events_as_of(scenario.calendar, cycle.time, *span) for cycle in sampled)
+        shown_events = (
+            events_as_of(replay.symbols[cycle.symbol].scenario.calendar, cycle.time, *span)
+            for cycle in sampled
+        )
         lacking.update(CALENDAR for events in shown_events if events and events[0].is_gap)
     return {name: round(100 * count / len(sampled), 1) for name, count in lacking.items()}

@@ -5,7 +5,7 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from cortiq.analysis.bets import Bet, overlap
+from cortiq.analysis.bets import Bet
 from cortiq.analysis.curve import Curve
 from cortiq.analysis.metrics import daily_returns, days_per_year
 from cortiq.records import Record
@@ -50,8 +50,11 @@ class DeflatedSharpe(Record):
     probability: float
 
 
-def expectancy_interval(bets: list[Bet], luck_margin: float, seed: int = 1) -> Interval | None:
-    """A percentile bootstrap over whole positions, widened for few or overlapping ones.
+def expectancy_interval(
+    bets: list[Bet], luck_margin: float, shared: float = 1.0, seed: int = 1
+) -> Interval | None:
+    """A percentile bootstrap over whole positions, widened for few ones and by their
+    `comovement`, which is `shared`.
 
     Resampling knows nothing of a rare loss that has not come yet. So the interval is at least as
     wide as the random traders' margin and, where losses were few, allows for some at the stop.
@@ -67,7 +70,6 @@ def expectancy_interval(bets: list[Bet], luck_margin: float, seed: int = 1) -> I
             for done in range(0, RESAMPLES, step)
         ]
     )
-    shared = overlap(bets)
     # Close to Student's correction for that many independent trades.
     widening = math.sqrt(shared) * (1 + 2 * shared / count)
     ends = nets.sum() + (np.percentile(totals, (2.5, 97.5)) - nets.sum()) * widening

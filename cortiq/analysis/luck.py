@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from cortiq.analysis.bets import Bet, overlap, stakes_if_chasing
+from cortiq.analysis.bets import Bet, stakes_if_chasing
+from cortiq.analysis.comovement import comovement
 from cortiq.analysis.random_entries import random_entry_results
 from cortiq.engine.replay import Replay
 from cortiq.market.candles import Floats
@@ -64,7 +65,7 @@ def luck_test(
     entries = random_entry_results(replay, bets, moments, np.random.default_rng([seed, 0]))
     own = np.array([bet.net for bet in bets]) / 100
     buy_share = sum(bet.side == LONG for bet in bets) / len(bets)
-    widening = math.sqrt(overlap(bets))
+    widening = math.sqrt(comovement(replay, bets))
     stakes = stakes_if_chasing(bets)
 
     def field(share: float) -> _Field:

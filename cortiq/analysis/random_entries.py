@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 from numpy.random import Generator
 
-from cortiq.analysis.bets import Bet
+from cortiq.analysis.bets import Bet, by_symbol
 from cortiq.analysis.copied_rules import Entry, copied
 from cortiq.analysis.what_if import as_played
 from cortiq.engine.days import trading_days
@@ -43,30 +43,37 @@ def random_entry_results(
     The first moment is the bet's own, with its real result: a random trader may happen on it too.
     That keeps the test exact however few moments there are.
     """
-    scenario = as_played(replay)
-    snatched = snatched_gains(bets)
-    booker = _Booker(scenario, snatching=bool(snatched))
-    bars = _moments(scenario, bets, moments, random)
-    limits = holding_limits(bets, moments, random, snatching=bool(snatched)).tolist()
+    groups = by_symbol(bets)
+    bars = np.empty((len(bets), moments), np.int64)
+    for symbol, places in groups.items():
+        own = [bets[place] for place in places]
+        bars[places] = _moments(as_played(replay, symbol), own, moments, random)
+    # The trader's habits are learnt from all of its bets, though points are a symbol's own.
+    snatching = bool(snatched_gains(bets))
+    limits = holding_limits(bets, moments, random, snatching=snatching).tolist()
     widenings = stop_widenings(bets, moments, random).tolist()
-    long_only = scenario.session.account.kind == "cash"
-    gains = random.choice(snatched, bars.shape).tolist() if snatched else None
+    sides = (LONG,) if replay.scenario.session.account.kind == "cash" else (LONG, SHORT)
     nets = np.empty((len(bets), moments, 2))
-    # In order of time, so that the candles are read once.
-    for place in bars.argsort(axis=None).tolist():
-        number, moment = divmod(place, moments)
-        bet = copy = bets[number]
-        if bet.stop and (widening := widenings[number][moment]) > 1:
-            copy = copy._replace(stop=round(bet.stop * widening))
-        if gains:
-            gain = gains[number][moment]
-            copy = copy._replace(target=min(gain, bet.target or gain))
-        bar, limit = bars.item(place), limits[number][moment]
-        sides = [
-            bet.net if (moment, side) == (0, bet.side) else booker.book(copy, side, bar, limit)
-            for side in ((LONG,) if long_only else (LONG, SHORT))
-        ]
-        nets[number, moment] = sides[0], sides[-1]
+    for symbol, places in groups.items():
+        snatched = _gains_by_hand([bets[place] for place in places]) if snatching else []
+        gains = random.choice(snatched, (len(places), moments)).tolist() if snatched else None
+        booker = _Booker(as_played(replay, symbol), snatching=bool(snatched))
+        # In order of time, so that the candles are read once.
+        for cell in bars[places].argsort(axis=None).tolist():
+            row, moment = divmod(cell, moments)
+            number = places[row]
+            bet = copy = bets[number]
+            if bet.stop and (widening := widenings[number][moment]) > 1:
+                copy = copy._replace(stop=round(bet.stop * widening))
+            if gains:
+                gain = gains[row][moment]
+                copy = copy._replace(target=min(gain, bet.target or gain))
+            bar, limit = bars.item(number, moment), limits[number][moment]
+            results = [
+                bet.net if (moment, side) == (0, bet.side) else booker.book(copy, side, bar, limit)
+                for side in sides
+            ]
+            nets[number, moment] = results[0], results[-1]
     return nets / 100
 
 
@@ -107,13 +114,17 @@ def snatched_gains(bets: list[Bet]) -> list[int]:
     small wins, and a run that happened to escape the large losses would look like skill.
     """
     closes = [bet.closed_at for bet in bets if bet.closed_at is not None]
-    gains = [points for points in closes if points > 0]
+    gains = _gains_by_hand(bets)
     if len(gains) < max(_SNATCHING * len(closes), len(bets) / 2):
         return []
     # One who is simply right most of the time holds its losers no longer than its winners.
     winners = [bet.parts[-1].bars for bet in bets if (bet.closed_at or 0) > 0]
     losers = [bet.parts[-1].bars for bet in bets if (bet.closed_at or 0) <= 0]
     return gains if losers and median(losers) > 2 * median(winners) else []
+
+
+def _gains_by_hand(bets: list[Bet]) -> list[int]:
+    return [bet.closed_at for bet in bets if bet.closed_at is not None and bet.closed_at > 0]
 
 
 def holding_limits(bets: list[Bet], count: int, random: Generator, *, snatching: bool) -> Ints:
@@ -154,7 +165,10 @@ class _Booker:
     """Books one random entry at a time, on an account of its own."""
 
     def __init__(self, scenario: Scenario, *, snatching: bool) -> None:
-        session = scenario.session.model_copy(update={"risk": _NO_RULES, "filter": Filter()})
+        rules = {"risk": _NO_RULES, "filter": Filter()}
+        session = scenario.session.model_copy(
+            update=rules | dict.fromkeys(("rank", "screen", "challenge"))
+        )
         free = replace(scenario, session=session, capital=_DEEP_POCKETS)
         self._simulator = Simulator([free], stop_outs=False)
         (self._engine,) = self._simulator.engines

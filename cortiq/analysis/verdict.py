@@ -196,12 +196,13 @@ def _costs(run: RunFacts, evidence: Evidence) -> tuple[Standing, str]:
     if m.net_profit <= model_cost:
         left = _money(run, m.net_profit - model_cost)
         return "bad", f"The model's cost takes all of the profit: {left}."
-    gone = f"the profit is gone at {counted(limit.spread, 'point')} more spread"
+    gone = f"the profit is gone at {limit.added_spread} more spread"
     if not (m.spread_cost or m.slippage_cost or m.commission):
         return "doubt", f"No trading costs were charged, and {gone}."
     wider = evidence.what_if[0].net_profit
     if wider <= 0:
-        return "doubt", f"It barely survives costs: {gone}; the usual is {evidence.usual_spread:,}."
+        usual = "" if limit.spread_in_pct else f"; the usual is {evidence.usual_spread:,}"
+        return "doubt", f"It barely survives costs: {gone}{usual}."
     if wider <= model_cost:
         return "doubt", "It does not survive a doubled spread together with the model's cost."
     late = next(each.net_profit for each in evidence.what_if if each.change.delay == 1)

@@ -74,6 +74,8 @@ def describe(change: Change) -> str:
     parts = (
         change.spread and f"spread +{counted(change.spread, 'point')}",
         change.slippage and f"slippage +{counted(change.slippage, 'point')}",
+        change.spread_pct and f"spread +{change.spread_pct}%",
+        change.slippage_pct and f"slippage +{change.slippage_pct}% of the spread",
         change.commission is not None and f"commission {change.commission:g} a lot and side",
         change.delay and f"{counted(change.delay, 'minute')} late",
         change.optimistic and "ambiguous bars the other way",
@@ -117,7 +119,7 @@ def _trades(assessed: Assessment) -> Section:
         "Detectable win rate": number(evidence.detectable_win_rate, ".0f", "%"),
     }
     note = (
-        "Partial closes are one position, and positions open together on one side count for less. "
+        "Partial closes are one position, and positions that moved together count for less. "
         f"A verdict takes {FEWEST_TRADES} independent trades. While the interval holds zero, "
         "the average trade may as well be a loss as a gain. A trader with the detectable win rate, "
         "before costs and with wins as large as losses, beats chance in 4 of 5 tests this long. "
@@ -180,12 +182,18 @@ def _costs(assessed: Assessment) -> Section:
         "Cost of the replies used": dollars(assessed.calls.used_cost),
         "Paid by this run": dollars(m.model_cost),
         "After model cost": _money(assessed, m.net_after_model_cost),
-        "Usual spread": counted(evidence.usual_spread, "point"),
+        "Usual spread": _usual_spread(assessed),
     }
     if limit := evidence.break_even:
-        figures["Profit is gone at spread"] = f"+{counted(limit.spread, 'point')}"
+        figures["Profit is gone at spread"] = f"+{limit.added_spread}"
         figures["or at commission"] = f"+{limit.commission:,g} {assessed.currency} a lot and side"
     return Section("costs", "Survives costs?", figures, HELD_FIXED)
+
+
+def _usual_spread(assessed: Assessment) -> str:
+    if spreads := assessed.evidence.usual_spreads.values():
+        return f"{min(spreads):,} to {counted(max(spreads), 'point')}, by symbol"
+    return counted(assessed.evidence.usual_spread, "point")
 
 
 def _memory(assessed: Assessment) -> Section:

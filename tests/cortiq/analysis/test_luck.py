@@ -4,6 +4,7 @@ import pytest
 from numpy.random import default_rng
 
 from cortiq.analysis.bets import bets_of, stakes_if_chasing
+from cortiq.analysis.comovement import comovement
 from cortiq.analysis.copied_rules import Entry, copied
 from cortiq.analysis.inference import (
     Returns,
@@ -31,7 +32,8 @@ def p_value(replay):
 
 def interval(replay):
     bets = bets_of(replay)
-    return expectancy_interval(bets, luck_test(replay, bets, traders=200, moments=6).margin)
+    margin = luck_test(replay, bets, traders=200, moments=6).margin
+    return expectancy_interval(bets, margin, comovement(replay, bets))
 
 
 def test_traders_without_skill_pass_about_one_time_in_twenty():
