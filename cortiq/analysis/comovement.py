@@ -34,7 +34,7 @@ def comovement(replay: Replay, bets: list[Bet]) -> float:
         moves = _moves(feed, times.searchsorted(ends, "right") - 1)
         for bet in (bets[place] for place in places):
             lasts = [min(bet.bar + max(part.bars, 1), len(times)) - 1 for part in bet.parts]
-            held = minutes.searchsorted(times[[bet.bar, *lasts]]) + [0, *[1] * len(lasts)]
+            held = minutes.searchsorted([times[bet.bar], *(times[lasts] + 1)])
             # To the nearest span, so that one position never shares a span with its successor.
             first, *stops = ((held + span // 2) // span).tolist()
             gains = np.zeros(max(stops) - first)
