@@ -9,6 +9,7 @@ from keyring.backends.fail import Keyring as NoKeyring
 
 from services.runs.jobs import Backtests
 from services.store.home import Home
+from tests.batch_server import BatchServer
 from tests.model_server import ModelServer
 from ui.cli.main import main
 
@@ -39,6 +40,15 @@ def home():
 def server(monkeypatch):
     monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
     started = ModelServer()
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def batch_server(monkeypatch):
+    monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("services.llm.batches.FIRST_POLL", 0.00001)
+    started = BatchServer()
     yield started
     started.close()
 

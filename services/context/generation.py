@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from cortiq.analysis.contamination import Contamination, giveaways_in
@@ -22,6 +23,7 @@ from services.context.coverage import Coverage, Schedule
 from services.data.artifact_sources import SourceData
 from services.jobs.job import Job, JobKind
 from services.llm import masking
+from services.llm.batches import Waiting, why_no_batches
 from services.llm.budget import Budget, describe
 from services.llm.gateway import ModelGateway
 from services.llm.keys import key_for
@@ -147,7 +149,12 @@ class Generation:
     def coverage(self) -> Coverage:
         return self._schedule.coverage(self._artifacts())
 
-    def quote(self) -> Quote:
+    def why_no_economy(self) -> str | None:
+        """None if any paid writer takes batches. The others are then paid in full."""
+        reasons = {why_no_batches(self._writer(package)) for package in self._offsets}
+        return None if None in reasons else max(filter(None, reasons), default=None, key=len)
+
+    def quote(self, *, economy: bool = False) -> Quote:
         """From a few real prompts of each package."""
         total = Quote()
         for package in self._offsets:
@@ -157,6 +164,8 @@ class Generation:
             sample = filter(None, map(self.brief, own[:: -(-len(own) // PROMPTS_SAMPLED)]))
             requests = [each.request for each in sample]
             each = quote_for(self._home, self._writer(package), requests, LIKELY_REPLY_TOKENS)
+            if economy and not why_no_batches(self._writer(package)):
+                each = each.in_batches()
             total = total.plus(each.scaled_to(len(own)))
         return total
 
@@ -173,11 +182,13 @@ class Generation:
             self._longer,
         )
 
-    def run(self, max_cost: float | None = None) -> Generated:
+    def run(self, max_cost: float | None = None, *, economy: bool = False) -> Generated:
         """Do the job, within a cap in USD. Each artifact is stored as it comes, so a failure or a
-        stop loses none."""
+        stop loses none. A batch that a stop leaves open is collected by the next generation."""
+        if economy and self.quote().calls and (reason := self.why_no_economy()):
+            raise refusal("no_economy", f"Economy mode does not apply. {reason}")
         job, budget, done = self.job, Budget(max_cost), Generated()
-        gateways = {}
+        gateways, bought = {}, set[Due]()
         for package in self._offsets:
             writer = self._writer(package)
             key_for(writer)
@@ -187,9 +198,9 @@ class Generation:
 
         def write(due: Due) -> None:
             try:
-                if job.should_stop():
+                if job.should_stop() and due not in bought:
                     raise StoppedError
-                if not done.halted:
+                if due in bought or not done.halted:
                     self._write(due, gateways[due.package])
                     done.written.append(due)
             except StoppedError:
@@ -204,11 +215,40 @@ class Generation:
 
         try:
             with job, ThreadPoolExecutor(DAYS_AT_ONCE) as pool:
+                try:
+                    for package, gateway in gateways.items():
+                        self._buy_in_batches(package, gateway, economy, bought)
+                except StoppedError:
+                    done.halted = "It was stopped."
+                except HaltedError as halt:
+                    done.halted = str(halt)
                 list(pool.map(write, self.due))
         finally:
             for gateway in gateways.values():
                 gateway.close()
         return done
+
+    def _buy_in_batches(
+        self, package: ContextPackage, gateway: ModelGateway, economy: bool, bought: set[Due]
+    ) -> None:
+        """Adds to `bought` what then needs no call. Without `economy`, it only cancels and collects
+        the batches that an earlier generation left."""
+        if why_no_batches(gateway.provider):
+            return
+        waiting = Waiting(self.job, partial(self.job.report, None), lambda: economy)
+        buyer = gateway.batches(waiting)
+        paid = (due for due in self.due if due.package == package and not self._has_no_news(due))
+        briefs = ((due, asked.request) for due in paid if (asked := self.brief(due)))
+        if not economy:
+            buyer.await_sent(request for _, request in briefs)
+            return
+        wanted = dict(briefs)
+        while True:
+            bought |= {due for due, request in wanted.items() if gateway.stored(request, _usable)}
+            if not (wanted := {due: each for due, each in wanted.items() if due not in bought}):
+                return
+            # One that keeps failing halts the job only once the others have been bought.
+            buyer.buy(sorted(wanted.values(), key=lambda each: bool(buyer.given_up(each))))
 
     def _write(self, due: Due, gateway: ModelGateway) -> None:
         if not (asked := self.brief(due)):
@@ -279,15 +319,16 @@ def _note_in(reply: Reply) -> str:
     return _THOUGHTS.sub("", reply.text).strip() if reply.ending == "complete" else ""
 
 
-def _usable_reply(gateway: ModelGateway, request: Request) -> Reply:
-    def usable(reply: Reply) -> bool:
-        return bool(_note_in(reply))
+def _usable(reply: Reply) -> bool:
+    return bool(_note_in(reply))
 
-    reply = gateway.ask(request, usable)
-    if not usable(reply) and reply.job_id != gateway.job_id:
+
+def _usable_reply(gateway: ModelGateway, request: Request) -> Reply:
+    reply = gateway.ask(request, _usable)
+    if not _usable(reply) and reply.job_id != gateway.job_id:
         # Cortiq 0.1.0 kept mere thoughts for reuse, so the same request would get them for good.
         correction = ("(empty)", "That reply held no note. Answer again, with the note only.")
-        reply = gateway.ask(replace(request, correction=correction), usable)
-    if not usable(reply):
+        reply = gateway.ask(replace(request, correction=correction), _usable)
+    if not _usable(reply):
         raise CortiqError(_UNUSABLE.get(reply.ending, "The reply could not be used."))
     return reply

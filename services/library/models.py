@@ -32,12 +32,16 @@ class ModelFacts(UserConfig):
     model: Name
     input: float | None = Field(None, ge=0)
     output: float | None = Field(None, ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
     cutoff: date | None = None
 
     @model_validator(mode="after")
     def _both_prices(self) -> Self:
         if (self.input is None) != (self.output is None):
             raise ValueError("Give both prices, or neither")
+        if self.input is None and (self.cache_read, self.cache_write) != (None, None):
+            raise ValueError("Give the input and output prices too")
         return self
 
 
@@ -69,8 +73,10 @@ def known_models(home: Home) -> list[KnownModel]:
     own, used = prices.user_prices(home), {each.model: each for each in _providers(home)}
     found, cutoffs = [], masking.cutoffs(home)
     for model in sorted({*used, *own, *filter(cutoffs.of, cutoffs.days)}):
-        maker = Provider(kind="anthropic" if model.startswith("claude") else "openai", model=model)
-        price = own.get(model) or prices.price_of(used.get(model, maker))
+        if model in own:
+            price: Price | None = prices.with_cache_rates(model, own[model])
+        else:
+            price = prices.price_of(used.get(model) or prices.at_its_maker(model))
         in_session = model in used and used[model].price
         if model in own:
             source = "Yours"
@@ -78,14 +84,14 @@ def known_models(home: Home) -> list[KnownModel]:
             source = "The session's"
         else:
             source = "Built in"
-        rates = own[model].model_dump(include={"input", "output"}) if model in own else {}
+        rates = own[model].model_dump() if model in own else {}
         facts = ModelFacts(model=model, cutoff=cutoffs.of(model), **rates)
         found.append(KnownModel(facts, price, source if price else "Unknown"))
     return found
 
 
 def save_model(home: Home, facts: ModelFacts) -> None:
-    rates = facts.model_dump(include={"input", "output"})
+    rates = facts.model_dump(include={*Price.model_fields})
     prices.set_user_price(home, facts.model, None if facts.input is None else Price(**rates))
     masking.set_cutoff(home, facts.model, facts.cutoff)
 

@@ -23,7 +23,28 @@ def set_user_price(home: Home, model: str, price: Price | None) -> None:
 
 def with_user_price(home: Home, provider: Provider) -> Provider:
     """A session's own price comes first, then the one in Settings, then the built-in table."""
-    return provider.replace(price=provider.price or user_prices(home).get(provider.model))
+    if provider.price or not (own := user_prices(home).get(provider.model)):
+        return provider
+    return provider.replace(price=with_cache_rates(provider.model, own))
+
+
+def with_cache_rates(model: str, own: Price) -> Price:
+    """Those that are not given stand to the input price as they do in the built-in table."""
+    listed = price_of(at_its_maker(model))
+    if not (listed and listed.input):
+        return own
+    rates = {
+        name: round(getattr(listed, name) * own.input / listed.input, 6)
+        for name in ("cache_read", "cache_write")
+        if getattr(own, name) is None
+    }
+    return own.replace(**rates)
+
+
+def at_its_maker(model: str) -> Provider:
+    """A router puts the maker's name before the model's."""
+    name = model.rpartition("/")[2] or model
+    return Provider(kind="anthropic" if name.startswith("claude") else "openai", model=name)
 
 
 def cost(provider: Provider, usage: Usage) -> float | None:

@@ -31,6 +31,10 @@ class Quote(NamedTuple):
         likely, most = (cost and cost * calls / self.calls for cost in (self.likely, self.most))
         return Quote(calls, self.reused, likely, most)
 
+    def in_batches(self) -> "Quote":
+        likely, most = (cost and cost * prices.BATCH_SHARE for cost in (self.likely, self.most))
+        return self._replace(likely=likely, most=most)
+
     def __str__(self) -> str:
         if not self.calls:
             return "Free: no paid call is needed."

@@ -27,6 +27,14 @@ def ask_to_pause(home: Home, run_id: str) -> None:
     request_pause(home, RUNS, run_id)
 
 
+def finish_at_full_price(home: Home, run_id: str) -> None:
+    """Leave economy mode. A working run cancels its batch at once, and any other as it resumes."""
+    mark_interrupted(home)
+    with home.write() as db:
+        RUNS.require(db, run_id, (*ACTIVE, *RESUMABLE), "finished at full price")
+        update_run(db, run_id, economy=False)
+
+
 def delete_run(home: Home, run_id: str) -> None:
     """Its replies stay, for other runs to reuse, and it still counts as a try."""
     with home.explaining():

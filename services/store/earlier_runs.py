@@ -7,7 +7,7 @@ from sqlalchemy import func, or_, select
 from cortiq.market.timeframes import Timeframe
 from cortiq.prompt.decision import WakeReason
 from services.store.home import Home
-from services.store.replies import Reply
+from services.store.replies import SHARED, Reply
 from services.store.runs import Run, run_in
 from services.store.schema import cycles, replies, runs, studies
 
@@ -60,7 +60,9 @@ def cycles_woken_by_candle(home: Home, run_id: str, timeframe: Timeframe) -> int
 
 def any_reusable_reply(home: Home) -> bool:
     with home.read() as db:
-        return db.scalar(select(replies.c.id).filter_by(reuse="anyone").limit(1)) is not None
+        return (
+            db.scalar(select(replies.c.id).where(replies.c.reuse.in_(SHARED)).limit(1)) is not None
+        )
 
 
 def furthest_time_after(home: Home, number: int, reply: Reply) -> int:

@@ -51,6 +51,8 @@ class Run:
     study_id: str | None
     # The time of the window's first candle.
     played_from: int | None = None
+    # Whether it buys its replies in batches. While it waits for one, `message` says so.
+    economy: bool = False
 
     @property
     def played(self) -> tuple[int, int]:
@@ -69,7 +71,7 @@ class Run:
 
     @property
     def seconds_left(self) -> float | None:
-        known = self.status == "Running" and self.progress > 0
+        known = self.status == "Running" and self.progress > 0 and not self.economy
         return self.seconds * (1 - self.progress) / self.progress if known else None
 
     def facts(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from cortiq import __version__
 
-REVISION = "0005"
+REVISION = "0006"
 metadata = MetaData()
 
 
@@ -183,6 +183,7 @@ runs = Table(
     _required("unread", Boolean),
     Column("study_id", Text),
     Column("played_from", Integer),
+    Column("economy", Boolean, nullable=False, server_default="0"),
 )
 
 # Every run ever started, deleted ones too. `outcome` keeps what a deleted one had come to.

@@ -39,6 +39,9 @@ def generate(
         list[str] | None, typer.Option(metavar="NAME", help="Default: all that are pinned.")
     ] = None,
     max_cost: options.MaxCost = None,
+    economy: Annotated[
+        bool, typer.Option("--economy", help="Half price, in batches that may take hours.")
+    ] = False,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
@@ -51,10 +54,10 @@ def generate(
     from ui.cli.watch import counting_interrupts, follow
 
     generation = Generation(*options.opened(session), *read_window(start, end), package or ())
-    options.agree_to_pay(generation.quote(), yes)
+    options.agree_to_pay(generation.quote(economy=economy), yes)
     job = generation.job
     with counting_interrupts() as presses:
-        future = Jobs().start(job, lambda: generation.run(max_cost))
+        future = Jobs().start(job, lambda: generation.run(max_cost, economy=economy))
         done = follow(future, presses, job.stop, lambda: job.progress)
     if as_json:
         print_json(

@@ -83,7 +83,7 @@ class AppContext(QObject):
         return self.jobs.activities()
 
     def prepare(self) -> None:
-        """Install the starters, and import what the first click will need."""
+        """Install the starters, import what the first click will need, and collect batches."""
 
         def work() -> None:
             from services.facade.library import install_starters
@@ -93,7 +93,20 @@ class AppContext(QObject):
             for page in ("result", "new_backtest"):
                 import_module(f"ui.desktop.{page}.page")
 
-        self.call(work, lambda _: self.changed.emit("sessions"))
+        def collect() -> int:
+            from services.facade.spending import collect_ended
+
+            return collect_ended(self.home)
+
+        def collected(batches: int) -> None:
+            if batches:
+                self.notify("The replies of a batch were collected. Resume to go on with them.")
+
+        def prepared(_: None) -> None:
+            self.changed.emit("sessions")
+            self.call(collect, collected)
+
+        self.call(work, prepared)
 
     def follow(self, job: Future[Any]) -> None:
         """Show the error that a background job may end in."""

@@ -19,12 +19,9 @@ both_vendors = pytest.mark.parametrize("kind", ["anthropic", "openai"])
 
 
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setattr("services.llm.providers.client.FIRST_WAIT", 0.001)
-    monkeypatch.setattr("services.llm.batches.FIRST_POLL", 0.00001)
-    with closing(BatchServer()) as started:
-        started.answer = lambda call: f"About {call.user}"
-        yield started
+def server(batch_server):
+    batch_server.answer = lambda call: f"About {call.user}"
+    return batch_server
 
 
 class Shopper:

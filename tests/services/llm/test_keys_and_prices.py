@@ -4,6 +4,7 @@ from keyring.backend import KeyringBackend
 
 from cortiq.errors import RefusedError
 from cortiq.session.provider import Price, Provider
+from services.library.models import ModelFacts, save_model
 from services.llm import prices
 from services.llm.keys import key_for, set_key
 from services.llm.providers.answer import Usage
@@ -62,3 +63,18 @@ def test_a_price_from_the_session_comes_before_one_from_settings(home):
     own = unknown.replace(price={"input": 3, "output": 15})
     costs = [prices.cost(prices.with_user_price(home, p), Usage(1000, 100)) for p in (unknown, own)]
     assert costs == pytest.approx([0.0012, 0.0045])
+
+
+@pytest.mark.parametrize(
+    ("model", "given", "rates"),
+    [
+        ("claude-sonnet-4-6", {}, (0.2, 2.5)),
+        ("anthropic/claude-sonnet-4-6", {"cache_read": 0}, (0, 2.5)),
+        ("unknown", {"cache_read": 0.5}, (0.5, 2)),
+    ],
+)
+def test_a_price_from_settings_has_cache_rates(home, model, given, rates):
+    save_model(home, ModelFacts(model=model, input=2, output=8, **given))
+    provider = prices.with_user_price(home, at("http://localhost/v1").replace(model=model))
+    price = prices.price_of(provider)
+    assert (price.cache_read, price.cache_write) == rates

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.session.session import Session
-from cortiq.wording import counted
+from cortiq.wording import counted, dollars
 from services.facade.context import (
     Coverage,
     Day,
@@ -67,9 +67,9 @@ class CoveragePanel(kit.Card):
     def generate(self, package: str, dates: list[str] | None) -> None:
         session, window = self._session, self._window
 
-        def prepare() -> tuple[Generation, Quote]:
+        def prepare() -> tuple[Generation, Quote, Quote]:
             generation = Generation(self._ctx.home, session, *window, [package], dates)
-            return generation, generation.quote()
+            return generation, generation.quote(), generation.quote(economy=True)
 
         if not self.bar.busy:
             self.outcome.set("")
@@ -84,19 +84,24 @@ class CoveragePanel(kit.Card):
         else:
             self.generate(layer.package, [day.date])
 
-    def _offer(self, generation: Generation, quote: Quote) -> None:
+    def _offer(self, generation: Generation, quote: Quote, in_batches: Quote) -> None:
         self.bar.end()
         if not generation.due:
             return self._report(generation, Generated())
         title = f"Generate {counted(len(generation.due), 'artifact')}?"
         text = f"{quote} Each is written only from what was known when its day began."
-        agreed = ask_to_spend(self, title, text, "Generate") if quote.calls else Agreed(None)
+        price = "half price" if in_batches.likely is None else f"about {dollars(in_batches.likely)}"
+        economy = QCheckBox(f"Economy: {price}, in batches that may take hours")
+        choices = [] if generation.why_no_economy() else [economy]
+        agreed = (
+            ask_to_spend(self, title, text, "Generate", *choices) if quote.calls else Agreed(None)
+        )
         if agreed is None:
             return None
 
         self.bar.begin("Generating…", generation.job)
-        work, report = partial(generation.run, agreed.value), partial(self._report, generation)
-        return self._ctx.call(work, report, self._fail, owner=self)
+        work = partial(generation.run, agreed.value, economy=economy.isChecked())
+        return self._ctx.call(work, partial(self._report, generation), self._fail, owner=self)
 
     def _report(self, generation: Generation, done: Generated) -> None:
         self.bar.end()

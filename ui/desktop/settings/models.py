@@ -1,5 +1,7 @@
 """Each model's price and training cut-off."""
 
+from functools import partial
+
 from services.facade.models import KnownModel, ModelFacts, known_models, save_model
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -8,9 +10,22 @@ from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, row
 
 _ABOUT = (
-    "Prices are in USD per million tokens; leave them empty for the built-in ones. A period that "
-    "is not wholly after a known cut-off is masked."
+    "Prices are in USD per million tokens; leave them empty for the built-in ones. Empty cache "
+    "prices follow your input price. A period that is not wholly after a known cut-off is masked."
 )
+_RATES = {
+    "input": "Input",
+    "output": "Output",
+    "cache_read": "Cache read",
+    "cache_write": "Cache write",
+}
+
+
+def _rate(name: str, known: KnownModel) -> str:
+    if not (price := known.price):
+        return "–"
+    rate = getattr(price, name)
+    return f"{price.input if rate is None else rate:g}"
 
 
 class ModelsCard(kit.Card):
@@ -21,17 +36,9 @@ class ModelsCard(kit.Card):
         self.table: kit.Table[KnownModel] = kit.Table(
             [
                 Column("Model", lambda each: each.own.model),
-                Column(
-                    "Input",
-                    lambda e: f"{e.price.input:g}" if e.price else "–",
-                    width=90,
-                    right=True,
-                ),
-                Column(
-                    "Output",
-                    lambda e: f"{e.price.output:g}" if e.price else "–",
-                    width=90,
-                    right=True,
+                *(
+                    Column(title, partial(_rate, name), width=100, right=True)
+                    for name, title in _RATES.items()
                 ),
                 Column("Price", lambda each: each.source, width=130),
                 Column(
@@ -42,9 +49,8 @@ class ModelsCard(kit.Card):
             sortable=False,
         )
         cutoff = Line("Training cut-off", empty="YYYY-MM-DD")
-        self.form = form_of(
-            ModelFacts, 4, model="Model", input="Input price", output="Output price", cutoff=cutoff
-        )
+        labels = {name: f"{title} price" for name, title in _RATES.items()}
+        self.form = form_of(ModelFacts, 3, model="Model", **labels, cutoff=cutoff)
         save = Button("Save model", self._save)
         super().__init__(
             "Prices and cut-offs", self.table, self.form, row(save, STRETCH), hint=_ABOUT
