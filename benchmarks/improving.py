@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.harness import Figure
 from cortiq.analysis.breakdown import break_down
 from cortiq.analysis.days import Day, day_of, days_of
-from cortiq.analysis.exits import ExitGrid, OtherExits
+from cortiq.analysis.exits import Exit, ExitGrid, OtherExits
 from cortiq.analysis.inference import LEVEL, best_of
 from cortiq.analysis.outlook import challenge_odds, outlook
 from cortiq.analysis.results import trade_rows
@@ -27,7 +27,7 @@ SEEDS, SHORT_RUNS = 50, 2000
 
 
 def measure() -> list[Figure]:
-    return [*_barriers(), *_short_runs(), *_false_alarms(), _planted()]
+    return [*_barriers(), *_short_runs(), *_false_alarms(), _planted(), _planted_exit()]
 
 
 def _played(habit: Callable, seed: int, days: int, capital: float = 10**6) -> Replay:
@@ -117,4 +117,21 @@ def _planted() -> Figure:
 
     found = 100 * fmean("A" in _marked(_played(habit, seed, 19)) for seed in range(20))
     what = "One playbook of three, right 8 times in 10, is marked in three weeks"
+    return Figure(what, found, "%")
+
+
+def _planted_exit() -> Figure:
+    knows = traders.sees_ahead(0.7, minutes=60)
+
+    def habit(replay: Replay, dice: random.Random) -> object:
+        if held := replay.portfolio.positions:
+            return [traders.close(held[0])], 55
+        return knows(replay, dice)[0], 5
+
+    runs = (OtherExits(_played(habit, seed, 12)) for seed in range(20))
+    p_values = (run.results([Exit(minutes=60)])[0].p_value for run in runs)
+    found = 100 * fmean(best_of(p_value, 10) <= LEVEL for p_value in p_values)
+    what = (
+        "Holding on is marked as better, as one of 10 tries, where good entries were closed early"
+    )
     return Figure(what, found, "%")

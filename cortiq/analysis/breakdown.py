@@ -51,6 +51,8 @@ class Excursion(Record):
     best: float
     worst: float
     net: float
+    # What its first stop put at risk. None with no stop, or a result too near 0 R to tell it from.
+    risk: float | None = None
 
 
 class Breakdown(Record):
@@ -75,12 +77,11 @@ def break_down(trades: Sequence[TradeRow], session: Session, clock: Clock) -> Br
     by = {name: _groups(positions, name) for name in DIMENSIONS}
     by["weekday"].sort(key=lambda group: WEEKDAYS.index(group.label))
     days = parts.groupby(["day", "order"], as_index=False).agg(net=("net", "sum"))
-    extremes = positions[["order", "best", "worst", "net"]].to_dict("records")
     return Breakdown(
         by=_tested(by, positions),
         calendar=_groups(days.assign(r=np.nan), "day"),
         r_multiples=_r_multiples(positions),
-        excursions=[*map(Excursion.model_validate, extremes)],
+        excursions=_excursions(positions),
     )
 
 
@@ -143,13 +144,22 @@ def _group(label: str, positions: "DataFrame") -> Group:
     )
 
 
+def _excursions(positions: "DataFrame") -> list[Excursion]:
+    risks = (positions["net"] / positions["r"]).where(positions["r"].abs() >= 0.01).round(2)
+    table = positions[["order", "best", "worst", "net"]].assign(risk=risks.replace({np.nan: None}))
+    return [*map(Excursion.model_validate, table.to_dict("records"))]
+
+
 def _r_multiples(positions: "DataFrame") -> list[Group]:
     steps = (positions["r"].clip(LOWEST_R, HIGHEST_R) / R_STEP).round()
     if steps.isna().all():
         return []
     ends: dict[float, str] = {LOWEST_R: " or less", HIGHEST_R: " or more"}
     return [
-        _group(f"{step * R_STEP:+g} R{ends.get(step * R_STEP, '')}", positions[steps == step])
+        _group(
+            f"{step * R_STEP:{'+' if step else ''}g} R{ends.get(step * R_STEP, '')}",
+            positions[steps == step],
+        )
         for step in range(int(steps.min()), int(steps.max()) + 1)
     ]
 

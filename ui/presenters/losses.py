@@ -110,11 +110,11 @@ def attribution_figures(split: Attribution, report: Report) -> dict[str, str]:
 
 def excursion_figures(found: Breakdown) -> dict[str, str]:
     winners = [each for each in found.excursions if each.net > 0]
-    losers = [each for each in found.excursions if each.net < 0]
+    losers = [each for each in found.excursions if each.net < 0 and each.risk]
     figures = {}
     if losers:
-        ahead = sum(each.best >= -each.net for each in losers)
-        figures["Losers once ahead by as much as they lost"] = f"{ahead:,} of {len(losers):,}"
+        ahead = sum(each.best >= (each.risk or 0) for each in losers)
+        figures["Losers that were once 1 R ahead"] = f"{ahead:,} of {len(losers):,}"
     if best := sum(each.best for each in winners):
         figures["Winners kept, of their best"] = f"{sum(w.net for w in winners) / best:.0%}"
     if len(winners) >= FEWEST_TO_TEST:

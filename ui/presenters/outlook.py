@@ -13,7 +13,8 @@ def sentence(found: Prospects) -> str:
     return (
         f"Over {counted(ahead.horizon, 'more trading day')} like these, expect a drawdown of about "
         f"{ahead.max_drawdown_pct.median:.1f}%. Be ready for {ahead.max_drawdown_pct.high:.1f}% "
-        f"and {ahead.losing_trades.high:.0f} losing trades in a row: 1 future in 20 is worse."
+        f"and {ahead.losing_trades.high:.0f} losing trades in a row, which only 1 future "
+        "in 20 exceeds."
     )
 
 
@@ -22,7 +23,7 @@ def note(found: Prospects) -> str:
         f"{found.outlook.futures:,} futures are drawn from the run's {found.outlook.days:,} days, "
         "each day whole and with its low. Ranges hold 9 futures in 10. No edge means the same "
         "swings with an average day of zero: unless the verdict passes, expect no better than "
-        "that. No future has a worse day than the run had, and real ones will."
+        "that. No future has a worse day than the run had, but a real one can."
     )
 
 

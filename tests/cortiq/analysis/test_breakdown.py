@@ -38,7 +38,13 @@ def test_a_position_counts_once_but_its_parts_on_their_own_days():
     assert nets(found.by["symbol"]) == {"EURUSD": -13}
     assert [*nets(found.by["weekday"]).items()] == [("Monday", -3), ("Tuesday", -10)]
     assert nets(found.calendar) == {"2024-03-04": 6, "2024-03-05": -10, "2024-03-06": -9}
-    assert dict(found.excursions[0]) == {"order": 1, "best": 28, "worst": -10, "net": -3}
+    assert dict(found.excursions[0]) == {
+        "order": 1,
+        "best": 28,
+        "worst": -10,
+        "net": -3,
+        "risk": 12,
+    }
 
 
 def test_hours_are_on_the_given_clock_and_days_on_the_brokers():
@@ -68,6 +74,7 @@ def test_results_in_r_are_rounded_to_halves_and_kept_within_the_ends():
         ("+4.5 R", ()),
         ("+5 R or more", (2, 3)),
     ]
+    assert [each.risk for each in broken_down(trades[-2:]).excursions] == [0.02, None]
     assert broken_down(trades[-1:]).r_multiples == broken_down([]).r_multiples == []
 
 

@@ -43,6 +43,24 @@ def test_every_way_of_splitting_a_result_adds_up_to_it(cli, run):
     assert "management changed nothing" in printed and "Range break" in printed
 
 
+def test_a_run_of_two_symbols_is_split_between_them(cli, home, run):
+    store(home, walk(12, seed=4), "GBPUSD")
+    alone = {name: run(symbol=name) for name in ("EURUSD", "GBPUSD")}
+    both = run(symbol="", symbols=[*alone])
+
+    def made(run_id):
+        (result,) = cli("exits", run_id, "--target", 2, "--json").json["results"]
+        return result["net_profit"]
+
+    by_symbol = [
+        cli("why", each, "--json").json["by"]["symbol"] for each in (both, *alone.values())
+    ]
+    together, *apart = ([(g["label"], g["net"]) for g in groups] for groups in by_symbol)
+    assert together == apart[0] + apart[1]
+    assert made(both) == pytest.approx(sum(map(made, alone.values())))
+    assert cli("outlook", both, "--json").json["outlook"]["days"] == 10
+
+
 def test_a_group_filters_the_trade_list(cli, run):
     run_id = run(days=5)
     stopped = cli("runs", "trades", run_id, "--only", "Exit = stop loss", "--json").json

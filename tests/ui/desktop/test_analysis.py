@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QPushButton
 
 from services.runs.preflight.request import RunRequest
 from services.runs.verdict.tries import other_tries
@@ -45,7 +46,7 @@ def test_a_group_a_day_and_a_dot_each_lead_to_their_trades(qtbot, analysis, user
 
     page.show_tab("Analysis")
     day = why.breakdown.calendar[-1]
-    user.press(why, next(b.text() for b in why.calendar.findChildren(type(page.pause))[-1:]))
+    why.calendar.findChildren(QPushButton)[-1].click()
     assert sum(trade.net for trade in listed(page)) == pytest.approx(day.net)
 
     dot, scale = max(why.breakdown.excursions, key=lambda e: e.best), why.excursions.scale_now()

@@ -32,12 +32,12 @@ class OutlookView(QWidget):
         self._ranges, self._odds = column(), column()
         self.form = form_of(
             Challenge,
-            5,
+            4,
             profit_target_pct=Line("Profit target, %"),
             max_daily_loss_pct=Line("Max daily loss, %"),
             max_total_loss_pct=Line("Max total loss, %"),
-            min_trading_days=Line("Least trading days"),
-            trailing="Trailing",
+            min_trading_days=Line("Min trading days"),
+            trailing="Count the total loss from the highest equity",
         )
         self.form.load(self._rules.model_dump(exclude_defaults=True))
         self._work_out = Button("Work out the chance", self._take_rules)
@@ -65,10 +65,12 @@ class OutlookView(QWidget):
     def _show(self, found: Prospects) -> None:
         self.headline.setText(outlook.sentence(found))
         fan = FanPlot(found.outlook.return_pct)
+        fan.setFixedHeight(180)
         kit.clear(self._ranges)
         kit.add(
             self._ranges,
-            row((_table(outlook.range_table(found)), 3), (fan, 2), spacing=24),
+            fan,
+            _table(outlook.range_table(found)),
             Label(outlook.note(found), "muted", wrap=True),
         )
         kit.clear(self._odds)
