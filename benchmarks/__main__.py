@@ -16,6 +16,7 @@ NAMES = (
     "importing",
     "estimating",
     "luck",
+    "improving",
     "stopping",
     "regression",
     "window",
