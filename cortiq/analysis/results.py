@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from io import StringIO
-from typing import Any
+from typing import Any, Literal
 
 from cortiq.analysis.curve import Curve, equity_curve
 from cortiq.analysis.metrics import measure, result_in_r, rounded
 from cortiq.analysis.rows import (
+    ChallengeResult,
     CycleRow,
     EquityPoints,
     EventRow,
@@ -58,7 +59,17 @@ def _without_rows(replay: Replay) -> Results:
         events=[],
         equity=_equity(replay, curve),
         warnings=warnings_of(replay),
+        challenge=_challenge(replay),
     )
+
+
+def _challenge(replay: Replay) -> ChallengeResult | None:
+    if not (judge := replay.simulator.challenge):
+        return None
+    if not (end := judge.end):
+        return ChallengeResult(outcome="undecided", trading_days=judge.trading_days)
+    outcome: Literal["passed", "failed"] = "passed" if end.passed else "failed"
+    return ChallengeResult(outcome=outcome, trading_days=judge.trading_days, **end._asdict())
 
 
 def _event_rows(replay: Replay) -> Iterator[EventRow]:

@@ -12,6 +12,7 @@ from cortiq.market.clock import from_iso, iso
 from cortiq.market.timeframes import Timeframe
 from cortiq.prompt.decision import CycleOutcome
 from cortiq.records import Record
+from cortiq.trading.challenge import ChallengeRule
 from cortiq.trading.orders import ActionType, EntryType
 from cortiq.trading.positions import EventKind, ExitReason, ExitRule
 
@@ -157,6 +158,18 @@ class EquityPoints(Record):
     daily_equity: list[float]
 
 
+class ChallengeResult(Record):
+    """What came of a prop firm's challenge, so far."""
+
+    outcome: Literal["passed", "failed", "undecided"]
+    # Days on which an entry filled.
+    trading_days: int
+    # The minute that decided it, the rule that did, and the equity at that minute's worst price.
+    time: Time | None = None
+    rule: ChallengeRule | None = None
+    equity: float | None = None
+
+
 class Results(Record):
     """What a replay came to. Its cycles are not here, as they are stored one by one."""
 
@@ -165,6 +178,7 @@ class Results(Record):
     events: list[EventRow]
     equity: EquityPoints
     warnings: list[Notice]
+    challenge: ChallengeResult | None = None
 
     def naming(self, symbol: str) -> "Results":
         """With `symbol` on the rows, if they were stored without one."""

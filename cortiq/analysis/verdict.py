@@ -10,10 +10,14 @@ from cortiq.analysis.evidence import Evidence, Whole
 from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
+from cortiq.analysis.rows import ChallengeResult
+from cortiq.market.clock import iso
 from cortiq.records import Record
 from cortiq.wording import counted
 
-Topic = Literal["trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"]
+Topic = Literal[
+    "challenge", "trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"
+]
 Standing = Literal["good", "doubt", "bad", "unknown"]
 
 # Independent ones. Fewer get no verdict.
@@ -42,6 +46,7 @@ _OBJECTIONS: dict[tuple[Topic, Standing], tuple[Standing, str]] = {
     ("luck", "bad"): ("bad", "This profit could be luck."),
     ("luck", "doubt"): ("doubt", "This profit could be luck."),
     ("period", "doubt"): ("doubt", "This profit is a part of a longer period that is untested."),
+    ("challenge", "bad"): ("doubt", f"{_BEATS}, but it failed its challenge."),
     ("memory", "bad"): ("doubt", f"{_BEATS}, but it could be the model's memory."),
     ("costs", "bad"): ("doubt", f"{_BEATS}, but it may not survive real costs."),
     ("costs", "doubt"): ("doubt", f"{_BEATS}, but it may not survive real costs."),
@@ -61,6 +66,7 @@ class RunFacts(NamedTuple):
     cancelled: bool = False
     # Whether exactly this session had passed its checks.
     checked: bool = False
+    challenge: ChallengeResult | None = None
 
 
 class Finding(Record):
@@ -81,6 +87,8 @@ class Verdict(Record):
 
 def judge(run: RunFacts, evidence: Evidence) -> Verdict:
     said: dict[Topic, tuple[Standing, str]] = {}
+    if run.challenge:
+        said["challenge"] = _challenge(run.challenge)
     if not evidence.lacking:
         said["trades"] = _trades(evidence)
     if evidence.luck:
@@ -136,6 +144,16 @@ def _headline(
     return "good", f"{_BEATS} and survives costs, in this period."
 
 
+def _challenge(result: ChallengeResult) -> tuple[Standing, str]:
+    days = counted(result.trading_days, "trading day")
+    if result.time is None:
+        return "unknown", f"The challenge is undecided after {days}."
+    when = f"{iso(result.time)[:16].replace('T', ' at ')} UTC, after {days}"
+    if result.outcome == "passed":
+        return "good", f"It passed its challenge on {when}. Luck alone passes many."
+    return "bad", f"It failed its challenge by the {result.rule} limit on {when}."
+
+
 def _trades(evidence: Evidence) -> tuple[Standing, str]:
     count, worth = evidence.positions, evidence.independent_trades
     if not count:
@@ -172,6 +190,13 @@ def _luck(run: RunFacts, evidence: Evidence, luck: Luck) -> tuple[Standing, str]
         )
     if run.cancelled:
         return "doubt", f"Only {field}, but it was cancelled, and stopping when ahead flatters."
+    # Chance touches a target on the way twice as often as it ends above it.
+    doubled = best_of(2 * luck.worse_p_value, tries)
+    if run.challenge and run.challenge.outcome == "passed" and doubled > LEVEL:
+        return "doubt", (
+            f"Only {field}, but it stopped at its profit target, and stopping when ahead doubles "
+            f"the chance {_p(doubled)}."
+        )
     despite = f", also as one of {tries} tries" if tries > 1 else ""
     return "good", f"Better than chance{despite}: {field}."
 

@@ -8,7 +8,7 @@ import pandas as pd
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.evidence import Evidence, evidence_of, measure
 from cortiq.analysis.results import cycle_row, results
-from cortiq.analysis.rows import CycleRow, TradeRow
+from cortiq.analysis.rows import ChallengeResult, CycleRow, TradeRow
 from cortiq.analysis.verdict import RunFacts, Verdict, judge
 from cortiq.engine.replay import Replay
 from cortiq.errors import Notice
@@ -29,6 +29,8 @@ class BacktestResult:
     warnings: list[Notice]
     # Why it ended before the period did, if so.
     stop_reason: str | None
+    # None for a session without one.
+    challenge: ChallengeResult | None = None
 
 
 def result_of(replay: Replay, warnings: list[Notice], unreadable: bool) -> BacktestResult:
@@ -39,7 +41,7 @@ def result_of(replay: Replay, warnings: list[Notice], unreadable: bool) -> Backt
     else:
         evidence = evidence_of(measure(replay))
     memory: Memory = "masked" if replay.scenario.mask_offset else "exposed"
-    facts = RunFacts(report.metrics, session.account.currency, memory)
+    facts = RunFacts(report.metrics, session.account.currency, memory, challenge=report.challenge)
     cycles = (
         cycle_row(number, cycle, replay.symbols[cycle.symbol].scenario.spec)
         for number, cycle in enumerate(replay.cycles, 1)
@@ -59,6 +61,7 @@ def result_of(replay: Replay, warnings: list[Notice], unreadable: bool) -> Backt
         evidence=evidence,
         warnings=warnings,
         stop_reason="unreadable_replies" if unreadable else replay.stop_reason,
+        challenge=report.challenge,
     )
 
 

@@ -5,15 +5,25 @@ from typing import Any, Literal
 from cortiq.checks.case import Suite
 from cortiq.checks.categories import REQUIRED, TITLES
 from cortiq.errors import Notice
+from cortiq.market.symbol import SymbolSpec
+from cortiq.prompt.briefing import briefing
+from cortiq.prompt.protocol import reply_schema
 from cortiq.records import Record
 from cortiq.session.session import Session
 from services.library.documents import SUITES
-from services.store.check_runs import CheckRun, latest_run
+from services.store.check_runs import CheckRun, checked_digest, latest_run
 from services.store.home import Home
 
 State = Literal["no_suite", "not_run", "failing", "nothing_passed", "missing_categories", "green"]
 CHECKS_CHANGED = "and the checks changed"
 _VARIANT = "That was for the session; this variant of it was not checked."
+
+# Where, when and on what terms a session trades, as against what its model is and is told to do.
+_TERMS = (
+    *("symbol", "symbols", "description", "hours", "filter", "rank", "screen", "challenge"),
+    *("account", "risk", "costs"),
+)
+_ANY_SPEC = {"digits": 2, "tick_size": 0.01, "tick_value": 1, "contract_size": 100}
 
 
 class Gate(Record):
@@ -54,6 +64,34 @@ def gate(home: Home, session: Session, variant_of: Session | None = None) -> Gat
         message = f"{found.message} {_VARIANT}"
         return found.model_copy(update={"message": message})
     return found
+
+
+def gate_with_overrides(
+    home: Home, written: Session, session: Session, variant_of: Session | None = None
+) -> Gate:
+    """`session` is `written` with its overrides.
+
+    Where they leave the prompts as they are, its checks stand. Other terms that the prompts state
+    make it a variant. Other playbooks, data or models need checks of their own.
+    """
+    if session == written:
+        return gate(home, written, variant_of)
+    on_own_terms = session.model_copy(update={name: getattr(written, name) for name in _TERMS})
+    if checked_digest(on_own_terms) != checked_digest(written):
+        found = gate(home, session)
+        if found.state != "not_run":
+            return found
+        message = "The overrides change the model, or its playbooks or data, from what was checked."
+        remedy = "Save the changes in the session, and run its checks."
+        return Gate(state="not_run", message=message, remedy=remedy)
+    if session.data_package and _terms_as_told(session) != _terms_as_told(written):
+        return gate(home, session, variant_of or written)
+    return gate(home, written, variant_of)
+
+
+def _terms_as_told(session: Session) -> object:
+    told = briefing(session.on(session.all_symbols[0]), SymbolSpec.parse(_ANY_SPEC))
+    return told, reply_schema(session), set(session.all_symbols), session.account.currency
 
 
 def was_checked(record: dict[str, Any] | None) -> bool:

@@ -9,7 +9,7 @@ from cortiq.analysis.bill import Bill, bill_of, months_traded
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics, days_per_year
 from cortiq.analysis.results import results
-from cortiq.analysis.rows import CycleRow, Results, Time, TradeRow
+from cortiq.analysis.rows import ChallengeResult, CycleRow, Results, Time, TradeRow
 from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, Notice
 from cortiq.market.presets import has_typical_swap
@@ -95,6 +95,7 @@ class Report(Record):
     gate: dict[str, Any] | None
     # The version that started the run, and so whose rules booked it.
     cortiq_version: str
+    challenge: ChallengeResult | None = None
 
 
 class StoredRun:
@@ -196,6 +197,7 @@ class StoredRun:
             },
             gate=settings.gate,
             cortiq_version=self._begun_with,
+            challenge=self.results.challenge,
         )
 
     def _bill(self) -> Bill:

@@ -23,6 +23,8 @@ _OUTCOME_CHIPS: dict[str, Chip] = {
 STOP_REASONS = {
     "max_cycles": "The run reached its cycle cap.",
     "account_blown": "The account had no money left.",
+    "challenge_passed": "The challenge was passed, which ends a run.",
+    "challenge_failed": "The challenge was failed, which ends a run.",
 }
 EXITS = {
     "SL": "Stop loss",

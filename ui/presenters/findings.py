@@ -58,6 +58,7 @@ class Section(NamedTuple):
 def sections(assessed: Assessment) -> list[Section]:
     """One for each finding of the verdict."""
     writers = {
+        "challenge": _challenge,
         "trades": _trades,
         "luck": _luck,
         "period": _period,
@@ -104,6 +105,24 @@ def what_if_table(assessed: Assessment, more: Iterable[WhatIfResult] = ()) -> li
 
 def _money(report: Report, value: float | None) -> str:
     return number(value, "+z,.2f", f" {report.currency}")
+
+
+def _challenge(assessed: Assessment) -> Section:
+    result = assessed.challenge
+    assert result
+    figures = {"Outcome": result.outcome.capitalize(), "Trading days": f"{result.trading_days:,}"}
+    if result.time and result.rule:
+        figures |= {
+            "Decided at": format_time(result.time),
+            "By the rule": result.rule.capitalize(),
+            "Equity at its worst then": number(result.equity, unit=f" {assessed.currency}"),
+        }
+    note = (
+        "The rules apply to equity at each minute's worst price, and the first that is reached "
+        "ends the run. Passing shows no skill by itself: with a target of 8% and a loss limit of "
+        "10%, a coin toss that pays no costs passes more often than it fails."
+    )
+    return Section("challenge", "Did it pass the challenge?", figures, note)
 
 
 def _trades(assessed: Assessment) -> Section:

@@ -38,6 +38,7 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         "Filter": stored["filter"] | {"when": " or ".join(session.filter.when)},
         "Account": stored["account"] | {"conversion": rate_sources(settings)},
         "Risk": stored["risk"],
+        "Challenge": stored["challenge"] or {},
         "Costs": stored["costs"] | {"swap": swap},
         "Data package": timeframes | package,
         f"Symbol {session.symbol}": settings.spec.model_dump(mode="json"),

@@ -29,6 +29,7 @@ def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
         model_cost=cost and from_dollars(cost, report.currency, report.played_end),
         cancelled=report.status == "Cancelled",
         checked=was_checked(report.gate),
+        challenge=report.challenge,
     )
     return Assessment.model_construct(
         **dict(report), verdict=judge(facts, evidence), evidence=evidence

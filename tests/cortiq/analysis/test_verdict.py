@@ -9,6 +9,7 @@ from cortiq.analysis.curve import equity_curve
 from cortiq.analysis.evidence import Evidence, Measured, Tries, Whole, evidence_of, measure
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
+from cortiq.analysis.rows import ChallengeResult
 from cortiq.analysis.verdict import RunFacts, chance, judge, percent, shares
 from cortiq.analysis.what_if import BreakEven, Change, WhatIfResult
 from tests import traders
@@ -23,6 +24,7 @@ PASSING = {
     "tries": 1,
     "whole": None,
     "cancelled": False,
+    "challenge": None,
     "model_cost": 10,
     "spread_cost": -200,
     "commission": 0,
@@ -74,6 +76,7 @@ def verdict_with(**changes):
         model_cost=given["model_cost"],
         cancelled=given["cancelled"],
         checked=given["checked"],
+        challenge=given["challenge"],
     )
     return judge(facts, evidence_of(measured, Tries(total=given["tries"]), given["whole"]))
 
@@ -88,6 +91,10 @@ NO_PROFIT = "bad", "made no profit"
 LUCK, MAYBE_LUCK = ("bad", "could be luck"), ("doubt", "could be luck")
 PART, UNTESTED_PART = ("bad", "that does not pass"), ("doubt", "that is untested")
 COSTS, FLAWED = ("doubt", "may not survive real costs"), ("doubt", "flawed replies")
+
+UNDECIDED = ChallengeResult(outcome="undecided", trading_days=3)
+WON = ChallengeResult(outcome="passed", trading_days=4, time=60, rule="profit target")
+LOST = ChallengeResult(outcome="failed", trading_days=4, time=60, rule="daily loss")
 
 # What changes; the headline; and every finding that is not good.
 CASES = {
@@ -112,6 +119,22 @@ CASES = {
     "best of 6 by trend": ({"p_same_bias": 0.01, "tries": 6}, MAYBE_LUCK, {"luck": "doubt"}),
     "strong, best of 500": ({"p": 1e-5, "p_same_bias": 1e-5, "tries": 500}, PASSES, {}),
     "cancelled": ({"cancelled": True}, MAYBE_LUCK, {"luck": "doubt"}),
+    "a challenge passed at half the level": ({"challenge": WON, "p": 0.0249}, PASSES, {}),
+    "a challenge passed above that": (
+        {"challenge": WON, "p": 0.0251},
+        MAYBE_LUCK,
+        {"luck": "doubt"},
+    ),
+    "a challenge undecided": (
+        {"challenge": UNDECIDED, "p": 0.049},
+        PASSES,
+        {"challenge": "unknown"},
+    ),
+    "a challenge failed in profit": (
+        {"challenge": LOST},
+        ("doubt", "failed its challenge"),
+        {"challenge": "bad"},
+    ),
     "part of a loss": ({"whole": whole(-962, 0.001)}, PART, {"period": "bad"}),
     "part of nothing gained": ({"whole": whole(0, None)}, PART, {"period": "bad"}),
     "part of a lucky profit": ({"whole": whole(500, 0.0501)}, PART, {"period": "bad"}),

@@ -6,6 +6,7 @@ from cortiq.errors import RefusedError
 from cortiq.market.clock import WEEKDAYS, zone_names
 from cortiq.market.indicators import FORMULAS, indicator
 from cortiq.market.timeframes import SECONDS
+from cortiq.session.challenge import Challenge
 from cortiq.session.context import ContextKind, ContextPackage
 from cortiq.session.data_package import (
     CalendarData,
@@ -25,6 +26,9 @@ from ui.desktop.forms.groups import Form, Items, Maybe
 from ui.desktop.forms.parts import Choice, Line, Lines, NamedNumbers, Several, Words
 
 BLANK_PLAYBOOK = defaults(Playbook, name="New playbook")
+USUAL_CHALLENGE = defaults(
+    Challenge, profit_target_pct=8, max_daily_loss_pct=5, max_total_loss_pct=10, min_trading_days=4
+)
 BLANK_TIMEFRAME = defaults(TimeframeData, timeframe="M15")
 BLANK_PACKAGE = defaults(DataPackage, name="New data package", timeframes=[BLANK_TIMEFRAME])
 _KINDS = {
@@ -211,6 +215,18 @@ def risk_form() -> Form:
         daily_profit_target_pct="Daily target (%)",
         weekly_profit_target_pct="Weekly target (%)",
         allow_no_stop_loss="Allow entries without an SL",
+    )
+
+
+def challenge_form() -> Form:
+    return form_of(
+        Challenge,
+        4,
+        profit_target_pct=Line("Profit target (%)"),
+        max_daily_loss_pct=Line("Daily loss (%)"),
+        max_total_loss_pct=Line("Total loss (%)"),
+        min_trading_days=Line("Least trading days"),
+        trailing="Count the total loss from the highest equity",
     )
 
 

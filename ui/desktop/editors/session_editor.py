@@ -30,6 +30,9 @@ BLANK_SESSION = defaults(
 )
 _MASKING = {"auto": "When the model could remember", "on": "Always", "off": "Never"}
 _ABOUT_FILTER = "While nothing is held, the model is consulted only when this allows it."
+_ABOUT_CHALLENGE = (
+    "In percent of the starting capital, open trades included. Passing or failing ends the run."
+)
 _ABOUT_CONTEXT = (
     "Slower analysis that each cycle is given: a day's preparation, short-lived sentiment, or the "
     "instrument's profile. It is generated for the days of a backtest, or written by you."
@@ -61,6 +64,11 @@ class SessionEditor(Editor[Session]):
             "filter": sections.filter_form(),
             "account": sections.account_form(),
             "risk": sections.risk_form(),
+            "challenge": Maybe(
+                "Hold it to a prop firm's rules",
+                sections.challenge_form(),
+                sections.USUAL_CHALLENGE,
+            ),
             "costs": sections.costs_form(),
         }
         parts = parts_of(Session, labels)
@@ -95,6 +103,7 @@ class SessionEditor(Editor[Session]):
             Card("Hours", parts["hours"]),
             Card("Filter", parts["filter"], hint=_ABOUT_FILTER),
             Card("Risk", parts["risk"], hint="A limit that is left empty is off."),
+            Card("Challenge", parts["challenge"], hint=_ABOUT_CHALLENGE),
             Card("Costs", parts["costs"]),
             Card("Account", parts["account"]),
         )
