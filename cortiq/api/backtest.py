@@ -7,17 +7,18 @@ from warnings import warn
 
 import pandas as pd
 
-from cortiq.api.inputs import MarketData, Moment, read_session, read_time
+from cortiq.api.inputs import MarketData, Moment, SymbolData, read_session, read_time
 from cortiq.api.prompt import TraderFunction, ask
 from cortiq.api.result import BacktestResult, result_of
-from cortiq.api.scenarios import absent_inputs, required_context, scenario_of
-from cortiq.engine import preflight
+from cortiq.api.scenarios import absent_inputs, reference_of, required_context, scenario_of
+from cortiq.engine import preflight, several_symbols
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import MAX_UNREADABLE, FunctionTrader
-from cortiq.errors import RefusedError
+from cortiq.errors import Notice, RefusedError
 from cortiq.market.clock import MINUTE, iso
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
 
@@ -37,7 +38,8 @@ def backtest(
 
     Args:
         candles: Bid prices in `open`, `high`, `low` and `close`, and optionally `volume` and
-            `spread` (in points), indexed by zone-aware open times. Or such frames by symbol.
+            `spread` (in points), indexed by zone-aware open times. Or such frames by symbol,
+            for a session with several symbols or with references.
         session: As in a session's TOML file. Its provider is not used, and may be left out.
         trader: Takes the prompt, a string, and returns the reply as a mapping or as JSON text.
         spec: As in a spec's TOML file, or specs by symbol. Default: the symbol's preset.
@@ -52,8 +54,8 @@ def backtest(
     """
     session = read_session(session).with_parameters(parameters or {})
     _check_request(session, capital, max_cycles)
-    market = MarketData(candles, spec, session.symbol)
-    symbols = {name: market.read(name) for name in [session.symbol]}
+    market = MarketData(candles, spec, session.all_symbols)
+    symbols = {name: market.read(name) for name in session.all_symbols}
     zone = next(iter(symbols.values())).zone
     first = min(each.candles.time.item(0) for each in symbols.values())
     last = max(each.candles.time.item(-1) for each in symbols.values())
@@ -62,13 +64,8 @@ def backtest(
         last + MINUTE if end is None else read_time(end, "end", zone),
     )
     preflight.check_window(*window)
-
-    scenarios, warnings = [], [*absent_inputs(session)]
-    for name, symbol in symbols.items():
-        own = session.model_copy(update={"symbol": name})
-        scenario, notices = scenario_of(own, symbol, market, window, round(float(capital), 2))
-        scenarios.append(scenario)
-        warnings += notices
+    several_symbols.check_size(session, *window)
+    scenarios, warnings = _scenarios(session, symbols, market, window, round(float(capital), 2))
 
     asked = FunctionTrader(scenarios, partial(ask, trader))
     replay = Replay(scenarios, max_cycles)
@@ -83,11 +80,41 @@ def backtest(
     return result_of(replay, warnings, unreadable)
 
 
+def _scenarios(
+    session: Session,
+    symbols: Mapping[str, SymbolData],
+    market: MarketData,
+    window: tuple[int, int],
+    capital: float,
+) -> tuple[list[Scenario], list[Notice]]:
+    """With their warnings."""
+    warnings = [*absent_inputs(session), *several_symbols.screen_warnings(session)]
+    references = []
+    for name, shown in session.references.items():
+        reference, notices = reference_of(shown, market.read(name), window)
+        references.append(reference)
+        warnings += notices
+    scenarios, own_warnings = [], {}
+    for name, symbol in symbols.items():
+        try:
+            scenario, own_warnings[name] = scenario_of(
+                session.on(name), symbol, market, window, capital
+            )
+        except RefusedError as error:
+            faults = {each: error.refusals if each == name else () for each in symbols}
+            raise RefusedError(*several_symbols.of_all_symbols(faults)) from None
+        scenarios.append(scenario.showing(references))
+    if refusals := [*several_symbols.screen_faults(scenarios)]:
+        raise RefusedError(*refusals)
+    return scenarios, warnings + several_symbols.of_all_symbols(own_warnings)
+
+
 def _check_request(session: Session, capital: float, max_cycles: int) -> None:
     faults = [
         preflight.out_of_range("capital", capital, preflight.MIN_CAPITAL, preflight.MAX_CAPITAL),
         preflight.out_of_range("max_cycles", max_cycles, 1, preflight.MOST_CYCLES),
         *preflight.session_faults(session),
+        *several_symbols.ranking_faults(session),
         *required_context(session),
     ]
     if any(faults):

@@ -1,6 +1,6 @@
 """The arguments of `backtest`, in the forms that users give them, as the core takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
@@ -29,15 +29,15 @@ class SymbolData(NamedTuple):
 class MarketData:
     """The user's DataFrames and specs. Letter case in a symbol's name does not matter."""
 
-    def __init__(self, candles: Any, spec: Any, symbol: str) -> None:
-        """A lone DataFrame, or a lone spec, is that of `symbol`."""
+    def __init__(self, candles: Any, spec: Any, symbols: Sequence[str]) -> None:
+        """A lone DataFrame is that of the first of `symbols`, and a lone spec that of each."""
         self._several = isinstance(candles, Mapping)
         by_symbol = isinstance(spec, Mapping) and all(
             isinstance(each, Mapping | SymbolSpec) for each in spec.values()
         )
-        self._frames = _upper_keys(candles if self._several else {symbol: candles})
-        self._specs = _upper_keys(spec if by_symbol else {symbol: spec})
-        if stray := self._specs.keys() - self._frames.keys() - {symbol.upper()}:
+        self._frames = _upper_keys(candles if self._several else {symbols[0]: candles})
+        self._specs = _upper_keys(spec if by_symbol else dict.fromkeys(symbols, spec))
+        if stray := self._specs.keys() - self._frames.keys() - {*map(str.upper, symbols)}:
             raise refusal("unknown_symbol", f"spec: there are no candles for {min(stray)}.")
 
     def read(self, symbol: str) -> SymbolData:

@@ -6,7 +6,7 @@ from functools import partial
 
 from cortiq.analysis.contamination import unmaskable
 from cortiq.api.inputs import MarketData, SymbolData
-from cortiq.engine import preflight
+from cortiq.engine import preflight, several_symbols
 from cortiq.errors import Notice, RefusedError
 from cortiq.market.conversion import conversion_rates, for_account
 from cortiq.market.exchange_rates import reference_rates
@@ -63,6 +63,17 @@ def scenario_of(
         *preflight.short_history(scenario),
         *(preflight.missing_spreads(recorded, scenario) if fills_spreads else ()),
     ]
+
+
+def reference_of(
+    session: Session, symbol: SymbolData, window: tuple[int, int]
+) -> tuple[Scenario, list[Notice]]:
+    """Under its mask, and with its warnings."""
+    bars = symbol.candles.between(*window, session.package.warm_up_bars)
+    shown = Scenario(session, symbol.spec, bars, *window)
+    warnings = several_symbols.check_reference(shown)
+    mask = Mask.for_price(symbol.spec, bars.open.item(bars.index(shown.start)))
+    return replace(shown, mask_offset=mask.offset), warnings
 
 
 def required_context(session: Session) -> Iterator[Notice]:

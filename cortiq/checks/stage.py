@@ -1,6 +1,7 @@
 """A case made ready for the real replay: its scenario, its book and its prompt."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -42,6 +43,8 @@ class Instrument(NamedTuple):
     usual_rate: float | None = None
     # In the account's currency: the balance of a drawn case that keeps the default.
     usual_balance: float = DEFAULT_CAPITAL
+    # Gives another of the session's symbols, for a case that was cut from it.
+    of_symbol: Callable[[str], "Instrument"] | None = None
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,7 @@ class Stage:
 
 def stage(case: Case, session: Session, instrument: Instrument) -> Stage:
     """Refuses a case that does not fit the session."""
+    session, instrument = _on_its_symbol(case, session, instrument)
     if not session.data_package:
         raise refusal("no_data_package", "The session has no data package.", "Add one.")
     session, spec = session.with_parameters(case.parameters), instrument.spec
@@ -284,6 +288,14 @@ def _condition(text: str, session: Session) -> Condition:
 def _last_cycle(cut: Cut, now: int) -> Cycle:
     decision = Decision(rationale=cut.last_rationale)
     return Cycle(now - cut.last_minutes_ago * MINUTE, cut.symbol, "", decision, (), (), 0)
+
+
+def _on_its_symbol(case: Case, session: Session, first: Instrument) -> tuple[Session, Instrument]:
+    """A drawn case is staged on the first of several symbols."""
+    for symbol in session.symbols[1:]:
+        if case.cut and first.of_symbol and case.cut.symbol.lower() == symbol.lower():
+            return session.on(symbol), first.of_symbol(symbol)
+    return session.on(session.all_symbols[0]), first
 
 
 def _check_fits(cut: Cut, session: Session) -> None:

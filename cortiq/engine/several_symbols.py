@@ -1,13 +1,15 @@
-"""What refuses a replay of several symbols or warns of it: its size, and its ranking."""
+"""What refuses a replay of several symbols or warns of it: its size, ranking and references."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cortiq.engine.days import trading_days
+from cortiq.engine.preflight import gap_warnings, short_history
 from cortiq.errors import Notice, refusal
 from cortiq.market.clock import DAY
 from cortiq.market.conditions import read_value, unit_of
+from cortiq.market.gaps import find_gaps
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from cortiq.wording import counted
@@ -67,6 +69,19 @@ def screen_warnings(session: Session) -> Iterator[Notice]:
             "how high those are.",
             "Screen by a value that has no unit, such as ADX or RSI.",
         )
+
+
+def check_reference(shown: Scenario) -> list[Notice]:
+    """The warnings for a reference symbol. One with no candle in the period is refused."""
+    name, window = shown.session.symbol, shown.bars.between(shown.start, shown.end).time
+    if not len(window):
+        message = f"data_package.references: {name} has no candles in the period."
+        raise refusal("period_not_covered", message, "Import or download them, or remove it.")
+    warnings = [
+        *short_history(shown),
+        *gap_warnings(find_gaps(shown.bars.time, shown.start, shown.end)),
+    ]
+    return [Notice(w.code, f"{name}, for reference: {w.message}", w.remedy) for w in warnings]
 
 
 def of_all_symbols(notices: Mapping[str, Iterable[Notice]]) -> list[Notice]:

@@ -27,8 +27,8 @@ class Prompter:
     def __init__(self, scenarios: Iterable[Scenario]) -> None:
         self._scenarios = {scenario.session.symbol: scenario for scenario in scenarios}
         self._builders = {
-            symbol: PromptBuilder(scenario.session, scenario.spec, scenario.mask_offset)
-            for symbol, scenario in self._scenarios.items()
+            symbol: PromptBuilder(each.session, each.spec, each.mask_offset, each.references)
+            for symbol, each in self._scenarios.items()
         }
 
     def request(self, view: View) -> Request:

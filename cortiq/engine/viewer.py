@@ -34,12 +34,22 @@ class MarketHistory:
         self._first = scenario.bars.index(scenario.start)
         self._span_bars = max(SPAN_BARS, self._warm_up)
         self._span = lru_cache(maxsize=2)(self._work_out)
+        self.references = {each.session.symbol: MarketHistory(each) for each in scenario.references}
 
     def frames(self, bar: int) -> list[Frame]:
         """As the bar opens, the largest timeframe first."""
         first, histories = self._span((bar - self._first) // self._span_bars)
         return [
             history.as_of(bar - first, max(data.candles, data.indicator_values))
+            for history, data in zip(histories, self._shown, strict=True)
+        ]
+
+    def closed_frames(self, time: int) -> list[Frame]:
+        """For a reference symbol, which may have no bar at that time."""
+        last = self._scenario.bars.index(time) - 1
+        _, histories = self._span(max(last - self._first, 0) // self._span_bars)
+        return [
+            history.closed_by(time, max(data.candles, data.indicator_values))
             for history, data in zip(histories, self._shown, strict=True)
         ]
 
@@ -106,6 +116,9 @@ class Viewer:
             history=[*islice(latest_trades, package.trade_history)][::-1],
             condition=due.condition,
             notes=self.notes,
+            references={
+                name: of.closed_frames(now) for name, of in self.history.references.items()
+            },
             levels=[(level, self._values(level, due.bar)) for level in self._levels],
             today=day_so_far(session, portfolio, now, due.day.opens if due.day else now),
         )

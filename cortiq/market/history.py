@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import DAY, HOUR, Clock
 from cortiq.market.indicators import Unit, indicator
-from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
+from cortiq.market.timeframes import SECONDS, Timeframe, aggregate, next_boundary
 
 # H1 and D1 candles that reach further back than the M1 bars. No order is filled on them.
 LongerHistory = Mapping[Timeframe, Candles]
@@ -63,7 +63,7 @@ class History:
         indicators: Sequence[str] = (),
         longer: LongerHistory = NO_LONGER_HISTORY,
     ) -> None:
-        self._bars, self._timeframe = bars, timeframe
+        self._bars, self._timeframe, self._broker = bars, timeframe, broker
         # The shorter timeframe that this one is built from, where that is not M1.
         self._parts: History | None = None
         if shorter := [name for name in longer if _divides(name, timeframe, broker)]:
@@ -89,6 +89,16 @@ class History:
         closed = slice(max(current - depth, 0), current)
         lines = tuple(Line(label, unit, values[closed]) for label, unit, values in self._lines)
         return Frame(self._timeframe, self._candles[closed], self._unfinished(current, bar), lines)
+
+    def closed_by(self, time: int, depth: int) -> Frame:
+        """The last `depth` candles whose time is up, whether or not there is a bar just then."""
+        count = self._candles.index(time)
+        if count:
+            latest = self._candles.time.item(count - 1)
+            count -= next_boundary(self._timeframe, latest, self._broker) > time
+        closed = slice(max(count - depth, 0), count)
+        lines = tuple(Line(label, unit, values[closed]) for label, unit, values in self._lines)
+        return Frame(self._timeframe, self._candles[closed], None, lines)
 
     def closed(self) -> tuple[Candles, Ints]:
         """Every candle but the last, each with the first bar that sees it closed."""

@@ -1,7 +1,7 @@
 """The prompt builder. The parts that change least come first, so that providers can cache them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from cortiq.market.clock import DAY, MINUTE
@@ -13,8 +13,10 @@ from cortiq.prompt.level_text import holds_all_day, level_section
 from cortiq.prompt.market_text import MarketText
 from cortiq.prompt.masking import Mask
 from cortiq.prompt.protocol import reply_schema
+from cortiq.prompt.reference_text import ReferenceText
 from cortiq.prompt.request import Mark, Request
 from cortiq.prompt.view import OpenPosition, Today, View
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from cortiq.trading.challenge import ChallengeProgress
 from cortiq.trading.management import Management
@@ -36,12 +38,18 @@ _CLOSINGS = {
 class PromptBuilder:
     """Turns a cycle's view into its request. `mask_offset` is in points; see `Mask`."""
 
-    def __init__(self, session: Session, spec: SymbolSpec, mask_offset: int = 0) -> None:
+    def __init__(
+        self,
+        session: Session,
+        spec: SymbolSpec,
+        mask_offset: int = 0,
+        references: Sequence[Scenario] = (),
+    ) -> None:
         self._spec, self._package = spec, session.package
         self._currency = session.account.currency
         self._shown = {data.timeframe: data for data in self._package.timeframes}
         self._mask = mask = Mask(spec, mask_offset)
-        self._text = MarketText(session, mask)
+        self._text, self._references = MarketText(session, mask), ReferenceText(session, references)
         self._shows_money = self._package.account and not mask.hides_money(self._currency)
         self._system, self._schema = briefing(session, spec, mask_offset), reply_schema(session)
 
@@ -73,6 +81,7 @@ class PromptBuilder:
         ]
         slow = [
             *tables[daily:-1][-1:],
+            *self._references.sections(view.references),
             text.calendar(view.calendar) if package.calendar else "",
             self._history(view) if package.trade_history else "",
         ]

@@ -1,6 +1,7 @@
 """What a cycle knows. The prompt builder gets this and nothing else, so it cannot look ahead."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from cortiq.market.calendar import CalendarEvent
@@ -69,3 +70,5 @@ class View(NamedTuple):
     levels: Sequence[ShownLevel] = ()
     today: Today = Today()
     challenge: ChallengeProgress | None = None
+    # The closed candles of the symbols that are shown for reference, in their own points.
+    references: Mapping[str, list[Frame]] = MappingProxyType({})

@@ -52,6 +52,29 @@ class TimeframeData(UserConfig):
         return candles * SECONDS[self.timeframe] // MINUTE
 
 
+def _each_once(frames: tuple[TimeframeData, ...]) -> tuple[TimeframeData, ...]:
+    if len({frame.timeframe for frame in frames}) < len(frames):
+        raise ValueError("List each timeframe once")
+    return frames
+
+
+Timeframes = Annotated[tuple[TimeframeData, ...], Field(min_length=1), AfterValidator(_each_once)]
+
+
+class ReferenceSymbol(UserConfig):
+    """Another symbol, such as DXY, whose closed candles the model is shown and cannot trade."""
+
+    symbol: Name
+    timeframes: Timeframes
+
+    @field_validator("timeframes")
+    @classmethod
+    def _text_only(cls, frames: tuple[TimeframeData, ...]) -> tuple[TimeframeData, ...]:
+        if any(frame.chart for frame in frames):
+            raise ValueError("A reference symbol is shown as text. Remove chart")
+        return frames
+
+
 class CalendarData(UserConfig):
     """Which events of the economic calendar the model is shown."""
 
@@ -73,22 +96,23 @@ class DataPackage(UserConfig):
     """What the model is shown of the market and the account in each cycle."""
 
     name: Name = "Data package"
-    timeframes: tuple[TimeframeData, ...] = Field(min_length=1)
+    timeframes: Timeframes
     levels: tuple[Annotated[ShownLevels, AnyCase], ...] = Field((), max_length=4)
     ranges: tuple[NamedRange, ...] = Field((), max_length=10)
     swings: tuple[AnyTimeframe, ...] = Field(
         (), max_length=8, description="The timeframes whose latest swing highs and lows to show."
     )
     calendar: CalendarData | None = None
+    references: tuple[ReferenceSymbol, ...] = Field((), max_length=10)
     account: bool = Field(False, description="Show balance, equity, lots and money.")
     trade_history: int = Field(0, ge=0, le=200, description="How many closed trades to show.")
 
-    @field_validator("timeframes")
+    @field_validator("references")
     @classmethod
-    def _each_once(cls, frames: tuple[TimeframeData, ...]) -> tuple[TimeframeData, ...]:
-        if len({frame.timeframe for frame in frames}) < len(frames):
-            raise ValueError("List each timeframe once")
-        return frames
+    def _distinct_symbols(cls, shown: tuple[ReferenceSymbol, ...]) -> tuple[ReferenceSymbol, ...]:
+        if len({each.symbol.upper() for each in shown}) < len(shown):
+            raise ValueError("List each symbol once, with all of its timeframes")
+        return shown
 
     @field_validator("ranges")
     @classmethod

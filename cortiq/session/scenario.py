@@ -1,7 +1,7 @@
 """Everything that a replay depends on, apart from the replies."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles, Floats
@@ -44,6 +44,8 @@ class Scenario:
     longer_history: LongerHistory = field(default_factory=dict)
     # Gives up to so many of the M1 bars before `bars`, for conditions that look further back.
     earlier_bars: Callable[[int], Candles] = lambda count: Candles.of()
+    # One for each of the session's `references`. They are shown, and never played.
+    references: Sequence["Scenario"] = ()
 
     @property
     def range_spans(self) -> dict[str, RangeSpans]:
@@ -55,6 +57,11 @@ class Scenario:
             ).spans
             for each in (session.data_package.ranges if session.data_package else ())
         }
+
+    def showing(self, references: Sequence["Scenario"]) -> "Scenario":
+        """With its references, whose masks apply only where it is masked itself."""
+        own = [each if self.mask_offset else replace(each, mask_offset=0) for each in references]
+        return replace(self, references=own)
 
     def readings(self) -> Readings:
         return Readings(

@@ -126,6 +126,16 @@ class Session(UserConfig):
         return self.model_copy(update={"symbol": symbol, "symbols": ()})
 
     @property
+    def references(self) -> dict[str, "Session"]:
+        """For each reference symbol, a session that shows only what the model sees of it."""
+        return {
+            each.symbol: self.on(each.symbol).model_copy(
+                update={"data_package": DataPackage(timeframes=each.timeframes), "playbooks": ()}
+            )
+            for each in (self.data_package.references if self.data_package else ())
+        }
+
+    @property
     def range_names(self) -> list[str]:
         return [each.name for each in self.data_package.ranges] if self.data_package else []
 

@@ -33,8 +33,10 @@ def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
     if number < 1 or number != len(entries):
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")
     replay = open_replay(home, settings)
-    follow(replay, entries[:-1])
-    stop_at(replay, entries[-1].cycle.time, entries[-1].cycle.woken)
+    cycle = entries[-1].cycle
+    # The cycles of one minute are all asked for before any of them is booked.
+    follow(replay, [entry for entry in entries if entry.cycle.time < cycle.time])
+    stop_at(replay, cycle.time, cycle.woken, cycle.symbol)
     stored = SESSIONS.find(home, settings.session.name)
     session = stored.content if stored else settings.session
     suite = find_suite(home, session.name)

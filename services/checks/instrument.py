@@ -1,5 +1,7 @@
 """The symbol that a session's cases are drawn for. They need its spec, but none of its candles."""
 
+from functools import cache, partial
+
 from cortiq.checks.stage import Instrument
 from cortiq.errors import refusal
 from cortiq.market.conversion import is_cross
@@ -17,7 +19,12 @@ USUAL_TICKS = 110_000
 
 
 def instrument(home: Home, session: Session) -> Instrument:
-    spec, usual_price = _spec_and_price(home, session.symbol)
+    of_symbol = cache(partial(_instrument, home, session))
+    return of_symbol(session.all_symbols[0])._replace(of_symbol=of_symbol)
+
+
+def _instrument(home: Home, session: Session, symbol: str) -> Instrument:
+    spec, usual_price = _spec_and_price(home, symbol)
     balance = usual_capital(session.account.currency, DEFAULT_CAPITAL)
     if not is_cross(spec, session.account.currency):
         return Instrument(spec, usual_price, usual_balance=balance)

@@ -56,31 +56,36 @@ class Preview:
         self._home, self.cycles, self.budget = home, cycles, Budget(max_cost)
         self.job = Job(home, PREVIEW, session.name)
         request = RunRequest(session, *latest_window(home, session, cycles), max_cycles=cycles)
-        self.scenario: Scenario = plan(home, request).ready()[1][0]
+        self.scenarios = plan(home, request).ready()[1]
+        # The first symbol's.
+        self.scenario: Scenario = self.scenarios[0]
         self.budget.admit(self.scenario.session.provider)
 
     def quote(self) -> Quote:
         """Later prompts depend on the replies, so each is taken to cost what the first does."""
-        replay = Replay(self.scenario)
+        replay = Replay(self.scenarios)
         if not replay.advance():
             return Quote()
-        requests = [Prompter([self.scenario]).request(replay.views()[0])] * self.cycles
+        requests = [Prompter(self.scenarios).request(replay.views()[0])] * self.cycles
         return quote_for(self._home, self.scenario.session.provider, requests)
 
     def steps(self) -> Iterator[Step]:
         """Do the job. It gives fewer steps if it is stopped."""
-        scenario, job, stopped = self.scenario, self.job, self.job.should_stop
-        replay, provider = Replay(scenario, self.cycles), scenario.session.provider
+        job, stopped = self.job, self.job.should_stop
+        replay, provider = Replay(self.scenarios, self.cycles), self.scenario.session.provider
         gateway = ModelGateway(self._home, provider, job.id, self.budget, stopped=stopped)
         with job, gateway, suppress(StoppedError):
-            trader = ModelTrader([scenario], gateway.ask)
+            trader = ModelTrader(self.scenarios, gateway.ask)
             for number in range(1, self.cycles + 1):
                 replay.run(trader, until=partial(_reached, replay, number, stopped))
                 if len(replay.cycles) < number:
                     return
-                cycle = replay.cycles[-1]
-                asked = trader.latest[cycle.symbol]
-                yield Step(cycle_row(number, cycle, scenario.spec), asked.request, asked.reply.text)
+                cycle = replay.cycles[number - 1]
+                asked, spec = (
+                    trader.latest[cycle.symbol],
+                    replay.symbols[cycle.symbol].scenario.spec,
+                )
+                yield Step(cycle_row(number, cycle, spec), asked.request, asked.reply.text)
 
 
 def _reached(replay: Replay, cycles: int, stopped: Callable[[], bool]) -> bool:

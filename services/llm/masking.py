@@ -36,11 +36,12 @@ def symbol_mask(home: Home, symbol: str, spec: SymbolSpec, price: int) -> Mask:
 
 
 def with_mask(home: Home, scenario: Scenario, masked: bool) -> Scenario:
-    """Under its symbol's mask or under none, and its generated context likewise."""
+    """Under its symbol's mask or under none, and its generated context and references likewise."""
     bars, mask = scenario.bars, Mask(scenario.spec)
     if masked:
         first = bars.index(scenario.start)
         price = bars[first : first + 1].open.item()
         mask = symbol_mask(home, scenario.session.symbol, scenario.spec, price)
     artifacts = tuple(map(mask.artifact, scenario.artifacts))
-    return replace(scenario, mask_offset=mask.offset, artifacts=artifacts)
+    references = [with_mask(home, each, masked) for each in scenario.references]
+    return replace(scenario, mask_offset=mask.offset, artifacts=artifacts, references=references)

@@ -1,5 +1,6 @@
 """A test's candles, and the scenario that it plays."""
 
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from cortiq.market.exchange_rates import reference_rates
 from cortiq.market.spreads import with_missing_spreads_filled
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
-from services.regression.files import Dataset, RegressionTest, reading
+from services.regression.files import MaskedDataset, RegressionTest, reading
 from services.store.candle_files import content_digest
 from services.store.toml_files import read_toml
 from services.store.writing import replacing
@@ -25,25 +26,47 @@ from services.store.writing import replacing
 _TIME = pa.timestamp("s", "UTC")
 
 
-def dataset_of(test: RegressionTest, folder: Path) -> Dataset:
+def datasets_of(test: RegressionTest, session: Session) -> dict[str, MaskedDataset]:
     """A pinned test has frozen all that it uses. Any other gets what a new run would."""
-    dataset = test.dataset
+    given = test.datasets(session.all_symbols[0])
+    datasets = {name: _named(given, name, "other_symbols") for name in session.all_symbols}
     if test.expected is not None:
-        return dataset
-    session = read_toml(folder / test.session, Session)
+        return datasets
     start, end = int(test.window.start.timestamp()), int(test.window.end.timestamp())
-    rates = dataset.reference_rates or reference_rates(
-        dataset.spec, session.account.currency, start, end
-    )
-    return dataset.replace(
-        reference_rates=rates or None, fills_missing_spreads=session.costs.spread == "recorded"
-    )
+    currency, fills = session.account.currency, session.costs.spread == "recorded"
+    for name, each in datasets.items():
+        rates = each.reference_rates or reference_rates(each.spec, currency, start, end)
+        datasets[name] = each.replace(reference_rates=rates or None, fills_missing_spreads=fills)
+    return datasets
 
 
-def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
-    dataset, session = dataset_of(test, folder), read_toml(folder / test.session, Session)
+def scenarios_of(test: RegressionTest, folder: Path) -> list[Scenario]:
+    session = read_toml(folder / test.session, Session).with_parameters(test.parameters)
     if not session.data_package:
         raise refusal("no_data_package", f"{test.session} has no data package.", "Add one.")
+    references = [
+        _scenario(test, folder, shown, _named(test.references, name, "references"))
+        for name, shown in session.references.items()
+    ]
+    scenarios = [
+        _scenario(test, folder, session.on(name), dataset).showing(references)
+        for name, dataset in datasets_of(test, session).items()
+    ]
+    for scenario in scenarios if test.expected is None else ():
+        check_convertible(scenario)
+    return scenarios
+
+
+def _named(datasets: Mapping[str, MaskedDataset], symbol: str, field: str) -> MaskedDataset:
+    if symbol not in datasets:
+        message = f"{field}: the session names {symbol}, and the test has no data for it."
+        raise refusal("unknown_symbol", message, "Add it, or pin a new run.")
+    return datasets[symbol]
+
+
+def _scenario(
+    test: RegressionTest, folder: Path, session: Session, dataset: MaskedDataset
+) -> Scenario:
     start, end = int(test.window.start.timestamp()), int(test.window.end.timestamp())
     candles = read_candles(folder / dataset.candles, dataset.spec.digits)
     bars = candles.between(start, end, session.package.warm_up_bars)
@@ -57,8 +80,8 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
         pair = ConvertingPair(converting, given.digits, given.inverted)
     stated = session.account.stated_rate(dataset.spec)
     rates = conversion_rates(bars.time, pair, dataset.reference_rates, stated)
-    scenario = Scenario(
-        session=session.with_parameters(test.parameters),
+    return Scenario(
+        session=session,
         spec=dataset.spec,
         bars=bars,
         start=start,
@@ -67,16 +90,13 @@ def scenario_of(test: RegressionTest, folder: Path) -> Scenario:
         rates=rates,
         calendar=sorted(dataset.calendar, key=lambda event: event.time),
         artifacts=dataset.artifacts,
-        mask_offset=test.mask_offset,
+        mask_offset=dataset.mask_offset,
         earlier_bars=partial(candles.last_before, bars.time.item(0)),
         longer_history={
             timeframe: read_candles(folder / name, dataset.spec.digits)
             for timeframe, name in dataset.longer_history.items()
         },
     )
-    if test.expected is None:
-        check_convertible(scenario)
-    return scenario
 
 
 def write_candles(folder: Path, candles: Candles, digits: int) -> str:

@@ -30,8 +30,11 @@ def inputs_digest(test: RegressionTest, scenario: Scenario) -> str:
     unseen = dict.fromkeys(("name", "description", "blind", "provider", "costs"), True)
     unseen_parts = {"account": {"leverage", "stop_out_pct", "rates"}}
     session = scenario.session.digest(unseen | unseen_parts)
-    data = test.dataset.digest({"conversion", "reference_rates", "fills_missing_spreads"})
-    return f"{session[:16]}-{data[:16]}-{test.mask_offset}"
+    booking = {"conversion", "reference_rates", "fills_missing_spreads"}
+    data = test.dataset.digest(booking)
+    further = (*test.other_symbols.values(), *test.references.values())
+    more = "".join(f"-{each.digest(booking)[:8]}" for each in further)
+    return f"{session[:16]}-{data[:16]}-{test.mask_offset}{more}"
 
 
 def with_times(test: RegressionTest, recorded: Sequence[Recorded]) -> list[Recorded]:
@@ -45,10 +48,14 @@ def with_times(test: RegressionTest, recorded: Sequence[Recorded]) -> list[Recor
 
 
 def play_earlier(
-    test: RegressionTest, scenario: Scenario, recorded: Sequence[Recorded], prompts: Sequence[str]
+    test: RegressionTest,
+    scenarios: Sequence[Scenario],
+    recorded: Sequence[Recorded],
+    prompts: Sequence[str],
 ) -> Replay:
     """Give each reply at its time, however its prompt would be worded now, provided that the
     user has changed nothing that goes into a prompt."""
+    scenario = scenarios[0]
     since = f"since Cortiq {test.recorded_by} recorded the replies"
     if test.recorded_for not in (None, inputs_digest(test, scenario)):
         raise InputsChangedError(f"The session or its data has changed {since}.")
@@ -59,10 +66,14 @@ def play_earlier(
     if not test.recorded_for and (part := changed_briefing(prompts[0], scenario.session)):
         raise InputsChangedError(f"There is a change in {part} {since}.")
     recorded = with_times(test, recorded)
-    by_time = {each.time: number for number, each in enumerate(recorded) if each.time}
+    by_time = {
+        (each.time, each.symbol or scenario.session.symbol): number
+        for number, each in enumerate(recorded)
+        if each.time
+    }
 
     def answer(_: Request, view: View, cycle: int) -> Recorded:
-        number = by_time.get(iso(view.time), len(recorded)) if by_time else cycle
+        number = by_time.get((iso(view.time), view.symbol), len(recorded)) if by_time else cycle
         if number >= len(recorded):
             raise RulesChangedError(
                 f"Cortiq {__version__} consults the model at {iso(view.time)}, where the replies "
@@ -76,7 +87,7 @@ def play_earlier(
             raise InputsChangedError(f"There is a change in {part} {since}.")
         return said
 
-    played = scenario if test.recorded_for else _with_listed_timeframes_only(scenario)
+    played = scenarios if test.recorded_for else [_with_listed_timeframes_only(scenario)]
     return Replay(played, test.max_cycles).run(RecordedTrader(played, answer))
 
 

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from io import TextIOWrapper
@@ -55,6 +55,12 @@ class Dataset(UserConfig):
     artifacts: tuple[Artifact, ...] = ()
 
 
+class MaskedDataset(Dataset):
+    """The market data of a further symbol, and its mask."""
+
+    mask_offset: int = Field(0, ge=0, le=10**15, description="Points.")
+
+
 class Window(UserConfig):
     """The period that a test plays."""
 
@@ -66,7 +72,13 @@ class RegressionTest(UserConfig):
     """Files are named relative to the test's own."""
 
     session: str = Field(description="A session's TOML file.")
-    dataset: Dataset
+    dataset: Dataset = Field(description="Of the session's first symbol.")
+    other_symbols: dict[str, MaskedDataset] = Field(
+        default_factory=dict, description="The session's further symbols, by name."
+    )
+    references: dict[str, MaskedDataset] = Field(
+        default_factory=dict, description="The data package's reference symbols, by name."
+    )
     window: Window
     replies: str = Field(description="The recorded replies, a JSON object to a line.")
     parameters: dict[str, Value] = Field(default_factory=dict)
@@ -80,6 +92,16 @@ class RegressionTest(UserConfig):
     recorded_for: str | None = Field(None, description="A digest of the user's part in them.")
     pinned_by: str = Field("0.1.0", description="The version whose rules gave `expected`.")
     expected: dict[str, Any] | None = Field(None, description="The pinned report.")
+
+    def datasets(self, first: str) -> dict[str, MaskedDataset]:
+        """Of the symbols that are traded, given the name of the first."""
+        own = MaskedDataset(**dict(self.dataset), mask_offset=self.mask_offset)
+        return {first: own} | self.other_symbols
+
+    def with_datasets(self, datasets: Mapping[str, MaskedDataset]) -> "RegressionTest":
+        (_, first), *others = datasets.items()
+        own = Dataset(**{name: getattr(first, name) for name in Dataset.model_fields})
+        return self.replace(dataset=own, mask_offset=first.mask_offset, other_symbols=dict(others))
 
     def facts(self) -> dict[str, Any]:
         checks = [] if self.expected is None else ["golden"]
@@ -98,6 +120,8 @@ class Recorded(Record):
     ending: Ending = "complete"
     # Of its cycle, in ISO 8601.
     time: str | None = None
+    # None for the session's first.
+    symbol: str | None = None
 
 
 class Recording(NamedTuple):

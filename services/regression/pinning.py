@@ -8,10 +8,14 @@ from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
 from cortiq.market.candles import Candles
 from cortiq.market.clock import iso
+from cortiq.prompt.decision import Cycle
 from cortiq.regression.golden import pinned_report
-from services.regression.datasets import dataset_of, scenario_of, write_candles
+from cortiq.session.scenario import Scenario
+from cortiq.session.session import Session
+from services.regression.datasets import datasets_of, scenarios_of, write_candles
 from services.regression.earlier import inputs_digest, with_times
 from services.regression.files import (
+    MaskedDataset,
     Recorded,
     Recording,
     RegressionTest,
@@ -27,13 +31,13 @@ from services.regression.playing import Live, play_live
 from services.regression.running import Result, SuiteResult, failure_of, play_recorded, summed_up
 from services.runs.derive import derive
 from services.runs.records import get_run
-from services.runs.settings import load_settings
+from services.runs.settings import FrozenSymbol, load_settings
 from services.store.candle_files import read_months
 from services.store.home import Home
 from services.store.jobs import FINISHED
 from services.store.journal import read_entries, read_prompts
 from services.store.runs import begun_with
-from services.store.toml_files import write_toml
+from services.store.toml_files import read_toml, write_toml
 from services.store.writing import writing
 
 
@@ -52,42 +56,36 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
         raise refusal("test_exists", message, "`cortiq ci bless` pins it again.")
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    dataset = {
-        "candles": write_candles(folder, _candles_read(replay), settings.spec.digits),
-        "spec": settings.spec,
-        "longer_history": {
-            timeframe: write_candles(folder, candles, settings.spec.digits)
-            for timeframe, candles in replay.scenario.longer_history.items()
-        },
-        "reference_rates": settings.reference_rates,
-        "calendar": settings.calendar,
-        "artifacts": settings.artifacts,
+    datasets = {
+        name: _dataset(
+            home, folder, frozen, _candles_read(replay, name), replay.symbols[name].scenario
+        )
+        for name, frozen in settings.by_symbol.items()
     }
-    if pair := settings.conversion:
-        candles = write_candles(folder, read_months(home, pair.months, pair.digits), pair.digits)
-        dataset["conversion"] = {
-            "candles": candles,
-            "digits": pair.digits,
-            "inverted": pair.inverted,
-        }
+    references = {
+        name: _dataset(home, folder, frozen, shown.bars[:], shown)
+        for (name, frozen), shown in zip(
+            settings.references.items(), replay.scenario.references, strict=True
+        )
+    }
     expected, cut_short = pinned_report(replay), replay.simulator.cut_short
     test = RegressionTest.parse(
         {
             "session": f"{name}.session.toml",
-            "dataset": dataset,
+            "dataset": datasets[settings.session.all_symbols[0]],
+            "references": references,
             "window": {"start": iso(run.start), "end": iso(run.end)},
             "replies": f"{name}.replies.jsonl",
             "parameters": settings.parameters,
             "capital": settings.capital,
             # A cancel ends a run just as a cycle cap does.
             "max_cycles": run.cycles if cut_short else settings.max_cycles,
-            "mask_offset": settings.mask_offset,
             "recorded_by": version,
             "pinned_by": version,
             "properties": {"no_nan": True},
             "expected": expected | {"stop_reason": "max_cycles" if cut_short else None},
         }
-    )
+    ).with_datasets(datasets)
     takes = [
         Recording(
             Recorded(prompt=entry.request, reply=entry.reply.text, ending=entry.reply.ending),
@@ -103,14 +101,35 @@ def pin(home: Home, run_id: str, folder: Path) -> Path:
     return path
 
 
-def _candles_read(replay: Replay) -> Candles:
+def _dataset(
+    home: Home, folder: Path, frozen: FrozenSymbol, candles: Candles, scenario: Scenario
+) -> MaskedDataset:
+    digits, conversion = frozen.spec.digits, None
+    if pair := frozen.conversion:
+        file = write_candles(folder, read_months(home, pair.months, pair.digits), pair.digits)
+        conversion = {"candles": file, "digits": pair.digits, "inverted": pair.inverted}
+    kept = ("spec", "reference_rates", "calendar", "artifacts", "mask_offset")
+    return MaskedDataset.parse(
+        {
+            "candles": write_candles(folder, candles, digits),
+            "longer_history": {
+                timeframe: write_candles(folder, longer, digits)
+                for timeframe, longer in scenario.longer_history.items()
+            },
+            "conversion": conversion,
+            **{name: getattr(frozen, name) for name in kept},
+        }
+    )
+
+
+def _candles_read(replay: Replay, symbol: str) -> Candles:
     """The run's bars, and the earlier ones that its conditions and levels drew on."""
+    scenario, held = replay.symbols[symbol].scenario, replay.symbols[symbol].held
     # Only a view reads the levels, and a derived run has made none.
-    viewed = Replay(replay.scenario, beside=replay)
+    viewed = Replay(scenario, beside=replay)
     viewed.advance()
     viewed.views()
-    scenario, read = replay.scenario, replay.portfolio.holdings[0].readings.earlier_bars_read
-    return Candles.join([scenario.earlier_bars(read), scenario.bars[:]])
+    return Candles.join([scenario.earlier_bars(held.readings.earlier_bars_read), scenario.bars[:]])
 
 
 def bless(place: Path, live: Live | None = None) -> SuiteResult:
@@ -131,19 +150,18 @@ def _bless(path: Path, live: Live | None) -> bool:
     replies = path.parent / test.replies
     recorded = read_replies(replies) if replies.exists() or not live else []
     if live:
-        replay, takes = play_live(scenario_of(test, path.parent), test.max_cycles, recorded, live)
+        replay, takes = play_live(scenarios_of(test, path.parent), test.max_cycles, recorded, live)
         takes, reworded = _timed(takes, replay), False
         # Asking the model may have called for a mask.
-        dataset = test.dataset.replace(artifacts=replay.scenario.artifacts)
-        test = test.replace(mask_offset=replay.scenario.mask_offset, dataset=dataset)
+        test = _masked_as(test, replay)
         if (kept := [take.recorded for take in takes]) != recorded:
             write_takes(replies, takes)
     else:
         replay, reworded = play_recorded(test, path.parent, recorded)
         if (kept := with_times(test, recorded)) != recorded:
             write_replies(replies, kept)
-    blessed = test.replace(
-        dataset=dataset_of(test, path.parent),
+    datasets = datasets_of(test, read_toml(path.parent / test.session, Session))
+    blessed = test.with_datasets(datasets).replace(
         recorded_by=test.recorded_by if reworded else __version__,
         recorded_for=inputs_digest(test, replay.scenario),
         pinned_by=__version__,
@@ -154,8 +172,30 @@ def _bless(path: Path, live: Live | None) -> bool:
     return kept != recorded or blessed != before
 
 
+def _masked_as(test: RegressionTest, replay: Replay) -> RegressionTest:
+    given = test.datasets(replay.scenario.session.symbol)
+    datasets = {
+        name: given[name].replace(
+            artifacts=own.scenario.artifacts, mask_offset=own.scenario.mask_offset
+        )
+        for name, own in replay.symbols.items()
+    }
+    most_masked = max(replay.scenarios, key=lambda each: each.mask_offset)
+    references = {
+        each.session.symbol: test.references[each.session.symbol].replace(
+            mask_offset=each.mask_offset
+        )
+        for each in most_masked.references
+    }
+    return test.with_datasets(datasets).replace(references=references)
+
+
 def _timed(takes: list[Recording], replay: Replay) -> list[Recording]:
+    def placed(recorded: Recorded, cycle: Cycle) -> Recorded:
+        symbol = None if cycle.symbol == replay.scenario.session.symbol else cycle.symbol
+        return recorded.model_copy(update={"time": iso(cycle.time), "symbol": symbol})
+
     return [
-        take._replace(recorded=take.recorded.model_copy(update={"time": iso(cycle.time)}))
+        take._replace(recorded=placed(take.recorded, cycle))
         for take, cycle in zip(takes, replay.cycles, strict=True)
     ]

@@ -69,7 +69,9 @@ class Live:
         return scenario
 
     @contextmanager
-    def answering(self, scenario: Scenario, recorded: Sequence[Recorded]) -> Iterator[Answering]:
+    def answering(
+        self, scenarios: Sequence[Scenario], recorded: Sequence[Recorded]
+    ) -> Iterator[Answering]:
         from services.llm.consultation import ModelTrader
         from services.llm.gateway import ModelGateway
 
@@ -77,42 +79,42 @@ class Live:
             reply = trader.consult(view).reply
             return Recorded(prompt=request.digest(), reply=reply.text, ending=reply.ending)
 
-        provider = scenario.session.provider
+        provider = scenarios[0].session.provider
         with ModelGateway(self.home, provider, self._job_id, self.budget) as gateway:
-            trader = ModelTrader([scenario], gateway.ask)
+            trader = ModelTrader(scenarios, gateway.ask)
             yield answer
 
 
 class RecordedTrader:
     """Decides as the replies that `answer` finds for its prompts."""
 
-    def __init__(self, scenario: Scenario, answer: Answering) -> None:
-        self._prompter, self._answer, self._cycles = Prompter([scenario]), answer, count()
+    def __init__(self, scenarios: Sequence[Scenario], answer: Answering) -> None:
+        self._prompter, self._answer, self._cycles = Prompter(scenarios), answer, count()
 
     def decide(self, view: View) -> Decision:
         said = self._answer(self._prompter.request(view), view, next(self._cycles))
         return self._prompter.decision(view, said.reply, said.ending)
 
 
-def play(scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded]) -> Replay:
+def play(scenarios: Sequence[Scenario], max_cycles: int, recorded: Sequence[Recorded]) -> Replay:
     def answer(request: Request, view: View, number: int) -> Recorded:
         if number >= len(recorded) or recorded[number].prompt != request.digest():
             raise PromptChangedError(number + 1, view.time, request.text)
         return recorded[number]
 
-    return Replay(scenario, max_cycles).run(RecordedTrader(scenario, answer))
+    return Replay(scenarios, max_cycles).run(RecordedTrader(scenarios, answer))
 
 
 def play_live(
-    scenario: Scenario, max_cycles: int, recorded: Sequence[Recorded], live: Live
+    scenarios: Sequence[Scenario], max_cycles: int, recorded: Sequence[Recorded], live: Live
 ) -> tuple[Replay, list[Recording]]:
-    """A prompt that has a recorded reply costs nothing. If any has none, the scenario is
-    masked first where it needs to be; the replay holds it as it was played."""
-    if not scenario.mask_offset:
+    """A prompt that has a recorded reply costs nothing. If any has none, the scenarios are
+    masked first where they need to be; the replay holds them as they were played."""
+    if not all(each.mask_offset for each in scenarios):
         try:
-            play(scenario, max_cycles, recorded)
+            play(scenarios, max_cycles, recorded)
         except PromptChangedError:
-            scenario = live.masked(scenario)
+            scenarios = [*map(live.masked, scenarios)]
     known = {each.prompt: each for each in recorded}
     takes: list[Recording] = []
 
@@ -121,5 +123,5 @@ def play_live(
         takes.append(Recording(said, request.text))
         return said
 
-    with live.answering(scenario, recorded) as ask:
-        return Replay(scenario, max_cycles).run(RecordedTrader(scenario, answer)), takes
+    with live.answering(scenarios, recorded) as ask:
+        return Replay(scenarios, max_cycles).run(RecordedTrader(scenarios, answer)), takes

@@ -11,7 +11,7 @@ from cortiq.session.scenario import Scenario
 from services.llm.providers import baseline
 from services.llm.quotes import Quote, quote_for
 from services.llm.reuse import StoredReplies
-from services.regression.datasets import scenario_of
+from services.regression.datasets import scenarios_of
 from services.regression.files import Recorded, find_tests, read_replies, read_test
 from services.regression.playing import Answering, Live, play_live
 from services.regression.running import run_suite
@@ -23,8 +23,10 @@ class CallQuoter(Live):
     quote = Quote()
 
     @contextmanager
-    def answering(self, scenario: Scenario, recorded: Sequence[Recorded]) -> Iterator[Answering]:
-        provider, to_buy = scenario.session.provider, []
+    def answering(
+        self, scenarios: Sequence[Scenario], recorded: Sequence[Recorded]
+    ) -> Iterator[Answering]:
+        provider, to_buy = scenarios[0].session.provider, []
         stored = StoredReplies(self.home, provider)
 
         def answer(request: Request, view: View, number: int) -> Recorded:
@@ -53,5 +55,5 @@ def quote_bless(place: Path) -> Quote:
             test = read_test(path)
             replies = path.parent / test.replies
             recorded = read_replies(replies) if replies.exists() else []
-            play_live(scenario_of(test, path.parent), test.max_cycles, recorded, quoter)
+            play_live(scenarios_of(test, path.parent), test.max_cycles, recorded, quoter)
     return quoter.quote

@@ -17,9 +17,11 @@ from cortiq.engine.fixed import FixedDecision, book_fixed
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError
 from cortiq.records import Record
+from cortiq.regression.fuzz import Fuzz
 from cortiq.regression.golden import differences, in_terms_of, pinned_report
 from cortiq.regression.properties import Properties
-from services.regression.datasets import scenario_of
+from cortiq.session.scenario import Scenario
+from services.regression.datasets import scenarios_of
 from services.regression.earlier import (
     RECORD_ANEW,
     InputsChangedError,
@@ -118,16 +120,16 @@ def play_recorded(
     test: RegressionTest, folder: Path, recorded: list[Recorded]
 ) -> tuple[Replay, bool]:
     """The replay, and whether this version words its prompts otherwise than they were recorded."""
-    scenario = scenario_of(test, folder)
+    scenarios = scenarios_of(test, folder)
     try:
-        return play(scenario, test.max_cycles, recorded), False
+        return play(scenarios, test.max_cycles, recorded), False
     except PromptChangedError as error:
         prompts = read_prompts(folder / test.replies)
         error.compare(prompts)
         if test.recorded_by == __version__ or not recorded:
             raise
         try:
-            return play_earlier(test, scenario, recorded, prompts), True
+            return play_earlier(test, scenarios, recorded, prompts), True
         except InputsChangedError as cause:
             raise error from cause
 
@@ -170,7 +172,7 @@ def _failures(
     live: Live | None,
     notes: list[str],
 ) -> Iterator[Failure]:
-    report, scenario = pinned_report(replay), replay.scenario
+    report = pinned_report(replay)
     yield from _drift(test, report)
     for path, fault in test.properties.broken(report, replay):
         yield Failure(kind="property", message=f"{path} {fault}.", path=path)
@@ -187,19 +189,23 @@ def _failures(
         if cycle.results
     ]
     for seed in seeds:
-        bars = fuzz.variant(scenario.bars[:], scenario.start, scenario.spec.tick, seed)
-        rates = scenario.rates
-        if rates is not None:
-            rates = rates[scenario.bars.time.searchsorted(bars.time)]
+        varied = [_fuzzed(each, fuzz, seed) for each in replay.scenarios]
         if live:
-            varied = replace(scenario, bars=bars, rates=rates)
             again = play_live(varied, test.max_cycles, recorded, live)[0]
         else:
-            varied = replace(as_played(replay), bars=bars, rates=rates)
-            again = book_fixed(Replay(varied), decisions)
+            end = as_played(replay).end
+            again = book_fixed(Replay([replace(each, end=end) for each in varied]), decisions)
         for path, fault in test.properties.broken(pinned_report(again), again):
             message = f"With --seed {seed}, {path} {fault}."
             yield Failure(kind="property", message=message, path=path, seed=seed)
+
+
+def _fuzzed(scenario: Scenario, fuzz: Fuzz, seed: int) -> Scenario:
+    bars = fuzz.variant(scenario.bars[:], scenario.start, scenario.spec.tick, seed)
+    rates = scenario.rates
+    if rates is not None:
+        rates = rates[scenario.bars.time.searchsorted(bars.time)]
+    return replace(scenario, bars=bars, rates=rates)
 
 
 def _shown(value: Any) -> str:

@@ -88,6 +88,8 @@ class RunSettings(FrozenSymbol):
     # What the checks' gate showed at the start.
     gate: dict[str, Any] | None = None
     other_symbols: dict[str, FrozenSymbol] = Field(default_factory=dict)
+    # Those that the data package shows for reference.
+    references: dict[str, FrozenSymbol] = Field(default_factory=dict)
 
     @property
     def by_symbol(self) -> dict[str, FrozenSymbol]:
@@ -127,10 +129,34 @@ def frozen_bars(home: Home, settings: RunSettings, months_kept: int | None = Non
 
 def load_scenarios(home: Home, settings: RunSettings) -> list[Scenario]:
     """One for each symbol, in the session's order."""
-    return [load_scenario(home, settings, symbol) for symbol in settings.session.all_symbols]
+    references = load_references(home, settings)
+    scenarios = (load_scenario(home, settings, symbol) for symbol in settings.session.all_symbols)
+    return [each.showing(references) for each in scenarios]
+
+
+def load_references(home: Home, settings: RunSettings) -> list[Scenario]:
+    start, end, references = settings.start, settings.end, []
+    for name, session in settings.session.references.items():
+        frozen, warm_up = settings.references[name], session.package.warm_up_bars
+        digits = frozen.spec.digits
+        references.append(
+            Scenario(
+                session=session,
+                spec=frozen.spec,
+                bars=stream_months(home, frozen.months, digits).between(start, end, warm_up),
+                start=start,
+                end=end,
+                mask_offset=frozen.mask_offset,
+                longer_history=load_longer(
+                    home, frozen.longer_history, digits, start, end, warm_up
+                ),
+            )
+        )
+    return references
 
 
 def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
+    """Without its references."""
     months_kept = MONTHS_KEPT_OF_SEVERAL if settings.other_symbols else None
     settings = settings.on(symbol)
     bars, pair = frozen_bars(home, settings, months_kept), None

@@ -15,6 +15,7 @@ from services.store.runs import Run
 # What a run is frozen with that no request can ask for, as it comes from the data folder.
 _NOT_REPEATABLE = {
     "the candles": ("months", "conversion", "reference_rates"),
+    "the reference symbols": ("references",),
     "the symbol's spec": ("spec",),
     "the calendar": ("calendar",),
     "the context artifacts": ("artifacts",),

@@ -32,11 +32,12 @@ def token(
     settings: RunSettings, scenarios: Sequence[Scenario], request: RunRequest | None = None
 ) -> str:
     """The token for a resume has no `request`, as a resume names its own cap."""
+    shown = [*scenarios, *scenarios[0].references]
     parts = (
-        (settings.session.digest(), [each.mask_offset for each in scenarios]),
+        (settings.session.digest(), [each.mask_offset for each in shown]),
         json.dumps(settings.parameters, sort_keys=True),
         (settings.start, settings.end),
-        [(_checksums(each), each.spec.digest(), tuple(each.calendar)) for each in scenarios],
+        [(_checksums(each), each.spec.digest(), tuple(each.calendar)) for each in shown],
         [[(a.package, a.effective, a.expires, a.text) for a in s.artifacts] for s in scenarios],
         float(settings.capital),
         request and (float(cost_cap(request.max_cost)), request.max_tokens, request.max_cycles),

@@ -11,7 +11,9 @@ from services.store.market import get_symbol, load_candles
 def latest_window(home: Home, session: Session, cycles: int) -> tuple[int, int]:
     """From the start of the last day that has candles in the session's hours; without hours, the
     last 24. It reaches further back where that is too short for so many candles."""
-    symbol = get_symbol(home, session.symbol)
+    # The one whose candles end first, so that all have some.
+    symbols = [get_symbol(home, name) for name in (*session.all_symbols, *session.references)]
+    symbol = min(symbols, key=lambda each: each.months[-1].last if each.months else 0)
     if not symbol.months:
         message = f"symbol: there are no candles for {symbol.name}."
         raise refusal("period_not_covered", message, "Import or download some.")

@@ -14,9 +14,9 @@ from cortiq.session.session import Session
 from services.data.news import calendar_for, weeks_without_calendar
 from services.data.symbols import GENERATED
 from services.runs.preflight.cadence import beats
-from services.runs.settings import Conversion, RunSettings, frozen_bars
+from services.runs.settings import Conversion, FrozenSymbol, RunSettings, frozen_bars
 from services.store.home import Home
-from services.store.market import StoredSymbol, list_symbols
+from services.store.market import StoredSymbol, get_symbol, list_symbols
 
 
 def conversion(
@@ -39,6 +39,17 @@ def conversion(
         and (months := other.months_for(start - STALE_CANDLE, end))
     ]
     return max(pairs, key=lambda pair: sum(file.bars for file in pair.months), default=None)
+
+
+def references(home: Home, session: Session, start: int, end: int) -> dict[str, FrozenSymbol]:
+    frozen = {}
+    for name, shown in session.references.items():
+        symbol = get_symbol(home, name)
+        months = symbol.months_for(start, end, shown.package.warm_up_bars)
+        frozen[name] = FrozenSymbol(
+            spec=symbol.spec, months=months, longer_history=dict(symbol.longer)
+        )
+    return frozen
 
 
 def calendar(

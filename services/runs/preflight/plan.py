@@ -32,7 +32,7 @@ from services.runs.preflight import confirm, market
 from services.runs.preflight.request import RunRequest
 from services.runs.preflight.sources import check_sources
 from services.runs.preflight.window import read_window
-from services.runs.settings import RunSettings, load_scenario
+from services.runs.settings import RunSettings, load_references, load_scenario
 from services.store.home import Home
 from services.store.market import StoredSymbol, get_symbol
 
@@ -146,10 +146,15 @@ def _freeze(
     home: Home, made: Plan, settings: RunSettings, symbols: dict[str, StoredSymbol]
 ) -> None:
     session, planned = settings.session, dict[str, SymbolPlan]()
+    shown = market.references(home, session, settings.start, settings.end)
+    settings = settings.model_copy(update={"references": shown})
+    references = load_references(home, settings)
+    for each in references:
+        made.warnings += several_symbols.check_reference(each)
     findings = {name: Findings() for name in symbols}
     for name, found in findings.items():
         with found.collecting():
-            scenario = load_scenario(home, settings, name)
+            scenario = replace(load_scenario(home, settings, name), references=references)
             if own := _freeze_symbol(home, found, settings.on(name), scenario, symbols[name]):
                 planned[name] = own
     made.refusals += several_symbols.of_all_symbols({n: f.refusals for n, f in findings.items()})
@@ -162,7 +167,12 @@ def _freeze(
         made.warnings += _unpriced(session.provider, made.request.max_tokens)
     memory = min((each.settings.memory for each in planned.values()), key=_WORST_FIRST.index)
     settings = settings.with_symbols({name: each.settings for name, each in planned.items()})
-    made.settings = settings.model_copy(update={"memory": memory, "gate": made.gate})
+    most_masked = max((each.scenario for each in planned.values()), key=lambda s: s.mask_offset)
+    for each in most_masked.references:
+        name = each.session.symbol
+        shown[name] = shown[name].model_copy(update={"mask_offset": each.mask_offset})
+    frozen = {"memory": memory, "gate": made.gate, "references": shown}
+    made.settings = settings.model_copy(update=frozen)
     made.symbols = planned
     made.refusals += several_symbols.screen_faults(made.scenarios)
 

@@ -4,11 +4,18 @@ from dataclasses import replace
 
 import pytest
 
+from cortiq.checks.stage import stage
 from cortiq.market.presets import find_preset
+from services.checks.from_run import case_from_cycle
+from services.checks.instrument import instrument
+from services.regression.files import read_test, write_test
+from services.regression.pinning import bless, pin
+from services.regression.running import run_suite
 from services.runs.preflight.estimate import estimate
 from services.runs.report import replayed
 from services.runs.settings import load_settings
 from services.runs.verdict.tries import other_tries
+from services.store.journal import read_prompt
 from tests.builders import DAY, FOREX, MONDAY, outcome, store, walk
 from tests.model_server import COST_PER_CALL, like_the_baseline
 
@@ -189,3 +196,25 @@ def test_a_run_is_a_try_on_each_of_its_symbols(home, backtests, several, finish)
     pair = finish(backtests.start(several(1, rules, NAMES[:2])))
     yen, pound = (finish(backtests.start(alone(several(1, rules), name))) for name in NAMES[1:])
     assert [other_tries(home, run.id)[0].total for run in (pair, yen, pound)] == [2, 2, 1]
+
+
+def test_a_pinned_test_holds_every_symbol_with_its_mask(home, backtests, several, finish, tmp_path):
+    report = finish(backtests.start(several(1, {"provider": {"kind": "baseline"}, "blind": "on"})))
+    path = pin(home, report.id, tmp_path / "suite")
+    test = read_test(path)
+    assert [*test.other_symbols] == NAMES[1:]
+    write_test(path, test.replace(fuzz={"variants": 1}))
+    assert run_suite(path).tests[0].failures == []
+    assert bless(path).tests[0].notes == ["Unchanged."]
+
+    write_test(path, test.replace(other_symbols={"USDJPY": test.other_symbols["USDJPY"]}))
+    assert "GBPUSD" in run_suite(path).tests[0].failures[0].message
+
+
+def test_a_case_cut_from_any_symbol_is_staged_on_it(home, backtests, several, finish):
+    report = finish(backtests.start(several(1, {"provider": {"kind": "baseline"}})))
+    for number, symbol in enumerate(NAMES[:2], 1):
+        trial, case, _ = case_from_cycle(home, report.id, number)
+        assert case.cut.symbol == symbol
+        staged = stage(case, trial, instrument(home, trial))
+        assert staged.request == read_prompt(home, report.id, number)
