@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from services.library.documents import SESSIONS
 from services.runs.records import list_runs
-from tests.builders import DAY, MONDAY, session, store, walk
+from tests.builders import DAY, MONDAY, reply, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import Ended, like_the_baseline
 from ui.desktop.navigation import Page
@@ -133,3 +133,22 @@ def test_what_the_playbook_names_is_added_with_one_click(qtbot, ctx, user, opene
     user.press(page, "Add to the data package")
     qtbot.waitUntil(lambda: bool(page.found) and "VWAP" not in user.read(page), **WAIT)
     assert SESSIONS.get(ctx.home, "Trial").content.package.timeframes[0].indicators == ("VWAP",)
+
+
+def test_a_pilot_leads_to_a_narrower_estimate_of_the_whole_run(
+    qtbot, ctx, window, user, server, opened
+):
+    store(ctx.home, walk(24, 3, MONDAY - 3 * DAY))
+    server.answer = lambda call: reply(afterMinutes=1440)
+    page = opened()
+    assert page.form.stop_early.isChecked() and not page.pilot.isVisibleTo(page)
+    page.form.end.set_value(MONDAY + 19 * DAY)
+    qtbot.waitUntil(lambda: page.found is not None, **WAIT)
+    user.press(page, "Run a pilot first")
+    result = window.page(Page.BACKTESTS).result
+    qtbot.waitUntil(lambda: bool(result.story) and result.story.run.stop_reason == "pilot", **WAIT)
+    assert "A month of this session would cost about $0.10" in result.overview.bill.month.text()
+    user.press(result, "Estimate the whole run")
+    qtbot.waitUntil(lambda: page.found is not None and bool(page.found.based_on), **WAIT)
+    assert (page.found.cycles.likely, page.found.reuse.cycles) == (15, 10)
+    assert page.form.stop_early.isChecked() and not page.pilot.isVisibleTo(page)

@@ -44,6 +44,7 @@ class ResultPage(QWidget):
         self.pause = Button("Pause", self._on_run(acts.pause), icon="pause")
         self.resume = Button("Resume", self._on_run(acts.resume), kind="primary", icon="play")
         self.cancel = Button("Cancel", self._on_run(acts.cancel), kind="danger")
+        self.whole_run = Button("Estimate the whole run", self._on_run(acts.again), kind="primary")
         self._study = Button(
             "Its study", self._on_run(lambda run: ctx.open_study(run.study_id or ""))
         )
@@ -52,7 +53,7 @@ class ResultPage(QWidget):
         self.header = kit.PageHeader(
             "",
             "",
-            *(self.pause, self.resume, self.cancel, self._study, self._pin),
+            *(self.pause, self.resume, self.whole_run, self.cancel, self._study, self._pin),
             kit.MenuButton("Export", exports, icon="export"),
             acts.more_button(self._on_run),
             back=partial(ctx.go, ListRuns()),
@@ -190,6 +191,7 @@ class ResultPage(QWidget):
         self.resume.setVisible(run.status in RESUMABLE)
         self.cancel.setVisible(working or run.status in RESUMABLE)
         self._pin.setVisible(run.status in FINISHED)
+        self.whole_run.setVisible(run.stop_reason == "pilot")
         self._study.setVisible(bool(run.study_id))
         self._strip.setVisible(run.status in ACTIVE)
         self.progress.set(run.progress)
