@@ -86,6 +86,17 @@ def readable_artifacts(home: Home, symbol: str, package: ContextPackage) -> list
     return [each._replace(artifact=Mask(stored.spec).artifact(each.artifact)) for each in found]
 
 
+def on_symbol(session: Session, name: str | None) -> Session:
+    """The session on one of its symbols, which need not be named if it is the only one."""
+    wanted = (name or session.symbol).strip().lower()
+    for symbol in session.all_symbols:
+        if symbol.lower() == wanted or (not name and len(session.all_symbols) == 1):
+            return session.on(symbol)
+    fault = f"does not trade {name!r}" if name else "trades several, each with its own artifacts"
+    remedy = f"Name one of: {session.symbols_label}."
+    raise refusal("unknown_symbol", f"symbol: the session {fault}.", remedy)
+
+
 def find_package(session: Session, name: str) -> ContextPackage:
     for package in session.context:
         if package.name == name:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from services.runs.preflight.again import describe as describe_repeat
     from services.runs.preflight.again import differences as repeat_differences
     from services.runs.preflight.again import request_like
-    from services.runs.preflight.estimate import Estimate, estimate, preflight
+    from services.runs.preflight.estimate import Estimate, SymbolCoverage, estimate, preflight
     from services.runs.preflight.forecast import Forecast, Pilot
     from services.runs.preflight.needs import VerdictNeeds
     from services.runs.preflight.plan import Plan

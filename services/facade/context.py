@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from services.context.artifacts import (
         StoredArtifact,
         find_package,
+        on_symbol,
         readable_artifacts,
         remove_artifact,
     )

@@ -9,25 +9,35 @@ from ui.cli import options
 from ui.cli.output import FAILED, PAUSED, AsJson, err, out, print_json
 
 if TYPE_CHECKING:
+    from cortiq.session.session import Session
     from services.facade.context import Coverage, Layer
+    from services.facade.storage import Home
 
 app = typer.Typer(help="Show and fill context coverage.", no_args_is_help=True)
 
 Package = Annotated[str, typer.Argument(metavar="PACKAGE", help="A pinned package's name.")]
+Symbol = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which of the session's several symbols.")
+]
 # Plain letters, which every console and pipe can encode.
 _CELLS = {"covered": "+", "missing": "x", "closed": "."}
 
 
 @app.command()
 def show(
-    session: options.SessionName, start: options.Start, end: options.End, as_json: AsJson = False
+    session: options.SessionName,
+    start: options.Start,
+    end: options.End,
+    symbol: Symbol = None,
+    as_json: AsJson = False,
 ) -> None:
     """Print which days each pinned package covers."""
     from services.facade.context import read_coverage
     from services.facade.times import read_window
 
-    coverage = read_coverage(*options.opened(session), *read_window(start, end))
-    return print_json(coverage.model_dump(mode="json")) if as_json else _print_grid(coverage)
+    (home, found), window = _opened(session, symbol), read_window(start, end)
+    covered = {name: read_coverage(home, found.on(name), *window) for name in found.all_symbols}
+    return print_json(_facts(covered)) if as_json else _print_grids(covered)
 
 
 @app.command()
@@ -38,6 +48,7 @@ def generate(
     package: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Default: all that are pinned.")
     ] = None,
+    symbol: Symbol = None,
     max_cost: options.MaxCost = None,
     economy: Annotated[
         bool, typer.Option("--economy", help="Half price, in batches that may take hours.")
@@ -53,12 +64,14 @@ def generate(
     from services.facade.times import read_window
     from ui.cli.watch import counting_interrupts, follow
 
-    generation = Generation(*options.opened(session), *read_window(start, end), package or ())
+    home, found = _opened(session, symbol)
+    generation = Generation(home, found, *read_window(start, end), package or ())
     options.agree_to_pay(generation.quote(economy=economy), yes)
     job = generation.job
     with counting_interrupts() as presses:
         future = Jobs().start(job, lambda: generation.run(max_cost, economy=economy))
         done = follow(future, presses, job.stop, lambda: job.progress)
+    covered = {name: generation.coverage(name) for name in found.all_symbols}
     if as_json:
         print_json(
             {
@@ -68,14 +81,14 @@ def generate(
                 "halted": done.halted or None,
                 "cost": done.cost,
                 "possibly_billed": round(done.spent.possibly_billed_cost, 8),
-                "coverage": generation.coverage().model_dump(mode="json"),
+                "coverage": _facts(covered),
             }
         )
     else:
         out.print(
             f"Wrote {counted(len(done.written), 'artifact')} for {describe_spent(done.spent)}."
         )
-        _print_grid(generation.coverage())
+        _print_grids(covered)
         for label, lines in (("Skipped", generation.skipped), ("Failed", done.failed)):
             for line in lines:
                 out.print(f"{label}: {line}", style="yellow", soft_wrap=True)
@@ -85,12 +98,15 @@ def generate(
 
 
 @app.command("list")
-def list_all(session: options.SessionName, package: Package, as_json: AsJson = False) -> None:
+def list_all(
+    session: options.SessionName, package: Package, symbol: Symbol = None, as_json: AsJson = False
+) -> None:
     """Print a package's artifacts, with real prices."""
     from cortiq.market.clock import iso
-    from services.facade.context import find_package, readable_artifacts
+    from services.facade.context import find_package, on_symbol, readable_artifacts
 
     home, found = options.opened(session)
+    found = on_symbol(found, symbol)
     rows = [
         {"id": id, "effective": iso(a.effective), "expires": iso(a.expires)}
         | {"source": a.source, "model": model or None, "text": a.text}
@@ -109,16 +125,18 @@ def import_files(
     session: options.SessionName,
     package: Package,
     paths: options.TextFiles,
+    symbol: Symbol = None,
     timezone: options.Zone = None,
     date_order: options.DateOrder = None,
     skip_bad_lines: options.SkipBadLines = False,
 ) -> None:
     """Import artifacts. Each takes effect at its time, for the package's lifetime."""
-    from services.facade.context import find_package, import_artifacts
+    from services.facade.context import find_package, import_artifacts, on_symbol
     from services.facade.imports import Answers
     from ui.cli.data_dialogue import asking
 
     home, found = options.opened(session)
+    found = on_symbol(found, symbol)
     pinned = find_package(found, package)
     given = Answers(timezone=timezone, date_order=date_order, skip_bad_lines=skip_bad_lines)
     added = asking(lambda said: import_artifacts(home, found.symbol, pinned, paths, said), given)
@@ -174,10 +192,27 @@ def remove(artifact: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**6
     out.print(f"Artifact {artifact} was removed.")
 
 
-def _print_grid(coverage: "Coverage") -> None:
-    for layer in coverage.layers:
-        out.print(layer.summary, style="bold")
-        out.print(_months(coverage, layer))
+def _opened(session: str, symbol: str | None) -> "tuple[Home, Session]":
+    """With all of its symbols, unless one is named."""
+    from services.facade.context import on_symbol
+
+    home, found = options.opened(session)
+    return home, on_symbol(found, symbol) if symbol else found
+
+
+def _facts(covered: "dict[str, Coverage]") -> dict[str, object]:
+    """Each symbol's coverage and, beside them, that of the first."""
+    each = {name: coverage.model_dump(mode="json") for name, coverage in covered.items()}
+    return {**next(iter(each.values())), "symbols": each}
+
+
+def _print_grids(covered: "dict[str, Coverage]") -> None:
+    for symbol, coverage in covered.items():
+        for layer in coverage.layers:
+            out.print(
+                f"{symbol}: {layer.summary}" if len(covered) > 1 else layer.summary, style="bold"
+            )
+            out.print(_months(coverage, layer))
     legend = "+ covered   x missing   . closed"
     out.print(legend if coverage.layers else "The session has no context package.", style="dim")
 

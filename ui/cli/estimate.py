@@ -72,8 +72,11 @@ def print_estimate(found: "Estimate", console: Console) -> None:
     facts.add_column(style="dim", no_wrap=True)
     for topic, text in estimates.facts(found).items():
         facts.add_row(topic, text)
-    for layer in found.coverage.context.layers if found.coverage.context else ():
-        facts.add_row("Context", layer.summary)
+    for symbol, covered in found.coverage.symbols.items():
+        for layer in covered.context.layers if covered.context else ():
+            facts.add_row(
+                "Context", f"{symbol}: {layer.summary}" if found.symbols[1:] else layer.summary
+            )
     for table in (figures_table(found), facts):
         console.print()
         console.print(table)

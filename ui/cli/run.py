@@ -121,4 +121,6 @@ def _downloaded(home: "Home", planned: "Plan") -> bool:
         return False
     from ui.cli.data_dialogue import offer_download
 
-    return offer_download(home, planned.session.symbol, *planned.window)
+    names = (*planned.session.all_symbols, *planned.session.references)
+    fetched = [offer_download(home, name, *planned.window) for name in names]
+    return any(fetched)

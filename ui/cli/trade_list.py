@@ -28,21 +28,33 @@ def print_trades(stored: StoredRun, orders: set[int]) -> None:
     if not orders:
         out.print("No trade matches." if stored.results.trades else "No trade has closed.")
         return
-    price = decisions.Words(stored.settings.spec).price
+    words, several = decisions.words_by_symbol(stored.settings), bool(stored.settings.other_symbols)
     table = Table(box=None, pad_edge=False, collapse_padding=True)
-    for heading in ("#", "Side", "Closed", "Lots", "Entry", "Exit", "Ended by", "R", "Net"):
-        is_text = heading in ("Side", "Closed", "Ended by")
+    for heading in (
+        "#",
+        *["Symbol"] * several,
+        "Side",
+        "Closed",
+        "Lots",
+        "Entry",
+        "Exit",
+        "Ended by",
+        "R",
+        "Net",
+    ):
+        is_text = heading in ("Symbol", "Side", "Closed", "Ended by")
         table.add_column(
             heading, justify="left" if is_text else "right", no_wrap=heading != "Ended by"
         )
     if named := any(trade.playbook for trade in stored.results.trades):
         table.add_column("Playbook")
     for row in list_rows(stored.results.trades):
-        trade, is_part = row.trade, row.is_part
+        trade, is_part, price = row.trade, row.is_part, words[row.trade.symbol].price
         if trade.order not in orders:
             continue
         table.add_row(
             "" if is_part else str(row.position.number),
+            *[Text("" if is_part else trade.symbol)] * several,
             "" if is_part else trade.side,
             format_time(trade.close_time),
             decisions.lots(trade.lots),

@@ -1,5 +1,7 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
+from collections import Counter
+
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cortiq.market.clock import clock
@@ -16,13 +18,23 @@ from ui.presenters.trade_list import list_rows
 
 # A browser grows slow beyond this; the CSV files have every row.
 MOST_ROWS = 2000
+# Of several symbols, those with the most trades are charted.
+MOST_CHARTS = 30
 
 
 def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
     settings, zone = stored.settings, local_zone()
     local = clock(zone.key)
     reached = stored.results.equity.time[-1:] or [0]
-    bars = frozen_bars(home, settings).between(settings.start, reached[0] + 1)[:]
+    traded = Counter(trade.symbol for trade in report.trades)
+    charted = sorted(report.symbols, key=lambda symbol: -traded[symbol])[:MOST_CHARTS]
+
+    def price_plot(symbol: str) -> plots.PricePlot | None:
+        own = settings.on(symbol)
+        bars = frozen_bars(home, own).between(own.start, reached[0] + 1)[:]
+        trades = [trade for trade in report.trades[:MOST_ROWS] if trade.symbol == symbol]
+        return plots.price_plot(bars, trades, own.spec, own.session.broker, local)
+
     by_hour, by_weekday = breakdown(report.trades, local)
     acted = [cycle for cycle in report.cycles if cycle.outcome != "Wait"]
     trade_rows = [*list_rows(report.trades)]
@@ -42,15 +54,14 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         decisions=decisions,
         findings=findings,
         luck=report.evidence.luck and plots.luck_plot(report.evidence.luck),
-        real=decisions.Words(settings.spec),
+        words=decisions.words_by_symbol(settings),
+        several=len(report.symbols) > 1,
         settings=settings,
         frozen=frozen_settings(settings),
         zone=zone.key,
         when=lambda time: format_time(time, zone),
         equity=plots.equity_plot(stored.results.equity, settings.capital, local),
-        prices=plots.price_plot(
-            bars, report.trades[:MOST_ROWS], settings.spec, settings.session.broker, local
-        ),
+        price_plots={symbol: price_plot(symbol) for symbol in charted},
         by_hour=plots.bar_plot(by_hour),
         by_weekday=plots.bar_plot(by_weekday),
         note=decisions.status_note(stored.run, zone),

@@ -90,7 +90,11 @@ def _links(events: Sequence[EventRow]) -> Rows:
     for index, event in enumerate(events):
         if event.oco:
             waiting[event.order] = event
-            prices = [each.price for each in waiting.values() if each.oco == event.oco]
+            prices = [
+                each.price
+                for each in waiting.values()
+                if (each.symbol, each.oco) == (event.symbol, event.oco)
+            ]
             if len(prices) > 1:
                 rows.append((index, event.time, min(prices), max(prices)))
         elif event.kind != "moved":

@@ -130,6 +130,7 @@ class Words:
             action.trail and f"trailing by {action.trail:.{self._digits}f}",
             action.exit_when and f"exit when {' or '.join(action.exit_when)}",
             action.oco and action.entry != "MARKET" and f"OCO group “{action.oco}”",
+            action.score is not None and f"score {action.score:g}",
             action.playbook and f"playbook “{action.playbook}”",
         ]
         return [part for part in parts if isinstance(part, str) and part]
@@ -186,10 +187,17 @@ class Words:
         return [f"{name} {self.price(level)}" for name, level in levels if level is not None]
 
 
+def words_by_symbol(settings: RunSettings) -> dict[str, Words]:
+    """With real prices, each in its symbol's digits."""
+    return {symbol: Words(spec) for symbol, spec in settings.specs.items()}
+
+
 def mask_note(settings: RunSettings) -> str:
     """For beside the model's own words; empty if it saw the real prices."""
-    if not settings.mask_offset:
+    if not any(each.mask_offset for each in settings.by_symbol.values()):
         return ""
+    if settings.other_symbols:
+        return "The model saw no dates, and each symbol's prices shifted by an offset of its own."
     shift = settings.spec.text(abs(settings.mask_offset))
     way = "higher" if settings.mask_offset > 0 else "lower"
     return f"The model saw no dates, and every price {shift} {way} than it was."

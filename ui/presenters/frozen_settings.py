@@ -16,7 +16,7 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         "days asked for at once": settings.concurrency,
         "fresh replies": settings.fresh,
         "masking": session.blind,
-        "price offset": settings.spec.text(settings.mask_offset) if settings.mask_offset else None,
+        "price offset": None if settings.other_symbols else _offset(settings),
         "broker clock": session.broker_clock,
         "checks": settings.gate and settings.gate["message"],
     }
@@ -30,18 +30,24 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
     for each in package.pop("ranges", ()):
         hours = f"{each['start']} to {each['end']} {each['timezone'] or session.local.name}"
         package[f"range {each['name']}"] = hours
-    swap = session.costs.swap and f"Yes: {swap_source(session.symbol, settings.spec)}"
+    for each in package.pop("references", ()):
+        shown = (f"{frame['candles']} {frame['timeframe']} candles" for frame in each["timeframes"])
+        package[f"reference {each['symbol']}"] = ", ".join(shown)
+    alone = not settings.other_symbols
+    swap = session.costs.swap and (not alone or f"Yes: {_swap(settings)}")
     groups = {
         "Run": run,
         "Provider": stored["provider"] if session.provider.model else {"kind": "baseline"},
         "Hours": stored["hours"] or {"hours": "Whenever there are candles"},
         "Filter": stored["filter"] | {"when": " or ".join(session.filter.when)},
-        "Account": stored["account"] | {"conversion": rate_sources(settings)},
+        "Screen": stored["screen"] or {},
+        "Rank": stored["rank"] or {},
+        "Account": stored["account"] | {"conversion": rate_sources(settings) if alone else None},
         "Risk": stored["risk"],
         "Challenge": stored["challenge"] or {},
         "Costs": stored["costs"] | {"swap": swap},
         "Data package": timeframes | package,
-        f"Symbol {session.symbol}": settings.spec.model_dump(mode="json"),
+        **{f"Symbol {name}": _symbol(settings, name) for name in session.all_symbols},
         "Instructions": {"instructions": session.instructions},
         **{f"Playbook {n}": each for n, each in enumerate(stored["playbooks"], 1)},
         **{f"Context package {n}": each for n, each in enumerate(stored["context"], 1)},
@@ -49,6 +55,24 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
     worded = {name: dict(_fields(fields)) for name, fields in groups.items()}
     worded["Parameters"] = {name: _value(value) for name, value in settings.parameters.items()}
     return {name: fields for name, fields in worded.items() if fields}
+
+
+def _symbol(settings: RunSettings, name: str) -> dict[str, Any]:
+    """Of several, each also has what the run's own groups say of a lone one."""
+    own = settings.on(name)
+    fields = own.spec.model_dump(mode="json")
+    if not settings.other_symbols:
+        return fields
+    swap = _swap(own) if own.session.costs.swap else None
+    return fields | {"charged": swap, "conversion": rate_sources(own), "price offset": _offset(own)}
+
+
+def _swap(settings: RunSettings) -> str:
+    return swap_source(settings.session.all_symbols[0], settings.spec)
+
+
+def _offset(settings: RunSettings) -> str | None:
+    return settings.spec.text(settings.mask_offset) if settings.mask_offset else None
 
 
 def _fields(fields: dict[str, Any], within: str = "") -> Iterator[tuple[str, str]]:

@@ -35,16 +35,18 @@ def sections(story: Story, selection: Selection) -> Iterator[Section]:
 
 
 def _decision(story: Story, number: int) -> Iterator[Section]:
-    cycle, real = story.cycle(number), story.words
+    cycle = story.cycle(number)
+    real, settings = story.words[cycle.symbol], story.settings.on(cycle.symbol)
     yield Section("Why it was woken", [(decisions.woken(cycle), "")])
     if cycle.error:
         yield Section("Error", [(cycle.error, "danger")])
     said = [(cycle.rationale[:MOST_CHARACTERS], "")] if cycle.rationale else []
-    if note := decisions.mask_note(story.settings):
-        spec, offset, bars = story.settings.spec, story.settings.mask_offset, story.bars
-        near = spec.price(bars.open.item(bars.index(cycle.time))) if len(bars) else 0
+    if note := decisions.mask_note(settings):
+        spec, offset, bars = settings.spec, settings.mask_offset, story.bars
+        charted = len(bars) and story.symbol == cycle.symbol
+        near = spec.price(bars.open.item(bars.index(cycle.time))) if charted else 0
         its_words = f"{cycle.rationale[:MOST_CHARACTERS]}\n{cycle.notes}"
-        quoted = Mask(spec, offset).real_prices(its_words, near).items()
+        quoted = Mask(spec, offset).real_prices(its_words, near).items() if charted else ()
         said.append(
             (" ".join([note, *(f"Its {seen} is {true}." for seen, true in quoted)]), "muted")
         )
@@ -68,7 +70,7 @@ def _order(story: Story, order: int, selected: int | None) -> Iterator[Section]:
     lines = []
     # A trailing stop may move every minute, so only the last of a row of moves is told.
     for trails, row in groupby(events, key=lambda event: event.note == "TRAIL"):
-        told = [f"{format_time(e.time)[5:]}  {story.words.event(e)}" for e in row]
+        told = [f"{format_time(e.time)[5:]}  {story.words[e.symbol].event(e)}" for e in row]
         if trails and len(told) > 1:
             told = [f"{told[-1]}, in {len(told):,} steps"]
         lines += [(text, "") for text in told]
@@ -87,7 +89,10 @@ def _order(story: Story, order: int, selected: int | None) -> Iterator[Section]:
 
 def _call(story: Story, number: int) -> Iterator[Section]:
     c = report_cycle(story.entries[number - 1], story.run.id)
-    asked = [(story.words.trigger(c.trigger), ""), *((note, "warning") for note in c.ignored)]
+    asked = [
+        (story.words[c.symbol].trigger(c.trigger), ""),
+        *((note, "warning") for note in c.ignored),
+    ]
     yield Section("Next cycle", asked)
     cost = "Free: a stored reply was reused" if c.reused else dollars(c.cost)
     usage = f"{c.input_tokens:,} tokens in, {c.output_tokens:,} out, {c.latency:.1f} s"

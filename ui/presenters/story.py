@@ -15,7 +15,7 @@ from services.facade.results import JournalEntry, Report, RunSettings, StoredRun
 from services.facade.runs import Run
 from services.facade.storage import Home, StoreError
 from ui.presenters.chart_marks import Marks, marks_of
-from ui.presenters.decisions import Chip, Words, chip
+from ui.presenters.decisions import Chip, Words, chip, words_by_symbol
 
 
 class Equity(NamedTuple):
@@ -49,7 +49,9 @@ class Story:
     settings: RunSettings
     # Of the whole run, without its cycles.
     report: Report
-    # Empty if the candle files are gone, which `trouble` then explains.
+    # The one that is charted.
+    symbol: str
+    # Its candles. Empty if the candle files are gone, which `trouble` then explains.
     bars: Candles
     trouble: str
     entries: Sequence[JournalEntry]
@@ -62,11 +64,38 @@ class Story:
     horizon: int
     # Each order's events, by their index.
     histories: Mapping[int, Sequence[int]]
+    # By symbol, as are the numbers of its cycles and the ids of its orders.
+    words: Mapping[str, Words]
+    numbers: Mapping[str, Ints]
+    orders: Mapping[str, Ints]
     rewound: bool = False
 
-    @property
-    def words(self) -> Words:
-        return Words(self.settings.spec)
+    def charted_marks(self) -> Marks:
+        """Those of the symbol that is charted."""
+        marks, orders = self.marks, self.orders[self.symbol]
+        if len(self.words) == 1:
+            return marks
+        linked = [self.events[index].symbol == self.symbol for index in marks.links["event"]]
+        levels, entries, exits = (
+            rows[np.isin(rows["order"], orders)]
+            for rows in (marks.levels, marks.entries, marks.exits)
+        )
+        cycles, links = (
+            marks.cycles[self._charted_numbers() - 1],
+            marks.links[np.array(linked, bool)],
+        )
+        return Marks(cycles, levels, entries, exits, links)
+
+    def charted_trade(self, index: int) -> int:
+        """The index among all trades of one of the charted symbol's."""
+        return int(
+            np.flatnonzero(np.isin(self.marks.exits["order"], self.orders[self.symbol]))[index]
+        )
+
+    def symbol_of(self, selection: Selection) -> str:
+        if selection.order:
+            return self.events[self.histories[selection.order][0]].symbol
+        return self.cycle(selection.cycle).symbol if selection.cycle else self.symbol
 
     def cycle(self, number: int) -> CycleRow:
         return self.entries[number - 1].cycle
@@ -82,6 +111,8 @@ class Story:
     def rewind(self, number: int) -> "Story":
         """All that was known once a cycle's actions had been booked, and nothing later."""
         time = self.cycle(number).time
+        # The cycles of one minute, on several symbols, are booked together.
+        number = bisect_right(self.entries, time, key=lambda entry: entry.cycle.time)
         events = earlier = bisect_left(self.events, time, key=attrgetter("time"))
         for index in range(events, bisect_right(self.events, time, key=attrgetter("time"))):
             if _is_ordered(self.events[index]):
@@ -104,7 +135,7 @@ class Story:
         """With the order that it acted on, or else the one that it was watching."""
         cycle = self.cycle(number)
         acted_on = next((a.order for a in cycle.actions if a.order), None)
-        order = acted_on or self._order_at(cycle.time, cycle.time + 1)
+        order = acted_on or self._order_at(cycle.symbol, cycle.time, cycle.time + 1)
         return Selection(cycle.time, number, order, self._trade_at(order, cycle.time))
 
     def at_trade(self, index: int) -> Selection:
@@ -119,17 +150,25 @@ class Story:
     def at_candle(self, start: int, end: int, after: int | None = None) -> Selection:
         """With the cycle in it that did most, or the next in it `after` a selected one. In a candle
         with no cycle, the last decision before it still stood."""
-        first, stop = self.marks.cycles["time"].searchsorted((start, end)).tolist()
-        if within := range(first + 1, stop + 1):
+        numbers = self._charted_numbers()
+        first, stop = self.marks.cycles["time"][numbers - 1].searchsorted((start, end)).tolist()
+        if within := numbers[first:stop].tolist():
             ranked = sorted(within, key=lambda number: self.chips[number - 1] == "WAIT")
             turn = ranked.index(after) + 1 if after is not None and after in within else 0
             return self.at_cycle(ranked[turn % len(ranked)])
-        order = self._order_at(start, end)
-        return Selection(start, first or None, order, self._trade_at(order, start))
+        order = self._order_at(self.symbol, start, end)
+        return Selection(
+            start, numbers.item(first - 1) if first else None, order, self._trade_at(order, start)
+        )
 
-    def _order_at(self, start: int, end: int) -> int | None:
+    def _charted_numbers(self) -> Ints:
+        numbers = self.numbers[self.symbol]
+        return numbers[: numbers.searchsorted(len(self.entries), "right")]
+
+    def _order_at(self, symbol: str, start: int, end: int) -> int | None:
         levels = self.marks.levels
         alive = levels["order"][(levels["start"] < end) & (levels["end"] >= start)]
+        alive = alive[np.isin(alive, self.orders[symbol])]
         return int(alive.max()) if len(alive) else None
 
     def _trade_at(self, order: int | None, time: int) -> int | None:
@@ -142,19 +181,30 @@ def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
     stored = StoredRun(home, run_id)
     results, earlier = stored.results, before.entries if before else ()
     entries = [*earlier, *stored.entries(len(earlier))]
-    bars, trouble = (before.bars, before.trouble) if before else _bars(home, stored.settings)
+    symbols = stored.settings.session.all_symbols
+    symbol = before.symbol if before else symbols[0]
+    bars, trouble = (
+        (before.bars, before.trouble) if before else read_bars(home, stored.settings, symbol)
+    )
     known = before.chips if before else ()
     chips = [*known, *(chip(entry.cycle) for entry in entries[len(known) :])]
     times = [entry.cycle.time for entry in entries]
     histories: dict[int, list[int]] = {}
     for index, event in enumerate(results.events):
         histories.setdefault(event.order, []).append(index)
+    numbers: dict[str, list[int]] = {name: [] for name in symbols}
+    orders: dict[str, list[int]] = {name: [] for name in symbols}
+    for entry in entries:
+        numbers[entry.cycle.symbol].append(entry.cycle.number)
+    for order, history in histories.items():
+        orders[results.events[history[0]].symbol].append(order)
     points = results.equity
     money = (points.equity, points.drawdown, points.buy_and_hold)
     return Story(
         run=stored.run,
         settings=stored.settings,
         report=stored.report(with_cycles=False),
+        symbol=symbol,
         bars=bars,
         trouble=trouble,
         entries=entries,
@@ -165,12 +215,16 @@ def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
         marks=marks_of([*zip(times, chips, strict=True)], results.events, results.trades),
         horizon=max(stored.settings.start, *times[-1:], *[t + MINUTE for t in points.time[-1:]], 0),
         histories=histories,
+        words=words_by_symbol(stored.settings),
+        numbers={name: np.array(own, np.int64) for name, own in numbers.items()},
+        orders={name: np.array(own, np.int64) for name, own in orders.items()},
     )
 
 
-def _bars(home: Home, settings: RunSettings) -> tuple[Candles, str]:
+def read_bars(home: Home, settings: RunSettings, symbol: str) -> tuple[Candles, str]:
+    """A symbol's candles, or none and why."""
     try:
-        return frozen_bars(home, settings)[:], ""
+        return frozen_bars(home, settings.on(symbol))[:], ""
     except StoreError as error:
         return Candles.of(), str(error)
 

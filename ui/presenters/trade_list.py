@@ -23,7 +23,7 @@ class Position(NamedTuple):
         """As JSON."""
         shown = {"side", "lots", "open_time", "open_price", "close_time", "close_price", "r"}
         total = self.total.model_dump(
-            mode="json", include={*shown, *_SUMMED, "ticket", "order", "playbook"}
+            mode="json", include={*shown, *_SUMMED, "ticket", "order", "playbook", "symbol"}
         )
         parts = [part.model_dump(mode="json") for part in self.parts]
         return {"position": self.number, **total, "parts": parts}

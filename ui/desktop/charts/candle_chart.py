@@ -83,7 +83,7 @@ class CandleChart(QFrame):
         following = self.prices.box.viewRange()[0][1] >= len(self.prices.times) - 1
         moved = (story.horizon, story.rewound) != (self._horizon, self._opens_at_horizon)
         self._horizon, self._opens_at_horizon = story.horizon, story.rewound
-        self._marks, self._equity = story.marks, story.equity
+        self._marks, self._equity = story.charted_marks(), story.equity
         self.prices.hide_times()
         self.equity.show()
         self._rebuild()

@@ -1,6 +1,6 @@
 """Which days each pinned package covers, and generating the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -49,15 +49,28 @@ class CoveragePanel(kit.Card):
         super().__init__("Context", self.bar, self.outcome, self._rows, hint=hint)
         self.grids: dict[str, DayGrid] = {}
         self._shown: object = None
+        self.symbol = kit.SymbolSelect()
+        self.symbol.activated.connect(self._show_grids)
+        self.buttons.addWidget(self.symbol)
 
-    def show_coverage(self, session: Session, start: int, end: int, coverage: Coverage) -> None:
-        if self._shown == (shown := (session, start, end, coverage)):
+    def show_coverage(
+        self, session: Session, start: int, end: int, by_symbol: Mapping[str, Coverage]
+    ) -> None:
+        if self._shown == (shown := (session, start, end, by_symbol)):
             return
-        self._shown, self._session, self._window, self.grids = shown, session, (start, end), {}
+        self._shown, self._session, self._window = shown, session, (start, end)
+        self._by_symbol = by_symbol
+        self.symbol.offer({name: _caption(name, each) for name, each in by_symbol.items()})
+        self._show_grids()
+
+    def _show_grids(self) -> None:
+        coverage, self.grids = self._by_symbol[self.symbol.value()], {}
+        layers = [layer for each in self._by_symbol.values() for layer in each.layers]
+        lacking = {layer.package for layer in layers if "missing" in layer.cells}
         kit.clear(self._rows)
         for layer in coverage.layers:
             fill = Button("Generate all missing", partial(self.generate, layer.package, None))
-            fill.setEnabled("missing" in layer.cells)
+            fill.setEnabled(layer.package in lacking)
             self.grids[layer.package] = grid = layer_grid(
                 coverage, layer, partial(self._click, layer)
             )
@@ -65,7 +78,9 @@ class CoveragePanel(kit.Card):
             self._rows.addWidget(kit.boxed(column(title, grid, spacing=4)))
 
     def generate(self, package: str, dates: list[str] | None) -> None:
-        session, window = self._session, self._window
+        """Some dates of the symbol that is shown or, with None, all that any symbol lacks."""
+        session = self._session if dates is None else self._session.on(self.symbol.value())
+        window = self._window
 
         def prepare() -> tuple[Generation, Quote, Quote]:
             generation = Generation(self._ctx.home, session, *window, [package], dates)
@@ -79,7 +94,7 @@ class CoveragePanel(kit.Card):
     def _click(self, layer: Layer, day: Day, cell: str) -> None:
         if cell == "covered":
             package = find_package(self._session, layer.package)
-            dialog = ArtifactsDialog(self._ctx, self, self._session.symbol, package, day.closes - 1)
+            dialog = ArtifactsDialog(self._ctx, self, self.symbol.value(), package, day.closes - 1)
             dialog.ask()
         else:
             self.generate(layer.package, [day.date])
@@ -123,17 +138,34 @@ class CoveragePanel(kit.Card):
         self.outcome.set(str(error), "danger")
 
 
+def _caption(symbol: str, coverage: Coverage) -> str:
+    missing = {day.date for layer in coverage.layers for day in coverage.missing(layer)}
+    return f"{symbol}: {len(missing):,} missing" if missing else symbol
+
+
 def frozen_coverage(
-    parent: QWidget, coverage: Coverage, read: Callable[[str, Day], str]
+    parent: QWidget, by_symbol: Mapping[str, Coverage], read: Callable[[str, str, Day], str]
 ) -> kit.Card:
-    """The grid as a run started with it. `read` gives a package's text on a day."""
+    """The grid as a run started with it. `read` gives a symbol's text of a package on a day."""
+    symbol, rows = kit.SymbolSelect(), column()
 
     def show(layer: Layer, day: Day, cell: str) -> None:
         if cell == "covered":
-            kit.show_text(parent, f"{layer.package}, {day.date}", read(layer.package, day))
+            kit.show_text(
+                parent, f"{layer.package}, {day.date}", read(symbol.value(), layer.package, day)
+            )
 
-    card = kit.Card("Context", hint="As the run began. Click ✓ to read what the model was given.")
-    for layer in coverage.layers:
-        grid = layer_grid(coverage, layer, partial(show, layer))
-        kit.add(card.body, Label(layer.summary, "label", wrap=True), grid)
+    def show_grids() -> None:
+        coverage = by_symbol[symbol.value()]
+        kit.clear(rows)
+        for layer in coverage.layers:
+            grid = layer_grid(coverage, layer, partial(show, layer))
+            kit.add(rows, Label(layer.summary, "label", wrap=True), grid)
+
+    hint = "As the run began. Click ✓ to read what the model was given."
+    card = kit.Card("Context", rows, hint=hint)
+    card.buttons.addWidget(symbol)
+    symbol.offer({name: _caption(name, each) for name, each in by_symbol.items()})
+    symbol.activated.connect(show_grids)
+    show_grids()
     return card

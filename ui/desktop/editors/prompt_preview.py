@@ -8,7 +8,7 @@ from cortiq.session.session import Session
 from services.facade.library import Previewed, preview_prompt
 from services.facade.times import format_time, local_zone
 from ui.desktop.app_context import AppContext
-from ui.desktop.kit import STRETCH, Banner, Label, TimeInput, column, row
+from ui.desktop.kit import STRETCH, Banner, Label, SymbolSelect, TimeInput, column, row
 from ui.desktop.prompt_view import PromptView
 
 
@@ -24,11 +24,17 @@ class PromptPreview(QWidget):
         self.time.setPlaceholderText("The latest candles")
         self.time.setFixedWidth(190)
         self.time.editingFinished.connect(self.refresh)
-        top = row(Label(f"At ({local_zone()})", "label"), self.time, STRETCH, self.facts)
+        self.symbol = SymbolSelect()
+        self.symbol.activated.connect(self.refresh)
+        top = row(
+            self.symbol, Label(f"At ({local_zone()})", "label"), self.time, STRETCH, self.facts
+        )
         column(top, self.problem, (self.prompt, 1), margins=(0, 14, 0, 0), on=self)
 
     def set_session(self, session: Session | None) -> None:
         self._session = session
+        if session:
+            self.symbol.offer(session.all_symbols)
         if self.isVisible():
             self.refresh()
 
@@ -42,8 +48,9 @@ class PromptPreview(QWidget):
             time = self.time.value() if self.time.text().strip() else None
         except RefusedError as error:
             return self._fail(error)
+        symbol = self.symbol.value()
         return self._ctx.call(
-            lambda: preview_prompt(self._ctx.home, session, time),
+            lambda: preview_prompt(self._ctx.home, session, time, symbol),
             self._show,
             self._fail,
             owner=self,

@@ -12,6 +12,7 @@ from cortiq.session.data_package import (
     CalendarData,
     DataPackage,
     NamedRange,
+    ReferenceSymbol,
     ShownLevels,
     TimeframeData,
 )
@@ -21,6 +22,7 @@ from cortiq.session.money import COST_PROFILES, Account, Costs, Risk
 from cortiq.session.parameters import Parameter
 from cortiq.session.playbook import PROSE_FIELDS, Playbook
 from cortiq.session.provider import Price, Provider
+from cortiq.session.ranking import Rank, Screen
 from ui.desktop.forms.from_models import defaults, form_of, parts_of
 from ui.desktop.forms.groups import Form, Items, Maybe
 from ui.desktop.forms.parts import Choice, Line, Lines, NamedNumbers, Several, Words
@@ -136,6 +138,21 @@ def package_form() -> Form:
         zone = Line("Time zone", empty="The session's", suggestions=zone_names())
         return form_of(NamedRange, 4, name="Name", start="From", end=Line("To"), timezone=zone)
 
+    def reference() -> Form:
+        def shown() -> Form:
+            return form_of(
+                TimeframeData,
+                timeframe="Timeframe",
+                candles="Candles",
+                indicators=Words("Indicators"),
+            )
+
+        symbol = Line(
+            "Symbol", "Its closed candles are shown, and it is not traded.", "Such as DXY"
+        )
+        return form_of(ReferenceSymbol, symbol=symbol, timeframes=Items("Timeframe", shown, hourly))
+
+    hourly = defaults(TimeframeData, timeframe="H1", candles=12)
     calendar = form_of(
         CalendarData, min_impact="Least impact", hours_ahead="Hours ahead", hours_back="Hours back"
     )
@@ -147,6 +164,7 @@ def package_form() -> Form:
         account="Show the balance, equity, lots and money",
         calendar=Maybe("Show the economic calendar", calendar, defaults(CalendarData)),
         timeframes=Items("Timeframe", timeframe, BLANK_TIMEFRAME),
+        references=Items("Reference symbol", reference, {"timeframes": [hourly]}),
         levels=Several("Levels", get_args(ShownLevels), str.capitalize),
         swings=Several("Latest swing highs and lows", SECONDS),
         ranges=Items("Time range", named_range, _BLANK_RANGE),
@@ -188,6 +206,19 @@ def filter_form() -> Form:
         news_minutes=Line("Minutes around high-impact news", "No entries then."),
         max_spread_points=Line("Widest spread (points)", "No entries at a wider one."),
     )
+
+
+def rank_form() -> Maybe:
+    by = Choice("Rank by", {"score": "The model's score", "screen_rank": "The screen's order"})
+    form = form_of(
+        Rank, by=by, max_new_positions="Entries a minute", min_score="Least score (0 to 1)"
+    )
+    return Maybe("Rank the entries of one minute", form, defaults(Rank, max_new_positions=1))
+
+
+def screen_form() -> Maybe:
+    form = form_of(Screen, 2, by="Order by", top="Symbols a day", lowest_first="Lowest first")
+    return Maybe("Screen the symbols as each day begins", form, defaults(Screen, top=3))
 
 
 def account_form() -> Form:

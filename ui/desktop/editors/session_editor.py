@@ -18,7 +18,7 @@ from ui.desktop.editors.editor import Editor
 from ui.desktop.editors.prompt_preview import PromptPreview
 from ui.desktop.forms.from_models import defaults, parts_of
 from ui.desktop.forms.groups import Group, Items, Maybe, laid_out
-from ui.desktop.forms.parts import Choice, Line, Part
+from ui.desktop.forms.parts import Choice, Errors, Line, Part, Words
 from ui.desktop.kit import STRETCH, Banner, Button, Card, Label, MenuButton, row
 
 BLANK_SESSION = defaults(
@@ -33,10 +33,35 @@ _ABOUT_FILTER = "While nothing is held, the model is consulted only when this al
 _ABOUT_CHALLENGE = (
     "In percent of the starting capital, open trades included. Passing or failing ends the run."
 )
+_ABOUT_SEVERAL = "They share one balance, one margin and the limits below."
 _ABOUT_CONTEXT = (
     "Slower analysis that each cycle is given: a day's preparation, short-lived sentiment, or the "
     "instrument's profile. It is generated for the days of a backtest, or written by you."
 )
+
+
+class SessionForm(Group):
+    """Its part `symbol` stands for both `symbol` and `symbols`."""
+
+    def value(self) -> Any:
+        fields = super().value()
+        names = fields["symbol"]
+        if len(names) == 1 and names != list(fields.get("symbols", ())):
+            return fields | {"symbol": names[0], "symbols": []}
+        return fields | {"symbol": "", "symbols": names}
+
+    def load(self, value: Any) -> None:
+        fields = dict(value or {})
+        names = [fields["symbol"]] if fields.get("symbol") else fields.get("symbols")
+        super().load(fields | {"symbol": names})
+
+    def show_errors(self, errors: Errors) -> None:
+        super().show_errors(
+            {
+                "symbol" if path.startswith("symbols") else path: text
+                for path, text in errors.items()
+            }
+        )
 
 
 class SessionEditor(Editor[Session]):
@@ -50,7 +75,9 @@ class SessionEditor(Editor[Session]):
         symbols = [symbol.name for symbol in list_symbols(ctx.home)]
         labels: dict[str, str | Part] = {
             "name": "Name",
-            "symbol": Line("Symbol", empty="Such as EURUSD", suggestions=symbols),
+            "symbol": Words(
+                "Symbols", empty="Such as EURUSD, or EURUSD, XAUUSD", suggestions=symbols
+            ),
             "blind": Choice("Mask dates and prices", _MASKING),
             "broker_clock": Line("Broker's clock", empty="NY+7", suggestions=zone_names()),
             "description": "Description",
@@ -62,6 +89,8 @@ class SessionEditor(Editor[Session]):
             "context": Items("Context package", sections.context_form, layer),
             "hours": sections.hours_form(),
             "filter": sections.filter_form(),
+            "screen": sections.screen_form(),
+            "rank": sections.rank_form(),
             "account": sections.account_form(),
             "risk": sections.risk_form(),
             "challenge": Maybe(
@@ -72,7 +101,7 @@ class SessionEditor(Editor[Session]):
             "costs": sections.costs_form(),
         }
         parts = parts_of(Session, labels)
-        super().__init__(ctx, SESSIONS, Group(parts))
+        super().__init__(ctx, SESSIONS, SessionForm(parts))
         self.form.setParent(self)
         self.form.hide()
         self._playbooks, self._package = playbooks, package
@@ -102,6 +131,7 @@ class SessionEditor(Editor[Session]):
             "Rules",
             Card("Hours", parts["hours"]),
             Card("Filter", parts["filter"], hint=_ABOUT_FILTER),
+            Card("Several symbols", parts["screen"], parts["rank"], hint=_ABOUT_SEVERAL),
             Card("Risk", parts["risk"], hint="A limit that is left empty is off."),
             Card("Challenge", parts["challenge"], hint=_ABOUT_CHALLENGE),
             Card("Costs", parts["costs"]),
@@ -122,7 +152,16 @@ class SessionEditor(Editor[Session]):
         self.checks.set_session(self.stored.content if self.stored else None, self.dirty)
         packages = session.context if session else ()
         self._artifacts.setEnabled(bool(packages))
-        self._artifacts.set_actions({p.name: partial(self._open_artifacts, p) for p in packages})
+        symbols = session.all_symbols if session else ()
+        self._artifacts.set_actions(
+            {
+                f"{package.name}: {symbol}" if symbols[1:] else package.name: partial(
+                    self._open_artifacts, symbol, package
+                )
+                for package in packages
+                for symbol in symbols
+            }
+        )
 
     def _add_lacking(self) -> None:
         if (session := self.check()) and (missing := missing_from_package(session)):
@@ -130,10 +169,9 @@ class SessionEditor(Editor[Session]):
             self.show_tab("Data")
             self.check()
 
-    def _open_artifacts(self, package: ContextPackage) -> None:
-        if self.content:
-            dialog = ArtifactsDialog(self.ctx, self, self.content.symbol, package)
-            dialog.ask()
+    def _open_artifacts(self, symbol: str, package: ContextPackage) -> None:
+        dialog = ArtifactsDialog(self.ctx, self, symbol, package)
+        dialog.ask()
 
     def _read_library(self) -> None:
         def read() -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from ui.desktop.kit.dialogs import (
     pick_save_path,
     show_text,
 )
-from ui.desktop.kit.fields import Field, SearchBox, Select, grid
+from ui.desktop.kit.fields import Field, SearchBox, Select, SymbolSelect, grid
 from ui.desktop.kit.icons import Icon, icon
 from ui.desktop.kit.layout import (
     PAGE_MARGINS,
@@ -73,6 +73,7 @@ __all__ = [
     "Segmented",
     "Select",
     "Stat",
+    "SymbolSelect",
     "Table",
     "TextView",
     "TimeInput",

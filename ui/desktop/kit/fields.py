@@ -86,6 +86,20 @@ class Select(QComboBox):
         event.ignore()
 
 
+class SymbolSelect(Select):
+    """The choice among a session's symbols, which is hidden where there is only one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Symbol")
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
+        self.hide()
+
+    def offer(self, symbols: Mapping[str, str] | Iterable[str]) -> None:
+        self.set_options(symbols)
+        self.setVisible(self.count() > 1)
+
+
 class SearchBox(QLineEdit):
     """The input that filters a list."""
 

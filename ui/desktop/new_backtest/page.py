@@ -21,6 +21,7 @@ from services.facade.backtests import (
     usual_window,
 )
 from services.facade.library import SESSIONS, Version, add_what_is_named
+from services.facade.storage import Home
 from services.facade.studies import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
@@ -160,22 +161,20 @@ class NewBacktestPage(QWidget):
         except CortiqError as error:
             return self._refused(error)
 
-        def work() -> tuple[Estimate | StudyEstimate, bool]:
-            from services.facade.terminal import downloadable
-
+        def work() -> tuple[Estimate | StudyEstimate, str | None]:
             if isinstance(asked, Design):
-                lacking = downloadable(home, session.symbol, *asked.windows[0])
-                return estimate_study(home, asked), bool(lacking)
-            lacking = downloadable(home, session.symbol, int(asked.start), int(asked.end))
-            return estimate(home, asked, repeats=run_id), bool(lacking)
+                lacking = _downloadable(home, session, *asked.windows[0])
+                return estimate_study(home, asked), lacking
+            lacking = _downloadable(home, session, int(asked.start), int(asked.end))
+            return estimate(home, asked, repeats=run_id), lacking
 
-        def show(found: tuple[Estimate | StudyEstimate, bool]) -> None:
+        def show(found: tuple[Estimate | StudyEstimate, str | None]) -> None:
             if asked is self._asked:
                 self._show(session, *found)
 
         return self._ctx.call(work, show, self._refused, owner=self, latest="estimate")
 
-    def _show(self, session: Session, found: Estimate | StudyEstimate, lacking: bool) -> None:
+    def _show(self, session: Session, found: Estimate | StudyEstimate, lacking: str | None) -> None:
         one = found.first if isinstance(found, StudyEstimate) else found
         self.found, self._obstacle = found, found.refusals[0].message if found.refusals else ""
         self.view.show_estimate(found)
@@ -187,13 +186,14 @@ class NewBacktestPage(QWidget):
         self.form.show_priced(not one.cap or one.cap.cost is not None)
         self.coverage.setVisible(bool(one.coverage.context))
         if one.coverage.context and one.start and one.end:
-            self.coverage.show_coverage(session, one.start, one.end, one.coverage.context)
+            covered = {name: c.context for name, c in one.coverage.symbols.items() if c.context}
+            self.coverage.show_coverage(session, one.start, one.end, covered)
         codes, go = {notice.code.partition("_")[0] for notice in found.refusals}, self._ctx.go
         offers = {
-            "Download them": lacking
-            and partial(go, DownloadCandles(session.symbol, one.start, one.end)),
+            "Download them": lacking and partial(go, DownloadCandles(lacking, one.start, one.end)),
             "Import candles": codes & {"unknown", "period"} and partial(go, Page.MARKET_DATA),
-            "Resolve the split": "unresolved" in codes and partial(go, OpenSymbol(session.symbol)),
+            "Resolve the split": "unresolved" in codes
+            and partial(go, OpenSymbol(_with_split(session, found.refusals))),
             "Add the key": "missing_key" in [n.code for n in found.refusals]
             and partial(go, Page.SETTINGS),
             "Open the checks": "checks" in codes and partial(go, OpenChecks(session.name)),
@@ -261,3 +261,17 @@ class NewBacktestPage(QWidget):
         self._obstacle = "Starting…"
         self._allow()
         ctx.call(start, started, refused, owner=self)
+
+
+def _downloadable(home: Home, session: Session, start: int, end: int) -> str | None:
+    """The first symbol that lacks candles which a terminal might have."""
+    from services.facade.terminal import downloadable
+
+    names = (*session.all_symbols, *session.references)
+    return next((name for name in names if downloadable(home, name, start, end)), None)
+
+
+def _with_split(session: Session, refusals: list[Notice]) -> str:
+    said = " ".join(each.message for each in refusals if each.code == "unresolved_split").upper()
+    named = (name for name in session.all_symbols if f" {name.upper()} " in f" {said}")
+    return next(named, session.all_symbols[0])

@@ -1,18 +1,21 @@
 """The chart, the trades, the cycles and the inspector, all on one selection."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from cortiq.market.candles import Candles
 from cortiq.wording import counted
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
-from ui.desktop.kit import Banner, Button, boxed, column, row
+from ui.desktop.kit import Banner, Button, SymbolSelect, boxed, column, row
 from ui.desktop.result.inspector import Inspector
 from ui.desktop.result.lists import Timeline, TradeList
 from ui.desktop.result.playback import Playback
-from ui.presenters.story import Selection, Story
+from ui.presenters.story import Selection, Story, read_bars
 
 
 class Explorer(QWidget):
@@ -27,6 +30,12 @@ class Explorer(QWidget):
         self.story: Story
         self.selection: Selection | None = None
         self.only = Banner("", "accent", Button("Show all", self._list_all, kind="link"))
+        self._ctx, self.symbol = ctx, SymbolSelect()
+        # The symbol that is charted, and its candles.
+        self._charted = "", Candles.of()
+        self.chart.toolbar.insertWidget(0, self.symbol)
+        self.chart.toolbar.insertSpacing(1, 8)
+        self.symbol.activated.connect(lambda: self.show_symbol(self.symbol.value()))
         self._lists.addWidget(boxed(column(self.only, (self.trades, 1), spacing=6)))
         self._lists.addWidget(self.timeline)
         upper = boxed(column((self.chart, 1), self.playback, spacing=4))
@@ -68,16 +77,33 @@ class Explorer(QWidget):
             self.playback.leave()
             self.selection = None
             self._list_all()
-            self.chart.set_bars(
-                story.bars, story.settings.spec, session.broker, session.package.smallest
-            )
+            self.symbol.offer(session.all_symbols)
+            self.symbol.set_value(story.symbol)
+            self._charted, spec = (story.symbol, story.bars), story.settings.specs[story.symbol]
+            self.chart.set_bars(story.bars, spec, session.broker, session.package.smallest)
         self.playback.set_count(len(story.entries))
         if self.playback.cycle is None:
             self._show(story)
             if new:
                 self._select(_last_of(story) if story.run.ended_at else None)
             else:
-                self.inspector.show_selection(story, self.selection)
+                self.inspector.show_selection(self.story, self.selection)
+
+    def show_symbol(self, symbol: str) -> None:
+        """Chart another of the run's symbols, once its candles are read."""
+        run_id, settings = self.story.run.id, self.story.settings
+
+        def show(found: tuple[Candles, str]) -> None:
+            if (run_id, symbol) == (self.story.run.id, self.symbol.value()):
+                self._charted = symbol, found[0]
+                self.chart.set_bars(found[0], settings.specs[symbol], settings.session.broker)
+                self._show(self.story)
+                self._show_selection()
+
+        self.symbol.set_value(symbol)
+        if symbol != self.story.symbol:
+            read = partial(read_bars, self._ctx.home, settings, symbol)
+            self._ctx.call(read, show, owner=self, latest="symbol")
 
     def pick_cycle(self, number: int) -> None:
         self._select(self.story.at_cycle(number))
@@ -95,7 +121,7 @@ class Explorer(QWidget):
         if trade is None:
             self._select(self.story.at_order(order))
         else:
-            self.pick_trade(trade)
+            self.pick_trade(self.story.charted_trade(trade))
 
     def _rewind(self, number: int | None) -> None:
         if whole := self._whole:
@@ -104,13 +130,20 @@ class Explorer(QWidget):
                 self.pick_cycle(number)
 
     def _show(self, story: Story) -> None:
-        self.story = story
+        self.story = story = replace(story, symbol=self._charted[0], bars=self._charted[1])
         self.chart.show_story(story)
         self.trades.show_story(story)
         self.timeline.show_story(story)
 
     def _select(self, selection: Selection | None) -> None:
         self.selection = selection
+        self._show_selection()
+        # Playback stays with one symbol, as its cycles take turns too quickly to follow.
+        if selection and self.playback.cycle is None:
+            self.show_symbol(self.story.symbol_of(selection))
+
+    def _show_selection(self) -> None:
+        selection = self.selection
         time, cycle, order, trade = selection or (None, None, None, None)
         self.chart.select(time, order)
         self.trades.select(trade)

@@ -54,17 +54,18 @@ class SettingsTab(QWidget):
             return
         self._run_id, settings = story.run.id, story.settings
 
-        def read(package: str, day: Day) -> str:
-            own = [each for each in settings.artifacts if each.package == package]
+        def read(symbol: str, package: str, day: Day) -> str:
+            own = [each for each in settings.on(symbol).artifacts if each.package == package]
             found = dict.fromkeys(in_force(own, t) for t in range(day.opens, day.closes, 60))
-            return "\n\n".join([*(each.text for each in found if each), mask_note(settings)])
+            return "\n\n".join(
+                [*(each.text for each in found if each), mask_note(settings.on(symbol))]
+            )
 
         for layout in (self._top, *self._columns):
             kit.clear(layout)
-        if settings.coverage:
-            self._top.addWidget(
-                frozen_coverage(self, Coverage.model_validate(settings.coverage), read)
-            )
+        if frozen := story.report.coverage_by_symbol:
+            covered = {name: Coverage.model_validate(each) for name, each in frozen.items()}
+            self._top.addWidget(frozen_coverage(self, covered, read))
         heights = [0, 0]
         for title, fields in frozen_settings(settings).items():
             facts, side = kit.Facts(), heights.index(min(heights))

@@ -77,7 +77,8 @@ class Inspector(QFrame):
             return self.reply.setPlainText("")
         chip, entry = story.chips[number - 1], story.entries[number - 1]
         self.chip.set(chip, CHIP_TONES[chip])
-        self.title.setText(f"Cycle {number:,} · {format_time(entry.cycle.time)}")
+        symbol = f"{entry.cycle.symbol} · " if story.settings.other_symbols else ""
+        self.title.setText(f"{symbol}Cycle {number:,} · {format_time(entry.cycle.time)}")
         self.reply.setPlainText(
             "\n\n(Unreadable, so it was asked again:)\n\n".join(r.text for r in entry.replies)
         )

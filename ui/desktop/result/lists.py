@@ -22,6 +22,8 @@ CHIP_TONES: dict[str, kit.Tone] = {
     "DROPPED": "warning",
     "ERROR": "danger",
 }
+# The places of the columns that a run of one symbol does without.
+_TRADES_SYMBOL, _CYCLES_SYMBOL = 1, 2
 _MARKERS = {"DROPPED": ("prohibit", "warning"), "ERROR": ("x-square-fill", "danger")}
 
 
@@ -47,8 +49,8 @@ class TradeList(kit.Table[int]):
                 **more,
             )
 
-        def price(value: float) -> str:
-            return self._story.words.price(value)
+        def price(r: ListRow, value: float) -> str:
+            return self._story.words[r.trade.symbol].price(value)
 
         def opened(r: ListRow) -> str:
             if r.is_part:
@@ -56,7 +58,7 @@ class TradeList(kit.Table[int]):
             return format_time(r.trade.open_time)
 
         def entry(r: ListRow) -> str:
-            return "" if r.is_part else price(r.trade.open_price)
+            return "" if r.is_part else price(r, r.trade.open_price)
 
         def net_tone(i: int) -> str:
             return "muted" if self._rows[i].is_part else money_tone(self._rows[i].trade.net)
@@ -70,10 +72,11 @@ class TradeList(kit.Table[int]):
                 chip=True,
                 tone=lambda i: CHIP_TONES[self._rows[i].trade.side],
             ),
+            of("Symbol", lambda r: "" if r.is_part else r.trade.symbol, "symbol", 88),
             of("Opened", opened, "open_time", 142),
             of("Lots", lambda r: decisions.lots(r.trade.lots), "lots", 62, right=True),
             of("Entry", entry, "open_price", 82, right=True),
-            of("Exit", lambda r: price(r.trade.close_price), "close_price", 82, right=True),
+            of("Exit", lambda r: price(r, r.trade.close_price), "close_price", 82, right=True),
             of("Ended by", lambda r: r.ended_by, "exit_reason", None),
             of("R", lambda r: number(r.trade.r, "+z.2f"), "r", 62, right=True),
             of("Net", lambda r: f"{r.trade.net:+z,.2f}", "net", 92, right=True, tone=net_tone),
@@ -90,6 +93,7 @@ class TradeList(kit.Table[int]):
                 for r in list_rows(story.trades)
             },
         )
+        self.setColumnHidden(_TRADES_SYMBOL, not story.settings.other_symbols)
         self.set_rows(self._rows)
 
 
@@ -109,6 +113,7 @@ class Timeline(QWidget):
         columns: list[Column[int]] = [
             Column("#", str, int, 62, True, lambda _: "muted"),
             Column("Time", lambda n: format_time(self._story.cycle(n).time), int, 142),
+            Column("Symbol", lambda n: self._story.cycle(n).symbol, width=88),
             Column(
                 "Outcome", self._chip, width=96, chip=True, tone=lambda n: CHIP_TONES[self._chip(n)]
             ),
@@ -124,6 +129,7 @@ class Timeline(QWidget):
         self._story, counts = story, Counter(story.chips)
         for chip, button in self.filters.items():
             button.set(f"{chip.title()} {counts[chip]:,}")
+        self.table.setColumnHidden(_CYCLES_SYMBOL, not story.settings.other_symbols)
         self.table.set_rows(range(1, len(story.entries) + 1))
 
     def _chip(self, number: int) -> str:
@@ -137,7 +143,7 @@ class Timeline(QWidget):
         cycle = self._story.cycle(number)
         parts = (
             decisions.problem(cycle),
-            self._story.words.decision(cycle),
+            self._story.words[cycle.symbol].decision(cycle),
             cycle.rationale,
             cycle.notes,
         )
@@ -149,6 +155,7 @@ class Timeline(QWidget):
 
         def keep(number: int) -> bool:
             chosen = not chips or self._chip(number) in chips
-            return chosen and (not text or text in self._summary(number).casefold())
+            symbol = self._story.cycle(number).symbol.casefold()
+            return chosen and (text in ("", symbol) or text in self._summary(number).casefold())
 
         self.table.set_filter(keep if chips or text else None)
