@@ -3,25 +3,37 @@ edge is stopped. Trades are drawn at random, and the bill goes by the trades pla
 
 import random
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks.harness import Figure
 from cortiq.analysis.futility import Tally
 
-YEARS = 4000
-# A loss is 1 R. Each trader's mean win in R, and how one win is drawn as a multiple of that.
-TRADERS: dict[str, tuple[float, Callable[[random.Random], float]]] = {
-    "wins of 1 R": (1, lambda dice: 1),
-    "wins of 2 R": (2, lambda dice: 1),
-    "wins of 4 R": (4, lambda dice: 1),
-    "trailed wins of 3 R on average": (3, lambda dice: dice.expovariate(1)),
+YEARS = 2000
+
+
+def bracket(reward: float, mean_r: float, dice: random.Random) -> float:
+    return reward if dice.random() < (mean_r + 1) / (reward + 1) else -1
+
+
+def trailed(mean_r: float, dice: random.Random) -> float:
+    result = bracket(3, mean_r, dice)
+    return result * dice.expovariate(1) if result > 0 else result
+
+
+# Each draws one trade's result in R, for a given mean.
+TRADERS: dict[str, Callable[[float, random.Random], float]] = {
+    "wins of 1 R": partial(bracket, 1),
+    "wins of 2 R": partial(bracket, 2),
+    "wins of 4 R": partial(bracket, 4),
+    "trailed wins of 3 R on average": trailed,
+    "normal results, deviating by 1 R": lambda mean_r, dice: dice.gauss(mean_r, 1),
 }
 
 
 def trades_played(trader: str, mean_r: float, trades: int, dice: random.Random) -> int:
-    (reward, size), tally = TRADERS[trader], Tally()
+    tally = Tally()
     while tally.positions < trades and not tally.futile():
-        won = dice.random() < (mean_r + 1) / (reward + 1)
-        tally.add(reward * size(dice) if won else -1, risked=1)
+        tally.add(TRADERS[trader](mean_r, dice), risked=1)
     return tally.positions
 
 

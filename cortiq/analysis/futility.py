@@ -35,9 +35,16 @@ class Amounts:
             self.squares += amount**2
 
     @property
-    def typical(self) -> float:
-        """The mean, with each amount weighted by its size."""
-        return self.squares / self.total if self.count else 0.0
+    def mean(self) -> float:
+        return self.total / self.count if self.count else 0.0
+
+    @property
+    def large(self) -> float:
+        """Their mean if they are all alike, and more the fewer and the more uneven they are."""
+        if not self.count:
+            return 0.0
+        by_size = self.squares / self.total
+        return by_size * (1 + 2 * (by_size / self.mean - 1) / math.sqrt(self.count))
 
 
 class Tally:
@@ -62,11 +69,11 @@ class Tally:
             return False
         # With no stop, or one that is seldom reached, the usual result stands in for 1 R.
         usual = math.sqrt((wins.squares + losses.squares) / count)
-        one_r = min(risks.total / risks.count, usual) if risks.count else usual
+        one_r = min(risks.mean, usual) if risks.count else usual
         edge, losing = WORTH_FINDING * one_r, LOSING * one_r
         # A bad streak understates the variance of a trader whose rare wins are large. So it is at
         # least that of one who reaches the edge with wins and losses of these sizes.
-        with_edge = (max(wins.typical, 2 * edge) - edge) * (losses.typical + edge)
+        with_edge = (max(wins.large, 2 * edge) - edge) * (losses.mean + edge)
         variance = shared * max(usual**2 - (net / count) ** 2, with_edge)
         return (edge - losing) * ((edge + losing) / 2 * count - net) / variance >= math.log(ODDS)
 

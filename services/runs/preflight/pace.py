@@ -10,8 +10,10 @@ from cortiq.market.timeframes import Timeframe
 from cortiq.session.scenario import Scenario
 from services.runs.preflight.cadence import Beats, day_numbers, unfiltered_beats
 
-# Low and high as multiples: of the days and the beats for an unknown model, else of what is likely.
-UNKNOWN_PACE, KNOWN_PACE = (0.7, 2), (0.75, 1.33)
+# For an unknown model: the low figure as a multiple of the days, and the high one of the beats.
+UNKNOWN_PACE = (0.7, 2)
+# The least factor by which a known pace may be off, and how much its days differ, as a logarithm.
+LEAST_MARGIN, DAILY_SCATTER = 1.25, 1.6
 
 
 class Chances(NamedTuple):
@@ -33,6 +35,14 @@ class Pace(NamedTuple):
 
     cycles: int
     chances: Chances
+
+    @property
+    def margin(self) -> float:
+        """The factor by which it may be off. It is wide after few days, unless the model took
+        just the chances of one kind, as then the market has no say in it."""
+        if any(math.isclose(self.cycles, kind, rel_tol=0.02) for kind in self.chances):
+            return LEAST_MARGIN
+        return max(math.exp(DAILY_SCATTER / math.sqrt(self.chances.days)), LEAST_MARGIN)
 
     def cycles_at(self, chances: Chances) -> float:
         """It keeps its place among the three kinds, or its ratio to the nearest."""
@@ -66,6 +76,6 @@ def likely_cycles(pace: Pace | None, chances: Chances) -> list[float]:
     sleeps as it is quieter than one that asks at every close."""
     if pace:
         likely = pace.cycles_at(chances)
-        return [likely * KNOWN_PACE[0], likely, likely * KNOWN_PACE[1]]
+        return [likely / pace.margin, likely, likely * pace.margin]
     days, beats, _ = chances
     return [days * UNKNOWN_PACE[0], math.sqrt(days * beats), beats * UNKNOWN_PACE[1]]

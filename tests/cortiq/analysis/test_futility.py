@@ -36,6 +36,14 @@ def test_the_boundary(wins, win, losses, risked, shared, futile, unit):
     assert tally.futile(shared) is futile
 
 
+def test_uneven_wins_get_more_time_than_even_ones_of_the_same_sum():
+    even, uneven = Tally(), Tally()
+    for tally, wins in ((even, [2] * 26), (uneven, [1] * 24 + [14] * 2)):
+        for net in wins + [-1] * 74:
+            tally.add(net, risked=1)
+    assert (even.futile(), uneven.futile()) == (True, False)
+
+
 def test_a_loser_pays_under_a_quarter_and_an_edge_is_seldom_stopped():
     assert bill_and_stops("wins of 1 R", -0.2, 250, years=300)[0] < 25
     assert bill_and_stops("wins of 1 R", 0.15, 250, years=600)[1] <= 5
