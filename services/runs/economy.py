@@ -4,10 +4,11 @@ It only fills the store of replies. The run itself still books every day in orde
 are those of a run at full price.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from cortiq.engine.replay import Replay
+from cortiq.errors import Notice
 from cortiq.market.clock import MINUTE
 from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.decision import Decision
@@ -15,6 +16,7 @@ from cortiq.prompt.request import Request
 from cortiq.session.session import Session
 from services.jobs.gui_yield import WINDOW
 from services.llm.batches import Waiting, why_no_batches
+from services.llm.collecting import collect_ended
 from services.llm.consultation import ModelTrader
 from services.llm.gateway import ModelGateway, Usable
 from services.runs.days_ahead import RunDays, why_not_parallel
@@ -31,6 +33,13 @@ FIRST_DAYS, FIRST_SHARE = 20, 1 / 8
 
 def why_no_economy(session: Session) -> str | None:
     return why_no_batches(session.provider) or why_not_parallel(session)
+
+
+def economy_refusals(session: Session) -> list[Notice]:
+    """For a run that asks for economy, and would pay twice as much without it."""
+    if session.provider.kind == "baseline" or not (reason := why_no_economy(session)):
+        return []
+    return [Notice("no_economy", f"economy: it does not apply. {reason}", "Run at full price.")]
 
 
 def first_lead(days: int, *, may_stop: bool) -> int:
@@ -78,14 +87,18 @@ class Economy:
         self.active = waiting.in_economy()
 
     def collect(self) -> None:
-        """Wait for the batches that the run left open when it last stopped."""
+        """Wait for the batches that the run left open when it last stopped, and take in those of
+        other jobs that have ended, as they may hold its replies."""
         self._buyer.await_sent()
+        if not why_no_batches(self._gateway.provider):
+            collect_ended(self._waiting.job.home)
 
-    def buy_due(self) -> None:
+    def buy_due(self, before_buying: Callable[[], None]) -> None:
         """Returns once the run's due cycles have stored replies, or it is no longer `active`."""
         while self.active and (due := self._decide(self._replay)[1]):
             self.active = self._waiting.in_economy()
             if self.active:
+                before_buying()
                 self._buyer.buy(chain(due, self._next_round()))
 
     def _next_round(self) -> Iterator[Request]:

@@ -13,10 +13,12 @@ from services.jobs.recovery import mark_interrupted
 from services.jobs.resumable import ResumableJobs, resumable_kind
 from services.library.documents import SESSIONS
 from services.llm.budget import check_cap, cost_cap, unpriced_under_cap
+from services.llm.collecting import cancel_batches
 from services.llm.keys import key_for
 from services.llm.prices import price_of
 from services.runs.derive import derive
 from services.runs.early_stop import note_resume
+from services.runs.economy import why_no_economy
 from services.runs.output_limit import set_output_limit
 from services.runs.preflight.plan import Plan, plan
 from services.runs.preflight.request import RunRequest
@@ -73,6 +75,7 @@ class Backtests(ResumableJobs[Run]):
             unread=False,
             study_id=study_id,
             played_from=replay.simulator.timeline.item(0),
+            economy=planned.request.economy and not why_no_economy(session),
         )
         mark_interrupted(self.home)
         with Job(self.home, self.kind, run.id, part_of=study_id) as job:
@@ -137,6 +140,7 @@ class Backtests(ResumableJobs[Run]):
             replay = derive(self.home, job_id)
         except CortiqError as error:
             # The slot must come free even so.
+            cancel_batches(self.home, job_id)
             message = f"Its open positions could not be closed. {error}"
             with self.home.write() as db:
                 RUNS.stop(db, job_id, Stop("Cancelled", message=message))

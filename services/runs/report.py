@@ -24,6 +24,7 @@ from services.llm.providers.answer import Usage
 from services.runs.derive import derive, follow, open_replay
 from services.runs.preflight.cost_words import swap_source
 from services.runs.settings import RunSettings, load_settings
+from services.store.batches import open_batches
 from services.store.charges import Spending, spent_by
 from services.store.home import Home
 from services.store.jobs import WORKING, Status
@@ -114,6 +115,7 @@ class StoredRun:
             self._used_cost = _used_cost(self.settings.session.provider, *cost_of_used(db, run_id))
             self._usage = usage_by_cause(db, run_id)
             self._begun_with = begun_with(db, run_id)
+            self._in_batches = sum(len(each.items) for each in open_batches(db, job_id=run_id))
             # The ledger of a working run also holds its calls in flight.
             self._spent = (
                 Spending(self.run.cost or 0, self.run.tokens)
@@ -161,10 +163,17 @@ class StoredRun:
         if calls.unused and run.status not in WORKING:
             message = f"Replies bought but not booked, which count toward the cost: {calls.unused}."
             warnings.append(Notice("unused_replies", message, "Later runs can reuse them."))
-        if calls.possibly_billed:
+        if self._in_batches and run.status not in WORKING:
             message = (
-                f"Calls that got no answer, or one with no usage: {calls.possibly_billed}. Each "
-                f"counts at the most it can have cost, so the run took {describe(self._spent)}."
+                f"Requests in a batch that is still with the provider: {self._in_batches:,}. "
+                "Until it is collected, each counts at the most it can cost."
+            )
+            remedy = "Resuming collects it, as does the next run or the next start of the app."
+            warnings.append(Notice("batch_open", message, remedy))
+        if (lost := calls.possibly_billed - self._in_batches) > 0:
+            message = (
+                f"Calls that got no answer, or one with no usage: {lost}. Each counts at the "
+                f"most it can have cost, so the run took {describe(self._spent)}."
             )
             warnings.append(Notice("possibly_billed", message, "The provider's bill may be lower."))
         return Report(

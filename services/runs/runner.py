@@ -11,7 +11,9 @@ from cortiq.prompt.decision import Cycle
 from cortiq.prompt.request import Request
 from services.jobs.gui_yield import WINDOW
 from services.jobs.job import Job
+from services.llm.batches import Waiting
 from services.llm.budget import Budget
+from services.llm.collecting import cancel_batches
 from services.llm.consultation import Consultation, ModelTrader
 from services.llm.gateway import ModelGateway, Usable
 from services.llm.prices import price_of, with_user_price
@@ -20,6 +22,7 @@ from services.llm.providers.client import StoppedError
 from services.runs.calls_together import CallsTogether
 from services.runs.days_ahead import DaysAhead
 from services.runs.early_stop import EarlyStop
+from services.runs.economy import Economy
 from services.runs.output_limit import provider_of
 from services.runs.settings import RunSettings
 from services.store import journal
@@ -48,6 +51,7 @@ class Runner:
         self._lock = threading.Lock()
         self._began = self._saved_at = time.monotonic()
         self._results_due = 0.0
+        self._waiting_for: str | None = None
         self._stop_request = run.stop_request
         priced = price_of(with_user_price(home, settings.session.provider))
         max_cost = run.max_cost if priced else None
@@ -75,6 +79,9 @@ class Runner:
             self.cancel()
 
     def cancel(self) -> None:
+        cancel_batches(self._home, self._run.id)
+        with self._home.read() as db:
+            self._budget.recount(spent_by(db, [self._run.id]))
         self._replay.finish()
         self._end(Stop("Cancelled"))
 
@@ -94,6 +101,10 @@ class Runner:
         calls = CallsTogether(gateway, settings.concurrency)
         trader = ModelTrader(replay.scenarios, partial(self._ask, calls))
         ahead = DaysAhead(replay, calls, settings.max_cycles)
+        waiting = Waiting(job, self._tell, self._in_economy)
+        economy = Economy(
+            replay, gateway, waiting, settings.max_cycles, may_stop=settings.stop_early
+        )
 
         def booked(cycles: Sequence[Cycle]) -> None:
             for number, cycle in enumerate(cycles, len(replay.cycles) - len(cycles) + 1):
@@ -105,14 +116,30 @@ class Runner:
             WINDOW.give_way()
             if self._early_stop.due():
                 return True
+            if economy.active and not self._stop_request:
+                economy.buy_due(before_buying=self._save)
+                self._tell(None)
             # Only once the provider has shown that it works.
             working = replay.cycles and not replay.cycles[-1].decision.error
-            if working and not (self._stop_request or settings.pilot):
+            if working and not (self._stop_request or settings.pilot or economy.active):
                 ahead.keep_ahead()
             return bool(self._stop_request)
 
         with gateway, ahead, calls:
+            economy.collect()
+            self._tell(None)
             replay.run(trader, booked, stops_here, calls.map)
+
+    def _in_economy(self) -> bool:
+        """A pilot is for a quick answer, so only the whole run that follows it is batched."""
+        with self._home.read() as db:
+            return run_in(db, self._run.id).economy and not self._settings.pilot
+
+    def _tell(self, waiting_for: str | None) -> None:
+        if waiting_for != self._waiting_for:
+            self._waiting_for = waiting_for
+            with self._home.write() as db:
+                update_run(db, self._run.id, message=waiting_for)
 
     def _keep(self, number: int, cycle: Cycle, asked: Consultation) -> None:
         row = cycle_row(number, cycle, self._replay.symbols[cycle.symbol].scenario.spec)

@@ -74,6 +74,11 @@ class Run:
         known = self.status == "Running" and self.progress > 0 and not self.economy
         return self.seconds * (1 - self.progress) / self.progress if known else None
 
+    @property
+    def waiting_for(self) -> str | None:
+        """The batch that it waits for, in words."""
+        return self.message if self.status == "Running" else None
+
     def facts(self) -> dict[str, Any]:
         """As JSON."""
         # It brings NumPy, which the window does not need to start.

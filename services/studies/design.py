@@ -16,11 +16,12 @@ from cortiq.session.fields import Name
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
-from cortiq.session.provider import MAX_OUTPUT_TOKENS, Provider
+from cortiq.session.provider import BASELINE_LABEL, MAX_OUTPUT_TOKENS, Provider
 from cortiq.session.session import Session
 from cortiq.wording import dollars
 from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
+from services.runs.preflight.economy_offer import EconomyOffer, offer_for_all
 from services.runs.preflight.estimate import Estimate, estimate
 from services.runs.preflight.forecast import Forecast, Range
 from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
@@ -47,6 +48,7 @@ class Design(UserConfig):
     parameters: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     repeats: int = Field(1, ge=1, le=MAX_RUNS)
     control: bool = Field(True, description="Run the baseline on each window too.")
+    economy: bool = Field(False, description="Buy the replies in batches, at half price.")
     stop_early: bool = Field(False, description="Drop a variant that can hardly end up passing.")
     capital: float = DEFAULT_CAPITAL
     max_cycles: int = DEFAULT_MAX_CYCLES
@@ -102,6 +104,7 @@ class Design(UserConfig):
                 repeat=repeat,
                 fresh=repeat > 0,
                 stop_early=self.stop_early,
+                economy=self.economy,
             )
             yield Variant(", ".join(parts), self._by(provider, request))
         if self.control and all(provider.kind != "baseline" for provider in providers):
@@ -118,6 +121,7 @@ class StudyEstimate(Forecast):
     """The forecast for all of a study's runs together. `runs` holds their labels."""
 
     runs: list[str]
+    economy: EconomyOffer | None
     warnings: list[Notice]
     refusals: list[Notice]
     confirm: str | None
@@ -163,7 +167,9 @@ def estimate_study(home: Home, design: Design) -> StudyEstimate:
         )
         warnings.append(Notice("cap_below_estimate", message, "The study will pause at the cap."))
     tokens = "".join(found.confirm or "" for found in each)
+    offers = [found.economy for found in each if found.economy and found.model != BASELINE_LABEL]
     return StudyEstimate(
+        economy=offer_for_all(offers) if offers else None,
         cycles=total("cycles"),
         tokens=total("tokens"),
         cost=cost,

@@ -17,8 +17,8 @@ from services.llm.prices import price_of, with_user_price
 from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
 from services.runs.records import list_runs
-from services.store.jobs import FINISHED, RESUMABLE, STUDIES, Stop, slot_taken
-from services.store.runs import Run
+from services.store.jobs import ACTIVE, FINISHED, RESUMABLE, STUDIES, Stop, slot_taken
+from services.store.runs import Run, run_in, update_run
 from services.store.studies import add_study, runs_of_study
 from services.studies.design import Design, estimate_study
 from services.studies.records import Study, body_of, study_in
@@ -80,6 +80,17 @@ class Studies(ResumableJobs[Study]):
                 )
             self._submit(job, partial(self._play, job))
 
+    def finish_at_full_price(self, study_id: str) -> None:
+        """Leave economy mode, in the run under way and in all that are still to come."""
+        self._require(study_id, (*ACTIVE, *RESUMABLE), "finished at full price")
+        with self.home.write() as db:
+            study = study_in(db, study_id)
+            body = body_of(study.design.replace(economy=False), study.runs)
+            STUDIES.update(db, study_id, body=body)
+            for run_id in runs_of_study(db, study_id):
+                if run_in(db, run_id).status not in FINISHED:
+                    update_run(db, run_id, economy=False)
+
     def _read(self, job_id: str) -> Study:
         with self.home.read() as db:
             return study_in(db, job_id)
@@ -117,6 +128,7 @@ class Studies(ResumableJobs[Study]):
                 self._provider(request)
             )
             request = replace(request, max_cost=None if in_tokens else cost, max_tokens=tokens)
+            request = replace(request, economy=design.economy)
             started = self._backtests.start(request, study.id, design.max_output_tokens)
             self._with_every_run(study.id)
             return started

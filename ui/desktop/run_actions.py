@@ -6,11 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from services.facade.runs import Run, annotate, delete_run
+from services.facade.jobs import RESUMABLE
+from services.facade.runs import Run, annotate, delete_run, finish_at_full_price
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
-from ui.desktop.spending import ask_higher_cap, ask_longer_replies
+from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 
 EXPORTS = {
     "HTML report…": ("html", "report.html"),
@@ -50,6 +51,15 @@ class RunActions:
         return (
             None if caps is None else self._do(lambda: self._ctx.backtests.resume(run.id, **caps))
         )
+
+    def finish_at_full_price(self, run: Run) -> None:
+        def go_on(_: None) -> None:
+            self._ctx.refresh_runs()
+            if run.status in RESUMABLE:
+                self.resume(run)
+
+        if agree_to_full_price(self._parent):
+            self._ctx.call(lambda: finish_at_full_price(self._ctx.home, run.id), go_on)
 
     def cancel(self, run: Run) -> None:
         kept = "Its positions close and its results so far are kept."

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from cortiq.session.provider import MAX_OUTPUT_TOKENS
 from services.facade.runs import Run
 from services.facade.spending import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
-from ui.desktop.kit import Dialog, Field, Label
+from ui.desktop.kit import Dialog, Field, Label, confirm
 from ui.desktop.kit.fields import read_number
 
 _CAP_LABEL = "Spend at most (USD)"
@@ -30,6 +30,14 @@ def ask_to_spend(
     field = Field(_CAP_LABEL, box)
     dialog = Dialog(parent, title, Label(text, "muted", wrap=True), *more, field)
     return _ask_number(dialog, action, field, box)
+
+
+def agree_to_full_price(parent: QWidget) -> bool:
+    text = (
+        "The open batch is cancelled, and what it has answered is kept. The rest is asked for "
+        "without waiting, at twice the price. The cap stays as it is."
+    )
+    return confirm(parent, "Finish at full price?", text, "Finish at full price")
 
 
 def _ask_number(dialog: Dialog, action: str, field: Field, box: QLineEdit) -> Agreed | None:

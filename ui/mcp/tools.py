@@ -25,7 +25,7 @@ from services.facade.results import (
     read_prompt,
     report_cycle,
 )
-from services.facade.runs import get_run, list_runs
+from services.facade.runs import finish_at_full_price, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
 from ui.presenters.trade_list import trade_facts
 
@@ -38,6 +38,7 @@ LikeRun = Annotated[
     ),
 ]
 StopEarly = Annotated[bool, Field(description="Pause once the run can hardly end up passing.")]
+Economy = Annotated[bool, Field(description="Half price, in batches that may take hours.")]
 Pilot = Annotated[
     bool, Field(description="Play only the first days, then estimate again. The run reuses them.")
 ]
@@ -77,13 +78,14 @@ class Tools:
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
         like_run: LikeRun = None,
+        economy: Economy = False,
         full: Full = False,
     ) -> Answer:
         """Say what a run would take and cost, and all that stands in its way. It spends nothing.
         Give session, start and end, or like_run. A bare end date includes that day. Without
         refusals, `confirm` is the token for run."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
-        request = self._agent.request(asked, like_run)
+        request = self._agent.request(replace(asked, economy=economy), like_run)
         found = estimate(self._home, request, repeats=like_run).model_dump(mode="json")
         return (found if full else shortened(found)) | {
             "ceiling_left": self._agent.dollars_left(),
@@ -101,12 +103,13 @@ class Tools:
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
         like_run: LikeRun = None,
+        economy: Economy = False,
         stop_early: StopEarly = False,
         pilot: Pilot = False,
     ) -> Answer:
         """Start what was estimated, in the background. It spends the user's money."""
         asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
-        asked = replace(asked, stop_early=stop_early, pilot=pilot)
+        asked = replace(asked, economy=economy, stop_early=stop_early, pilot=pilot)
         return self.status(self._agent.start(asked, confirm, like_run))
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:
@@ -132,6 +135,12 @@ class Tools:
         """Go on with a paused or failed run, spending at most max_cost more. max_output_tokens
         allows longer replies, where they were cut off."""
         self._agent.resume(run_id, confirm, max_cost, max_output_tokens)
+        return self.status(run_id)
+
+    def finish_at_full_price(self, run_id: str) -> Answer:
+        """Stop waiting for batches, and pay twice as much for the rest, within the run's cap.
+        A paused run still needs resume."""
+        finish_at_full_price(self._home, run_id)
         return self.status(run_id)
 
     def cancel(self, run_id: str) -> Answer:

@@ -9,6 +9,7 @@ from ui.presenters.amounts import duration
 if TYPE_CHECKING:
     from cortiq.session.money import Costs
     from services.facade.backtests import Estimate, Forecast, Pilot, VerdictNeeds
+    from services.facade.economy import EconomyOffer, Terms
 
 _MEMORY = {
     "after_cutoff": "The period is after the model's training cut-off.",
@@ -58,6 +59,8 @@ def facts(estimate: "Estimate") -> dict[str, str]:
             if e.based_on
             else "any model from one that sleeps to one that thinks at every close."
         )
+        if e.economy:
+            lines["Economy"] = economy(e.economy)
         if e.pilot:
             lines["Pilot"] = _pilot(e.pilot)
         lines["Reuse"] = (
@@ -76,6 +79,22 @@ def facts(estimate: "Estimate") -> dict[str, str]:
     if e.gate and e.gate["open"] and e.gate["state"] != "no_suite":
         lines["Checks"] = e.gate["message"]
     return lines
+
+
+def economy(offer: "EconomyOffer") -> str:
+    if not (offer.in_batches and offer.batches):
+        return f"It does not apply. {offer.reason}"
+    batches = f"{offer.batches.likely:,} {'batch' if offer.batches.likely == 1 else 'batches'}"
+    return (
+        f"{'Chosen' if offer.chosen else 'Not chosen'}: {_terms(offer.in_batches)}, in {batches}. "
+        f"At full price: {_terms(offer.full_price)}. A batch usually takes under an hour, "
+        "and at most a day."
+    )
+
+
+def _terms(terms: "Terms") -> str:
+    price = f"{dollars(terms.cost.likely)} and " if terms.cost else ""
+    return f"about {price}{duration(terms.seconds.likely)}"
 
 
 def _pilot(pilot: "Pilot") -> str:

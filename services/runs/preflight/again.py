@@ -31,6 +31,7 @@ def request_like(home: Home, run_id: str) -> RunRequest:
     values = {name: getattr(frozen, name) for name in shared}
     session, version = _as_written(home, run, frozen.session)
     values |= {"session": session, "max_tokens": run.max_tokens, "pilot": False}
+    values["economy"] = run.economy
     if run.cost is not None:
         values["max_cost"] = run.max_cost
     if run.study_id:

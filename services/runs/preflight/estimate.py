@@ -18,6 +18,7 @@ from services.llm import prices
 from services.llm.budget import cost_cap
 from services.runs.preflight import again, confirm
 from services.runs.preflight.cost_words import rate_sources, swap_source
+from services.runs.preflight.economy_offer import EconomyOffer, economy_offer
 from services.runs.preflight.forecast import Forecast, Range, forecast
 from services.runs.preflight.plan import Plan, SymbolPlan, plan
 from services.runs.preflight.request import RunRequest
@@ -100,6 +101,8 @@ class Estimate(Forecast):
     memory: Memory | None = None
     gate: dict[str, Any] | None = None
     cap: Cap | None = None
+    # Where it is chosen, `cost` and `seconds` are those in batches.
+    economy: EconomyOffer | None = None
     # Why the run could not start this moment, though nothing is wrong with it.
     slot: Notice | None = None
     warnings: list[Notice]
@@ -137,8 +140,6 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
             tokens=None if priced else request.max_tokens,
             cycles=settings.max_cycles,
         )
-        if not request.pilot:
-            planned.warnings += _beyond_caps(figures, cap)
         covered = {name: _covered(each) for name, each in planned.symbols.items()}
         first = covered[session.all_symbols[0]]
         days = {
@@ -146,7 +147,12 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
             for each in scenarios
             for day in Schedule(session, each.bars.time, settings.start, settings.end).open_days
         }
+        if offer := economy_offer(figures, settings, request, len(days)):
+            figures = figures.model_copy(update=dict(offer.terms))
+        if not request.pilot:
+            planned.warnings += _beyond_caps(figures, cap)
         found |= dict(figures) | {
+            "economy": offer,
             "spec": first.spec,
             "swap": first.swap,
             "conversion": first.conversion,

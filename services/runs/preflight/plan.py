@@ -28,6 +28,7 @@ from services.llm.keys import key_for
 from services.llm.prices import price_of, with_user_price
 from services.runs.checks_gate import gate
 from services.runs.days_ahead import MAX_CONCURRENCY
+from services.runs.economy import economy_refusals
 from services.runs.preflight import confirm, market
 from services.runs.preflight.request import RunRequest
 from services.runs.preflight.sources import check_sources
@@ -108,6 +109,8 @@ def plan(home: Home, request: RunRequest) -> Plan:
     made.refusals += several_symbols.ranking_faults(session)
     made.warnings += several_symbols.screen_warnings(session)
     made.warnings += preflight.session_warnings(session)
+    if request.economy:
+        made.refusals += economy_refusals(session)
     checked = gate(home, session, request.variant_of)
     made.gate = checked.record()
     made.refusals += checked.refusals

@@ -42,6 +42,8 @@ class RunRequest:
     batch_size: int = DEFAULT_BATCH_SIZE
     concurrency: int = DEFAULT_CONCURRENCY
     fresh: bool = False
+    # Buy the replies in batches, at half price.
+    economy: bool = False
     # Pause once the run can hardly end up passing.
     stop_early: bool = False
     # Play only the first days, for the sake of a better estimate.

@@ -68,7 +68,8 @@ def usage_stats(home: Home, settings: RunSettings, written: Session) -> UsageSta
         input_ratio=ratio * calls / count,
         cached_share=cached / max(inputs, 1),
         output_tokens=outputs / count,
-        seconds=seconds / count,
+        # Replies from a batch tell nothing of how long a call takes.
+        seconds=seconds / count or UsageStats.seconds,
         rationale=rationale,
     )
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from cortiq.errors import Notice
 from services.facade.backtests import Estimate
 from services.facade.studies import StudyEstimate
 from ui.desktop import kit
-from ui.desktop.kit import Label, column
+from ui.desktop.kit import Label, column, row
 from ui.presenters import estimates
 
 MOST_NOTICES = 8
@@ -18,13 +18,15 @@ MOST_NOTICES = 8
 class EstimateView(kit.Card):
     """The card that shows an estimate, or why none can be made."""
 
-    def __init__(self) -> None:
+    def __init__(self, economy: QCheckBox) -> None:
         self._figures, self._notices, self._facts = (
             QGridLayout(),
             column(spacing=6),
             column(spacing=8),
         )
-        super().__init__("Estimate", self._figures, self._notices, self._facts)
+        self._economy, self.terms = economy, Label("", "caption", wrap=True)
+        self._choice = kit.boxed(column(economy, row(24, (self.terms, 1), spacing=0), spacing=0))
+        super().__init__("Estimate", self._figures, self._choice, self._notices, self._facts)
         self._figures.setVerticalSpacing(6)
 
     def show_estimate(self, found: Estimate | StudyEstimate) -> None:
@@ -44,6 +46,12 @@ class EstimateView(kit.Card):
                     [*found.runs[:12], "…"] if len(found.runs) > 12 else found.runs
                 )
             }
+        # It stands under its checkbox instead.
+        facts.pop("Economy", None)
+        if (offer := found.economy) and found.tokens and found.tokens.high:
+            self.terms.setText(estimates.economy(offer))
+            self._economy.setEnabled(offer.applies or self._economy.isChecked())
+            self._choice.show()
         for topic, text in facts.items():
             self._facts.addLayout(
                 column(Label(topic, "caption"), Label(text, wrap=True), spacing=1)
@@ -53,6 +61,9 @@ class EstimateView(kit.Card):
         for layout in (self._figures, self._notices, self._facts):
             kit.clear(layout)
         self._add_notices(refusals, "danger")
+        # While it is ticked it may be the cause, so it stays within reach.
+        self._choice.setVisible(self._economy.isChecked())
+        self.terms.setText("")
 
     def _add_notices(self, notices: Sequence[Notice], tone: kit.Tone) -> None:
         texts = [*map(str, notices[:MOST_NOTICES])]

@@ -43,6 +43,8 @@ class RunForm(QWidget):
         self.numbers = {name: QLineEdit() for name in _NUMBERS}
         self.parameters: dict[str, QLineEdit] = {}
         self.fresh = QCheckBox("Reuse no earlier replies")
+        # The page shows it beside the estimate.
+        self.economy = QCheckBox("Economy: half price, in batches")
         self.stop_early = QCheckBox("Stop early if it can hardly pass")
         self.is_study, self.control = (
             QCheckBox("Make it a study"),
@@ -77,13 +79,14 @@ class RunForm(QWidget):
         self.show_priced(True)
         for box in self.findChildren(QLineEdit):
             box.textChanged.connect(self.changed)
-        for switch in (self.stop_early, self.fresh, self.is_study, self.control):
+        for switch in (self.economy, self.stop_early, self.fresh, self.is_study, self.control):
             switch.toggled.connect(self.changed)
 
     def load(self, request: RunRequest) -> None:
         for name, box in self.numbers.items():
             box.setText(spelled(getattr(request, name)))
         self.fresh.setChecked(request.fresh)
+        self.economy.setChecked(request.economy)
         self.stop_early.setChecked(request.stop_early)
         for name, value in request.parameters.items():
             if name in self.parameters:
@@ -134,6 +137,7 @@ class RunForm(QWidget):
             if field.error:
                 raise refusal("invalid_field", f"{field.label.text()}: {field.error}")
         values = {name: box.text() for name, box in self.parameters.items()}
+        numbers["economy"] = self.economy.isChecked()
         numbers["stop_early"] = self.stop_early.isEnabled() and self.stop_early.isChecked()
         if not self.is_study.isChecked():
             numbers |= {"parameters": values, "fresh": self.fresh.isChecked()}

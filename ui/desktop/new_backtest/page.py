@@ -39,7 +39,8 @@ class NewBacktestPage(QWidget):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self._ctx, self.form, self.view = ctx, RunForm(ctx), EstimateView()
+        self._ctx, self.form = ctx, RunForm(ctx)
+        self.view = EstimateView(self.form.economy)
         self._sessions: dict[str, Session] = {}
         self._asked: RunRequest | Design | None = None
         self.found: Estimate | StudyEstimate | None = None

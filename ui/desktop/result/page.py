@@ -24,6 +24,7 @@ from ui.desktop.result.overview import Overview
 from ui.desktop.run_actions import EXPORTS, RunActions
 from ui.desktop.sidebar import progress_text
 from ui.presenters.decisions import status_note
+from ui.presenters.economy import economy_note
 from ui.presenters.story import Story, read_story
 
 TABS = ("Overview", "Trades", "AI cycles", "Analysis", "Evidence", "Warnings", "Settings")
@@ -40,6 +41,8 @@ class ResultPage(QWidget):
         self.story: Story | None = None
         self._reading, self._next_reading = False, 0.0
         self.status, self.note = kit.Chip(), kit.Banner()
+        self.full_price = Button("Finish at full price", self._on_run(acts.finish_at_full_price))
+        self.economy = kit.Banner("", "accent", self.full_price)
         self.progress, self.progress_label = kit.Progress(), kit.Label("", "muted")
         self.pause = Button("Pause", self._on_run(acts.pause), icon="pause")
         self.resume = Button("Resume", self._on_run(acts.resume), kind="primary", icon="play")
@@ -84,6 +87,7 @@ class ResultPage(QWidget):
         column(
             self.header,
             self._strip,
+            self.economy,
             self.note,
             tabs,
             (self._stack, 1),
@@ -101,6 +105,7 @@ class ResultPage(QWidget):
             self.tabs.setCurrentIndex(0)
             self.header.setEnabled(False)
             self.note.set("")
+            self.economy.set("")
             self._strip.hide()
             self.overview.show_verdict(None)
             self.evidence.show_assessment(None)
@@ -198,6 +203,7 @@ class ResultPage(QWidget):
         self.progress_label.setText(
             f"{format_time(run.reached)} · {run.cycles:,} cycles · {progress_text(run)}"
         )
+        self.economy.set(economy_note(run), "accent")
         plain = working or (run.status == "Paused" and not run.message)
         trouble = self.story.trouble if self.story else ""
         self.note.set(
