@@ -1,6 +1,7 @@
 """A trading session."""
 
 from collections.abc import Mapping
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
@@ -30,11 +31,15 @@ class Session(UserConfig):
     """An AI trading session: its model, playbooks, data, hours, costs and risk limits."""
 
     name: Name
+    # A file holds only the one of these two that is used.
     symbols: tuple[Name, ...] = Field(
-        (), max_length=MAX_SYMBOLS, description="In place of symbol: several, on one account."
+        (),
+        max_length=MAX_SYMBOLS,
+        description="In place of symbol: several, on one account.",
+        exclude_if=not_,
     )
     symbol: Annotated[str, StringConstraints(strip_whitespace=True, max_length=120)] = Field(
-        "", validate_default=True
+        "", validate_default=True, exclude_if=not_
     )
     description: Prose = Field("", description="For the user; the model does not see it.")
     instructions: Prose = ""
