@@ -71,11 +71,22 @@ class Whole(Record):
     p_value: float | None = None
 
 
+class HeldOut(Record):
+    """The held-out period that was opened for a run."""
+
+    start: Time
+    # By any run, earlier or later, this one included.
+    openings: int
+    # False where the run began before it.
+    wholly: bool
+
+
 class Evidence(Measured):
     """What was measured, with what follows from other runs. It changes as more are tried."""
 
     tries: Tries = Tries()
     whole: Whole | None = None
+    held_out: HeldOut | None = None
     sharpe: DeflatedSharpe | None = None
     # In percent, at even stakes: the least that this many trades would find four times in five.
     detectable_win_rate: float | None = None

@@ -6,7 +6,7 @@ For a replay by itself, it is `judge(RunFacts(...), evidence_of(measure(replay))
 from typing import Literal, NamedTuple
 
 from cortiq.analysis.contamination import Memory
-from cortiq.analysis.evidence import Evidence, Whole
+from cortiq.analysis.evidence import Evidence, HeldOut, Whole
 from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
@@ -16,8 +16,11 @@ from cortiq.records import Record
 from cortiq.wording import counted
 
 Topic = Literal[
-    "challenge", "trades", "luck", "period", "costs", "memory", "quality", "inputs", "checks"
-]
+    "challenge", "trades", "luck", "period", "holdout", "costs", "memory", "quality", "inputs",
+    "checks",
+    # These are asked of several runs together.
+    "ranking", "walk_forward", "control",
+]  # fmt: skip
 Standing = Literal["good", "doubt", "bad", "unknown"]
 
 # Independent ones. Fewer get no verdict.
@@ -45,6 +48,7 @@ _OBJECTIONS: dict[tuple[Topic, Standing], tuple[Standing, str]] = {
     ("period", "bad"): ("bad", "This profit is a part of a longer period that does not pass."),
     ("luck", "bad"): ("bad", "This profit could be luck."),
     ("luck", "doubt"): ("doubt", "This profit could be luck."),
+    ("holdout", "bad"): ("doubt", "This profit could be luck, after so many openings."),
     ("period", "doubt"): ("doubt", "This profit is a part of a longer period that is untested."),
     ("challenge", "bad"): ("doubt", f"{_BEATS}, but it failed its challenge."),
     ("memory", "bad"): ("doubt", f"{_BEATS}, but it could be the model's memory."),
@@ -95,6 +99,8 @@ def judge(run: RunFacts, evidence: Evidence) -> Verdict:
         said["luck"] = _luck(run, evidence, evidence.luck)
     if evidence.whole:
         said["period"] = _period(run, evidence.whole, evidence.tries.total)
+    if evidence.held_out:
+        said["holdout"] = _holdout(evidence.held_out, evidence.luck)
     if evidence.luck:
         said["costs"] = _costs(run, evidence)
     said["memory"] = _MEMORY[run.memory]
@@ -139,6 +145,9 @@ def _headline(
     for (topic, standing), headline in _OBJECTIONS.items():
         if standings.get(topic) == standing:
             return headline
+    if standings.get("holdout") == "good":
+        masked = ", though masking cannot rule out memory" * (standings["memory"] == "doubt")
+        return "good", f"{_BEATS} and survives costs on held-out candles, opened once{masked}."
     if standings["memory"] == "doubt":
         return "good", f"{_BEATS} and survives costs, though masking cannot rule out memory."
     return "good", f"{_BEATS} and survives costs, in this period."
@@ -211,6 +220,21 @@ def _period(run: RunFacts, whole: Whole, tries: int) -> tuple[Standing, str]:
     if (adjusted := best_of(whole.p_value, tries)) > LEVEL:
         return "bad", f"{longer}, which could be luck {_p(adjusted)}. A part is judged with it."
     return "good", f"{longer}, which beats chance too {_p(adjusted)}."
+
+
+def _holdout(held_out: HeldOut, luck: Luck | None) -> tuple[Standing, str]:
+    """Each opening is another try, also one on other dates of the held-out period."""
+    opened = f"The held-out period has been opened {counted(held_out.openings, 'time')}"
+    if luck and luck.worse_p_value <= LEVEL < (p := best_of(luck.worse_p_value, held_out.openings)):
+        return "bad", f"{opened}, and the best of so many could do this by luck {_p(p)}."
+    if not held_out.wholly:
+        return "doubt", f"{opened}. This run began before it, so only a part of it was unseen."
+    if held_out.openings > 1:
+        return "doubt", f"{opened}, so it is no longer unseen."
+    return "good", (
+        "This is the first and only opening of the held-out period: a pass here is the strongest "
+        "evidence that a backtest can give."
+    )
 
 
 def _costs(run: RunFacts, evidence: Evidence) -> tuple[Standing, str]:

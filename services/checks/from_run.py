@@ -9,6 +9,7 @@ from cortiq.engine.fixed import stop_at
 from cortiq.engine.trader import Prompter
 from cortiq.errors import refusal
 from cortiq.session.session import Session
+from services.data.holdout import guard_holdout
 from services.library.documents import SESSIONS
 from services.library.suites import find_suite, save_suite
 from services.runs.derive import follow, open_replay
@@ -32,6 +33,11 @@ def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
     entries = read_entries(home, run_id, limit=max(min(number, 2**31), 0))
     if number < 1 or number != len(entries):
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")
+    guard_holdout(
+        home,
+        (*settings.session.all_symbols, *settings.session.references),
+        entries[-1].cycle.time + 1,
+    )
     replay = open_replay(home, settings)
     cycle = entries[-1].cycle
     # The cycles of one minute are all asked for before any of them is booked.

@@ -10,7 +10,7 @@ from cortiq.market.presets import find_preset
 from cortiq.market.symbol import SymbolSpec
 from cortiq.session.money import DEFAULT_CAPITAL, Account
 from cortiq.session.session import Session
-from services.store.candle_files import read_months
+from services.data.holdout import last_open_candle
 from services.store.home import Home
 from services.store.market import StoredSymbol, find_symbol, list_symbols
 
@@ -50,7 +50,7 @@ def _rough(number: float) -> float:
 
 
 def _last_price(home: Home, symbol: StoredSymbol) -> float:
-    last = read_months(home, symbol.months[-1:], symbol.spec.digits).close[-1]
+    last = last_open_candle(home, symbol).close[-1]
     return _rough(last / symbol.spec.scale)
 
 

@@ -23,6 +23,7 @@ from cortiq.session.session import Session
 from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.data.artifact_sources import SourceData
+from services.data.holdout import guard_holdout, seals_before
 from services.jobs.job import Job, JobKind
 from services.llm import masking
 from services.llm.batches import Waiting, why_no_batches
@@ -35,6 +36,7 @@ from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
 from services.store.candle_files import MonthFile, read_months
 from services.store.charges import Spending
+from services.store.holdouts import note_context_written
 from services.store.home import Home
 from services.store.market import get_symbol, load_longer
 from services.store.replies import Reply
@@ -111,8 +113,12 @@ class Generation:
         end: int,
         packages: Collection[str] = (),
         dates: Collection[str] | None = None,
+        *,
+        open_holdout: bool = False,
     ) -> None:
-        self._home = home
+        if not open_holdout:
+            guard_holdout(home, session.all_symbols, end)
+        self._home, self._session, self._end = home, session, end
         chosen = [find_package(session, name) for name in packages] or [*session.context]
         if not chosen:
             message = f"context: session {session.name!r} has no context package."
@@ -152,6 +158,8 @@ class Generation:
             raise refusal("no_economy", f"Economy mode does not apply. {reason}")
         job, budget, done = self.job, Budget(max_cost), Generated()
         gateways, bought = {}, set[Due]()
+        for name in seals_before(self._home, {due.symbol for due in self.due}, self._end):
+            note_context_written(self._home, name, self._session.name, self._end)
         for package, writer in self._writers.items():
             key_for(writer)
             gateways[package] = ModelGateway(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         get_run,
         list_runs,
     )
+    from services.store.listing import LastVerdict, Listing, read_listing
     from services.store.runs import Run, annotate
 else:
     __getattr__ = import_on_use(__file__)

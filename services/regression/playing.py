@@ -56,6 +56,14 @@ class Live:
 
         return Home()
 
+    def guard(self, scenarios: Sequence[Scenario]) -> None:
+        """A test holds its own candles, and they may be those that are held out here."""
+        from services.data.holdout import guard_holdout
+
+        session = scenarios[0].session
+        symbols = [*(each.session.symbol for each in scenarios), *session.references]
+        guard_holdout(self.home, symbols, scenarios[0].end)
+
     def masked(self, scenario: Scenario) -> Scenario:
         """As a run of its session would be, which also refuses text that cannot be masked."""
         from services.llm import masking
@@ -110,10 +118,11 @@ def play_live(
 ) -> tuple[Replay, list[Recording]]:
     """A prompt that has a recorded reply costs nothing. If any has none, the scenarios are
     masked first where they need to be; the replay holds them as they were played."""
-    if not all(each.mask_offset for each in scenarios):
-        try:
-            play(scenarios, max_cycles, recorded)
-        except PromptChangedError:
+    try:
+        play(scenarios, max_cycles, recorded)
+    except PromptChangedError:
+        live.guard(scenarios)
+        if not all(each.mask_offset for each in scenarios):
             scenarios = [*map(live.masked, scenarios)]
     known = {each.prompt: each for each in recorded}
     takes: list[Recording] = []

@@ -12,6 +12,7 @@ from cortiq.prompt.request import Request
 from cortiq.prompt.tokens import likely_tokens
 from cortiq.session.session import Session
 from cortiq.wording import dollars
+from services.data.holdout import guard_holdout, open_until
 from services.llm.quotes import Quote, quote_for
 from services.runs.preflight.cadence import unfiltered_beats
 from services.runs.preflight.latest_window import latest_window
@@ -41,7 +42,9 @@ def preview_prompt(
     for the session's first symbol."""
     session = session.on(symbol or session.all_symbols[0])
     start = latest_window(home, session, 1)[0] if time is None else time
-    planned = plan(home, RunRequest(session, start, start + WEEK))
+    shown = (session.symbol, *session.references)
+    guard_holdout(home, shown, start + 1)
+    planned = plan(home, RunRequest(session, start, open_until(home, shown, start + WEEK)))
     # A missing key or a closed gate stops a run, but not a look at its prompt.
     if not planned.scenarios:
         raise RefusedError(*planned.refusals)

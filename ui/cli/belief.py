@@ -10,7 +10,6 @@ from ui.cli.output import AsJson, figures_table, out, print_json, table_of
 if TYPE_CHECKING:
     from cortiq.analysis.luck import Luck
     from services.facade.results import Assessment
-    from ui.presenters.comparison import Comparison
 
 app = typer.Typer()
 
@@ -64,31 +63,24 @@ def what_if(
 
 @app.command()
 def compare(
-    run_ids: Annotated[list[str], typer.Argument(metavar="ID...")], as_json: AsJson = False
+    run_ids: Annotated[list[str], typer.Argument(metavar="ID...")],
+    export: options.ExportComparison = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Put runs side by side."""
+    """Say whether one run is really better than the others, and put them side by side."""
     from services.facade.storage import Home
+    from ui.cli.comparing import print_answer, print_runs
+    from ui.export.comparison import export_comparison
     from ui.presenters.comparison import check_comparable, compare
 
     check_comparable(run_ids)
-    found = compare(Home(), dict.fromkeys(run_ids, ""))
-    return print_json(found.facts()) if as_json else print_comparison(found)
-
-
-def print_comparison(found: "Comparison") -> None:
-    shown = ("Net profit", "Drawdown", "Trades", "Sharpe", "Model cost", "Buy and hold", "Memory")
-    rows = []
-    for number, each in enumerate(found.entrants, 1):
-        out.print(f"{number}: {each.label} (run {each.report.id})")
-        rows.append((str(number), *map(each.figures().__getitem__, shown)))
-    out.print()
-    out.print(table_of(("", *shown), *rows))
-    for line in found.lines():
-        out.print(f"\n{line}")
-    for name, values in found.settings.items():
-        out.print(f"\n{name}", style="bold")
-        for number, value in enumerate(values, 1):
-            out.print(f"  {number}: {value or 'not set'}")
+    found = compare(Home(), run_ids)
+    if export:
+        export_comparison(found, export)
+    if as_json:
+        return print_json(found.facts())
+    print_answer(found)
+    return print_runs(found)
 
 
 def _assessed(run_id: str) -> "Assessment":

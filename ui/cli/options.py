@@ -62,6 +62,9 @@ NewTokenCap = Annotated[
 NewOutputLimit = Annotated[
     int | None, typer.Option(help="A new limit on the length of a reply, thinking included.")
 ]
+ExportComparison = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write it as CSV, or as JSON to a .json file.")
+]
 Agreed = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 

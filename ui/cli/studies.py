@@ -80,7 +80,7 @@ def run(
     if found.refusals:
         raise RefusedError(*found.refusals)
     console = out if estimate else err
-    console.print(f"Runs: {'; '.join(found.runs)}")
+    console.print(f"Runs: {'; '.join(found.runs) if estimate else len(found.runs)}")
     console.print(figures_table(found))
     for warning in found.warnings:
         console.print(f"Warning: {warning}", style="yellow")
@@ -107,22 +107,35 @@ def list_all(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(study_id: StudyId, as_json: AsJson = False) -> None:
-    """Print a study's runs side by side."""
+def show(
+    study_id: StudyId,
+    runs: Annotated[bool, typer.Option("--runs", help="Also put every run side by side.")] = False,
+    export: options.ExportComparison = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a study's variants, ranked, and its verdict."""
     from services.facade.storage import Home
     from services.facade.studies import get_study
-    from ui.cli.belief import print_comparison
+    from ui.cli.comparing import print_answer, print_runs
+    from ui.export.comparison import export_comparison
     from ui.presenters.comparison import compare_study
 
     home = Home()
     study = get_study(home, study_id)
     found = compare_study(home, study)
+    if export:
+        export_comparison(found, export)
     if as_json:
-        return print_json(study.facts() | {"comparison": found.facts()})
-    out.print(f"Study {study.id}: {study.status}, {study.spent_in_words} spent", style="bold")
+        facts = found.facts()
+        answer = {name: facts.pop(name) for name in ("verdict", "ranking")}
+        return print_json(study.facts() | answer | {"comparison": facts})
+    out.print(f"Study {study.id}: {study.status}, {study.spent_in_words} spent\n", style="bold")
+    print_answer(found)
     if study.message:
         out.print(f"{study.message} To go on: cortiq studies resume {study.id}", style="yellow")
-    return print_comparison(found)
+    if runs:
+        return print_runs(found)
+    return out.print(f"Each run: cortiq studies show {study.id} --runs", style="dim")
 
 
 @app.command()
@@ -178,5 +191,5 @@ def _watch(studies: "Studies", begin: Callable[[], str], as_json: bool) -> NoRet
         study_id = begin()
         err.print(f"Study {study_id} is under way. Ctrl-C pauses it.")
         study = follow(studies.job(study_id), presses, studies.pause_own, read_progress)
-    show(study_id, as_json)
+    show(study_id, as_json=as_json)
     raise typer.Exit(EXIT_CODES.get(study.status, DONE))

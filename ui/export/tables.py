@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -42,14 +42,17 @@ def cycles_csv(report: Report, words: Words) -> str:
 
 
 def _csv(report: Report, columns: list[str], rows: Iterable[dict[str, Any]]) -> str:
+    return csv_text(columns, (row | {"memory": report.memory} for row in rows))
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
     # The byte order mark tells Excel that the file is UTF-8.
     text = io.StringIO()
     text.write("\ufeff")
     writer = csv.writer(text)
     writer.writerow(columns)
     for row in rows:
-        cells = row | {"memory": report.memory}
-        writer.writerow(_cell(cells[name]) for name in columns)
+        writer.writerow(_cell(row[name]) for name in columns)
     return text.getvalue()
 
 

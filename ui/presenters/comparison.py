@@ -1,6 +1,7 @@
 """Runs side by side."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -10,10 +11,17 @@ from cortiq.errors import refusal
 from cortiq.market.clock import iso
 from cortiq.records import Record
 from cortiq.wording import dollars
-from services.facade.results import Report, StoredRun, version_of
-from services.facade.runs import list_runs
+from services.facade.results import Report, version_of
 from services.facade.storage import Home
-from services.facade.studies import Study
+from services.facade.studies import (
+    Answer,
+    Member,
+    Study,
+    answer_of_runs,
+    answer_of_study,
+    members_of_runs,
+    members_of_study,
+)
 from services.facade.times import format_time
 from ui.presenters.amounts import number
 from ui.presenters.decisions import Words
@@ -32,6 +40,12 @@ class Entrant(NamedTuple):
     label: str
     report: Report
     equity: EquityPoints
+    variant: str
+    control: bool
+
+    @property
+    def period(self) -> tuple[int, int]:
+        return self.report.start, self.report.end
 
     def figures(self) -> dict[str, str]:
         m = self.report.metrics
@@ -79,6 +93,8 @@ class Comparison(NamedTuple):
     partings: list[Divergence]
     # Each setting that is not the same in all, with every run's value.
     settings: dict[str, list[str]]
+    answer: Answer
+    of_study: bool
 
     def lines(self) -> Iterator[str]:
         """The spreads and the partings, in words."""
@@ -101,8 +117,11 @@ class Comparison(NamedTuple):
         shown = {"id", "status", "session", "model", "start", "end", "memory", "metrics"}
         shown |= {"played_start", "played_end"}
         return {
+            "verdict": self.answer.verdict.model_dump(mode="json"),
+            "ranking": self.answer.ranking.model_dump(mode="json"),
             "runs": [
-                {"label": each.label} | each.report.model_dump(mode="json", include=shown)
+                {"label": each.label, "variant": each.variant}
+                | each.report.model_dump(mode="json", include=shown)
                 for each in self.entrants
             ],
             "spreads": [each.model_dump(mode="json") for each in self.spreads],
@@ -112,29 +131,47 @@ class Comparison(NamedTuple):
 
 
 def compare_study(home: Home, study: Study) -> Comparison:
-    kept = {run.id for run in list_runs(home)}
-    pairs = zip(study.runs, study.labels, strict=False)
-    return compare(home, {run_id: label for run_id, label in pairs if run_id in kept})
+    members = members_of_study(home, study)
+    labels = dict(zip(study.runs, study.labels, strict=False))
+    return _side_by_side(members, labels, answer_of_study(home, study, members), of_study=True)
 
 
-def compare(home: Home, labels: Mapping[str, str]) -> Comparison:
-    """Of the runs with these ids. One with no label goes by its session and its id."""
+def compare(home: Home, run_ids: Sequence[str]) -> Comparison:
+    members = members_of_runs(home, run_ids)
+    return _side_by_side(members, _labels(members), answer_of_runs(home, members), of_study=False)
+
+
+def _labels(members: list[Member]) -> dict[str, str]:
+    runs = [each.stored.run for each in members]
+    dated = len({(run.start, run.end) for run in runs}) > 1
+    names = [
+        f"{each.variant}, from {format_time(run.start)[:10]}" if dated else each.variant
+        for each, run in zip(members, runs, strict=True)
+    ]
+    labels, seen = {}, Counter[str]()
+    for run, name in zip(runs, names, strict=True):
+        seen[name] += 1
+        labels[run.id] = f"{name}, repeat {seen[name]}" if names.count(name) > 1 else name
+    return labels
+
+
+def _side_by_side(
+    members: list[Member], labels: Mapping[str, str], answer: Answer, *, of_study: bool
+) -> Comparison:
     entrants, settings, partings = [], [], []
     repeats: dict[object, list[Report]] = {}
     firsts: dict[object, Report] = {}
-    for run_id, label in labels.items():
-        stored = StoredRun(home, run_id)
+    for stored, variant, control in members:
         report, frozen = stored.report(), stored.settings
-        name = label or f"{report.session} {run_id}"
         futile = report.stop_reason == "futile"
-        entrants.append(
-            Entrant(f"{name} (stopped early)" if futile else name, report, stored.results.equity)
-        )
+        label = labels[report.id] + (" (stopped early)" if futile else "")
+        entrants.append(Entrant(label, report, stored.results.equity, variant, control))
         period = report.symbol, report.start, report.end
         if futile or (report.status == "Completed" and report.stop_reason != "pilot"):
             same = period, version_of(frozen), report.capital, frozen.max_cycles
             repeats.setdefault(same, []).append(report)
-        if parting := _parting(firsts.setdefault(period, report), report, Words(frozen.spec)):
+        first = firsts.setdefault(period, report)
+        if not control and (parting := _parting(first, report, Words(frozen.spec))):
             partings.append(parting)
         groups = frozen_settings(frozen).items()
         settings.append(
@@ -152,6 +189,8 @@ def compare(home: Home, labels: Mapping[str, str]) -> Comparison:
         [_spread(group) for group in repeats.values() if len(group) > 1],
         partings,
         {name: row for name, row in values.items() if len(set(row)) > 1},
+        answer,
+        of_study,
     )
 
 

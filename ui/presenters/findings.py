@@ -62,6 +62,7 @@ def sections(assessed: Assessment) -> list[Section]:
         "trades": _trades,
         "luck": _luck,
         "period": _period,
+        "holdout": _holdout,
         "costs": _costs,
         "memory": _memory,
         "quality": _quality,
@@ -192,6 +193,18 @@ def _period(assessed: Assessment) -> Section:
         "that overlaps this one, this run can pass only if that one beats chance with a profit."
     )
     return Section("period", "Part of a longer period?", figures, note)
+
+
+def _holdout(assessed: Assessment) -> Section:
+    held_out = assessed.evidence.held_out
+    assert held_out
+    figures = {"Held out from": format_time(held_out.start), "Openings": f"{held_out.openings:,}"}
+    note = (
+        "A session cannot have been fitted to candles that no run has seen. Each other version, "
+        "period or set of replies that reaches them is an opening, also if its run was deleted or "
+        "came before the seal. The p-value must hold for the best of them all."
+    )
+    return Section("holdout", "On unseen candles?", figures, note)
 
 
 def _costs(assessed: Assessment) -> Section:

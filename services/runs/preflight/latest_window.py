@@ -4,6 +4,7 @@ from cortiq.errors import refusal
 from cortiq.market.clock import DAY, MINUTE, WEEK
 from cortiq.market.timeframes import SECONDS
 from cortiq.session.session import Session
+from services.data.holdout import last_open_candle, open_until
 from services.store.home import Home
 from services.store.market import get_symbol, load_candles
 
@@ -18,11 +19,13 @@ def latest_window(home: Home, session: Session, cycles: int) -> tuple[int, int]:
         message = f"symbol: there are no candles for {symbol.name}."
         raise refusal("period_not_covered", message, "Import or download some.")
     end = symbol.months[-1].last + MINUTE
+    if (sealed := open_until(home, (each.name for each in symbols), end)) < end:
+        end = last_open_candle(home, symbol, sealed).time.item(0) + MINUTE
     needed = cycles * SECONDS[session.package.smallest] if session.data_package else 0
     start = end - max(needed, DAY)
     if session.hours:
         since = end - 4 * WEEK
-        bars, held = load_candles(home, symbol, since), 0
+        bars, held = load_candles(home, symbol, since, end), 0
         for opens, closes in reversed(session.hours.spans(since, end)):
             if minutes := len(bars.between(opens, closes)):
                 start, held = opens, held + minutes * MINUTE

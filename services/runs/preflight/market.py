@@ -11,6 +11,7 @@ from cortiq.market.gaps import Gap
 from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
+from services.data.holdout import seals_before
 from services.data.news import calendar_for, weeks_without_calendar
 from services.data.symbols import GENERATED
 from services.runs.preflight.cadence import beats
@@ -36,6 +37,8 @@ def conversion(
         if {other.spec.currency_base, other.spec.currency_profit} == {profit, currency}
         # Made-up prices convert nothing real.
         and (other.origin != GENERATED or symbol.origin == GENERATED)
+        # The reference rates stand in for a pair that is held out.
+        and not seals_before(home, [other.name], end)
         and (months := other.months_for(start - STALE_CANDLE, end))
     ]
     return max(pairs, key=lambda pair: sum(file.bars for file in pair.months), default=None)

@@ -2,6 +2,7 @@
 
 from cortiq.market.clock import DAY
 from cortiq.session.session import Session
+from services.data.holdout import open_until
 from services.data.local_time import format_time
 from services.data.symbols import ORIGINS, known_symbol
 from services.store.home import Home
@@ -11,11 +12,12 @@ USUAL_DAYS = 28
 
 
 def usual_window(home: Home, session: Session) -> tuple[str, str] | None:
-    """The last weeks in which all of its symbols have candles, as local times."""
+    """The last weeks in which all of its symbols have candles, none held out, as local times."""
     held = [s.months for name in session.all_symbols if (s := find_symbol(home, name)) and s.months]
     if not held:
         return None
     first, end = max(each[0].first for each in held), min(each[-1].last for each in held) + 60
+    end = open_until(home, (*session.all_symbols, *session.references), end)
     if (start := max(first, end - USUAL_DAYS * DAY)) >= end:
         return None
     return format_time(start), format_time(end)

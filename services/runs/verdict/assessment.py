@@ -7,9 +7,11 @@ from cortiq.market.exchange_rates import from_dollars
 from services.runs.checks_gate import was_checked
 from services.runs.report import Report, StoredRun
 from services.runs.verdict.evidence import check_finished, measured
+from services.runs.verdict.holdout import held_out
 from services.runs.verdict.tries import other_tries
 from services.store.home import Home
 from services.store.jobs import FINISHED
+from services.store.listing import LastVerdict, remember_verdict
 
 
 class Assessment(Report):
@@ -21,8 +23,17 @@ class Assessment(Report):
 
 def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
     """The first call for a finished run measures it, so a window makes it off its own thread."""
-    evidence, cost = _evidence(home, report, luck), report.calls.used_cost
-    facts = RunFacts(
+    evidence = _evidence(home, report, luck)
+    verdict = judge(facts_of(report), evidence)
+    if luck and report.status in FINISHED:
+        last = LastVerdict(verdict.standing, verdict.headline)
+        remember_verdict(home, report.id, "verdict", last)
+    return Assessment.model_construct(**dict(report), verdict=verdict, evidence=evidence)
+
+
+def facts_of(report: Report) -> RunFacts:
+    cost = report.calls.used_cost
+    return RunFacts(
         metrics=report.metrics,
         currency=report.currency,
         memory=report.memory,
@@ -30,9 +41,6 @@ def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
         cancelled=report.status == "Cancelled",
         checked=was_checked(report.gate),
         challenge=report.challenge,
-    )
-    return Assessment.model_construct(
-        **dict(report), verdict=judge(facts, evidence), evidence=evidence
     )
 
 
@@ -61,4 +69,5 @@ def _evidence(home: Home, report: Report, luck: bool) -> Evidence:
         found = measured(home, report.id)
     except CortiqError as error:
         return Evidence(lacking=f"This run cannot be tested. {error}")
-    return evidence_of(found, *other_tries(home, report.id))
+    evidence = evidence_of(found, *other_tries(home, report.id))
+    return evidence.model_copy(update={"held_out": held_out(home, report.id, report.start)})

@@ -1,7 +1,9 @@
 """What else was tried on a run's period. The best of many tries flatters, and so does a part."""
 
+import json
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from cortiq.analysis.evidence import Tries, Whole
@@ -44,7 +46,7 @@ def record_exits(home: Home, run: Run, results: list[ExitResult]) -> None:
 
 def version_of(settings: RunSettings) -> str:
     """Equal for runs that ask the same of the same model."""
-    return _version(_content(settings), _UNSEEN)
+    return version_in(_content(settings))
 
 
 def other_tries(home: Home, run_id: str) -> tuple[Tries, Whole | None]:
@@ -60,7 +62,7 @@ def _count(rivals: list[StoredTry]) -> Tries:
     periods: dict[tuple[str, str], set[object]] = defaultdict(set)
     for each in rivals:
         judged = {each.played} if each.trades >= FEWEST_TRADES else set()
-        periods[_version(each.content, _UNSEEN), each.replies] |= judged
+        periods[version_in(each.content), each.replies] |= judged
     return Tries(
         versions=len({version for version, _ in periods}),
         total=sum(max(len(played), 1) for played in periods.values()),
@@ -70,7 +72,7 @@ def _count(rivals: list[StoredTry]) -> Tries:
 def _whole(home: Home, own: StoredTry, rivals: list[StoredTry]) -> Whole | None:
     if not own.played:
         return None
-    (start, end), version = own.played, _version(own.content, _UNSEEN | _BOOKING)
+    (start, end), version = own.played, version_in(own.content, without_booking=True)
     longer = [
         (each.played, each)
         for each in rivals
@@ -78,7 +80,7 @@ def _whole(home: Home, own: StoredTry, rivals: list[StoredTry]) -> Whole | None:
         and each.played[0] < end
         and start < each.played[1]
         and each.played[1] - each.played[0] > end - start
-        and _version(each.content, _UNSEEN | _BOOKING) == version
+        and version_in(each.content, without_booking=True) == version
     ]
     if not longer:
         return None
@@ -104,9 +106,16 @@ def _content(settings: RunSettings) -> dict[str, Any]:
     return settings.model_dump(mode="json", include={"session", "parameters"})
 
 
-def _version(content: dict[str, Any], ignored: dict[str, Any]) -> str:
+def version_in(content: dict[str, Any], *, without_booking: bool = False) -> str:
     """Worked out as it is needed, so that tries stored by any release compare alike."""
     if "session" not in content:
         return str(content["digest"])
-    digest = Session.model_validate(content["session"]).digest(ignored)
+    digest = _digest(json.dumps(content["session"]), without_booking)
     return f"{digest}{sorted(content['parameters'].items())}{content.get('exit', '')}"
+
+
+@lru_cache(maxsize=1024)
+def _digest(session: str, without_booking: bool) -> str:
+    """Cached, as each run of a study asks for those of all the others."""
+    ignored = _UNSEEN | _BOOKING if without_booking else _UNSEEN
+    return Session.model_validate(json.loads(session)).digest(ignored)

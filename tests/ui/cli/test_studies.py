@@ -68,3 +68,20 @@ def test_a_comparison_finds_the_first_cycle_at_which_decisions_part(cli, server,
     assert (parting["cycle"], "77 min" in parting["decisions"][1]) == (5, True)
     assert "held fixed" in cli("what-if", first, "--delay", 2, "--json").json["note"]
     assert "<- this run" in cli("luck", first).out
+
+
+def test_a_study_prints_one_line_for_each_variant_and_its_answer(cli, file, tmp_path):
+    study = cli("studies", "run", file, "--repeats", 2, "--param", "reach=1,3", *ONE_DAY).json
+    assert study["verdict"].keys() == {"headline", "standing", "findings"}
+    assert (study["verdict"]["standing"], study["ranking"]["tries"] >= 2) == ("unknown", True)
+    assert [len(each["runs"]) for each in study["ranking"]["variants"]] == [2, 2, 1]
+    shown = cli("studies", "show", study["id"], "--export", tmp_path / "study.csv").out
+    assert "Verdict: Neither variant" in shown and "repeat 2" not in shown
+    assert len((tmp_path / "study.csv").read_text("utf-8-sig").splitlines()) == 1 + 5
+    assert study["runs"][3]["id"] in cli("studies", "show", study["id"], "--runs").out
+
+
+def test_compared_runs_go_by_their_versions_and_values(cli, file):
+    ids = [cli("run", file, "--param", f"reach={n}", *ONE_DAY).json["id"] for n in (1, 3)]
+    labels = [run["label"] for run in cli("compare", *ids, "--json").json["runs"]]
+    assert [label.partition(" v")[2] for label in labels] == ["1, reach=1", "1, reach=3"]

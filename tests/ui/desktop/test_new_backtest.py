@@ -97,8 +97,9 @@ def test_a_study_pauses_at_its_cap_resumes_and_is_compared(qtbot, ctx, window, u
     user.will(raise_the_cap)
     study.resume.click()
     qtbot.waitUntil(lambda: study.status.text() == "Completed", **WAIT)
-    qtbot.waitUntil(lambda: len(study.view.table.rows) == 3, **WAIT)
-    assert "2 repeats" in study.view.findings.text() and len(study.view.equity.curves) == 4
+    qtbot.waitUntil(lambda: len(study.view.ranking.rows) == 2, **WAIT)
+    assert len(study.view.table.rows) == 3 and "too few trades" in study.view.headline.text()
+    assert "2 repeats" in study.view.findings.text() and len(study.view.equity.curves) == 3
 
 
 def test_a_model_with_no_price_starts_under_the_token_cap_alone(qtbot, server, opened):

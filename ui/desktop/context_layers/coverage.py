@@ -49,6 +49,8 @@ class CoveragePanel(kit.Card):
         super().__init__("Context", self.bar, self.outcome, self._rows, hint=hint)
         self.grids: dict[str, DayGrid] = {}
         self._shown: object = None
+        # Whether the run that this is for opens a held-out period.
+        self.open_holdout = False
         self.symbol = kit.SymbolSelect()
         self.symbol.activated.connect(self._show_grids)
         self.buttons.addWidget(self.symbol)
@@ -80,10 +82,12 @@ class CoveragePanel(kit.Card):
     def generate(self, package: str, dates: list[str] | None) -> None:
         """Some dates of the symbol that is shown or, with None, all that any symbol lacks."""
         session = self._session if dates is None else self._session.on(self.symbol.value())
-        window = self._window
+        window, opened = self._window, self.open_holdout
 
         def prepare() -> tuple[Generation, Quote, Quote]:
-            generation = Generation(self._ctx.home, session, *window, [package], dates)
+            generation = Generation(
+                self._ctx.home, session, *window, [package], dates, open_holdout=opened
+            )
             return generation, generation.quote(), generation.quote(economy=True)
 
         if not self.bar.busy:

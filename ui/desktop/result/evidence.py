@@ -13,8 +13,8 @@ from ui.desktop.charts.luck_plot import LuckPlot
 from ui.desktop.forms.from_models import form_of, validated
 from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, Label, column, row
-from ui.desktop.result.overview import STANDINGS
 from ui.presenters import findings
+from ui.presenters.standings import STANDINGS
 from ui.presenters.story import Story
 
 

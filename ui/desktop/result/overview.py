@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from cortiq.analysis.verdict import Standing, Verdict
+from cortiq.analysis.verdict import Verdict
 from ui.desktop import kit
 from ui.desktop.charts.bar_plot import BarPlot
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
@@ -15,14 +15,8 @@ from ui.desktop.result.bill import BillCard
 from ui.presenters.amounts import money_tone
 from ui.presenters.breakdown import breakdown
 from ui.presenters.figures import figures, headline
+from ui.presenters.standings import STANDINGS
 from ui.presenters.story import Story
-
-STANDINGS: dict[Standing, tuple[str, str]] = {
-    "good": ("check-circle", "success"),
-    "doubt": ("warning", "warning"),
-    "bad": ("x-circle", "danger"),
-    "unknown": ("question", "muted"),
-}
 
 
 class Overview(QWidget):

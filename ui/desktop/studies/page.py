@@ -1,7 +1,10 @@
 """Runs side by side: those of a study, with its controls, or any that the user picked."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -17,7 +20,11 @@ from ui.desktop.kit import Button, column
 from ui.desktop.navigation import ListRuns
 from ui.desktop.spending import ask_higher_cap, ask_longer_replies
 from ui.desktop.studies.comparison_view import ComparisonView
-from ui.presenters.comparison import compare, compare_study
+from ui.export.comparison import export_comparison
+from ui.presenters.comparison import Comparison, compare, compare_study
+
+# Reading a working study's runs again takes at most this share of the time.
+READING_SHARE = 0.1
 
 
 class ComparisonPage(QWidget):
@@ -28,6 +35,8 @@ class ComparisonPage(QWidget):
         self._ctx, self._study_id = ctx, ""
         self.study: Study | None = None
         self._compared: object = None
+        self._progressed: object = None
+        self._next_reading = 0.0
         self.view, self.status, self.note, self._progress = (
             ComparisonView(ctx),
             kit.Chip(),
@@ -39,9 +48,10 @@ class ComparisonPage(QWidget):
         )
         self.resume = Button("Resume", self._resume, kind="primary", icon="play")
         self.cancel = Button("Cancel", self._cancel, kind="danger")
-        self.header = kit.PageHeader(
-            "", "", self.pause, self.resume, self.cancel, back=partial(ctx.go, ListRuns())
-        )
+        exports = {f"As {kind.upper()}…": partial(self._export, kind) for kind in ("csv", "json")}
+        self.export = kit.MenuButton("Export", exports, icon="export")
+        buttons = self.pause, self.resume, self.cancel, self.export
+        self.header = kit.PageHeader("", "", *buttons, back=partial(ctx.go, ListRuns()))
         self.header.chips.addWidget(self.status)
         column(
             self.header,
@@ -55,8 +65,7 @@ class ComparisonPage(QWidget):
 
     def compare(self, run_ids: list[str]) -> None:
         self._reset("", "Comparison", f"{len(run_ids)} runs")
-        work = partial(compare, self._ctx.home, dict.fromkeys(run_ids, ""))
-        self._ctx.call(work, self.view.show_comparison, owner=self, latest="comparison")
+        self._read_runs(partial(compare, self._ctx.home, run_ids))
 
     def open_study(self, study_id: str) -> None:
         self._reset(study_id, "Study", "")
@@ -74,6 +83,7 @@ class ComparisonPage(QWidget):
             self.pause,
             self.resume,
             self.cancel,
+            self.export,
         ):
             widget.hide()
 
@@ -107,10 +117,31 @@ class ComparisonPage(QWidget):
         self.pause.setVisible(study.status in WORKING)
         self.resume.setVisible(study.status in RESUMABLE)
         self.cancel.setVisible(study.status in (*WORKING, *RESUMABLE))
-        if self._compared != (state := (study.runs, study.status, [run.status for run in runs])):
-            self._compared = state
-            work = partial(compare_study, self._ctx.home, study)
-            self._ctx.call(work, self.view.show_comparison, owner=self, latest="comparison")
+        state = study.runs, study.status, [run.status for run in runs]
+        progress = [(run.cycles, run.cost) for run in runs]
+        due = progress != self._progressed and time.monotonic() > self._next_reading
+        if due or state != self._compared:
+            self._compared, self._progressed = state, progress
+            self._read_runs(partial(compare_study, self._ctx.home, study))
+
+    def _read_runs(self, work: Callable[[], Comparison]) -> None:
+        began, self._next_reading = time.monotonic(), math.inf
+
+        def show(found: Comparison) -> None:
+            self.view.show_comparison(found)
+            self.export.show()
+            self._next_reading = began + (time.monotonic() - began) / READING_SHARE
+
+        self._ctx.call(work, show, owner=self, latest="comparison")
+
+    def _export(self, kind: str) -> None:
+        def write(found: Comparison, path: Path) -> str:
+            export_comparison(found, path)
+            return f"Wrote {path}"
+
+        name = f"cortiq-{self._study_id or 'comparison'}.{kind}"
+        if (found := self.view.found) and (path := kit.pick_save_path(self, "Export", name)):
+            self._ctx.call(partial(write, found, path), self._ctx.notify)
 
     def _resume(self) -> None:
         study = self.study
