@@ -109,9 +109,16 @@ class FutilityTest:
         still_open = {position.id for position in self._portfolio.positions}
         for order in sorted(self._partly_closed.keys() - still_open):
             parts = self._partly_closed.pop(order)
-            self._bets.append(bet := _bet(parts))
+            bet = _bet(parts)
+            self._bets.append(bet if len(self._portfolio.holdings) == 1 else _in_step(bet))
             risked = sum((part.risk or 0) * part.steps * part.point_value for part in parts)
             self._tally.add(bet.net / 100, risked)
+
+
+def _in_step(bet: Bet) -> Bet:
+    """Sides and sizes on different symbols do not compare, so all that is open together is taken
+    to move together. That errs towards playing on."""
+    return bet._replace(side=1, parts=(bet.parts[-1]._replace(steps=1),))
 
 
 def _bet(parts: Sequence[Trade]) -> Bet:

@@ -62,6 +62,7 @@ class CheckJobs:
                     suite,
                     job.budget,
                     fresh=fresh,
+                    job_id=job.id,
                     stopped=job.should_stop,
                     each=decided,
                 )

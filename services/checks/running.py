@@ -57,6 +57,7 @@ def run_suite(
     budget: Budget | None = None,
     *,
     fresh: bool = False,
+    job_id: str | None = None,
     stopped: Callable[[], bool] = lambda: False,
     each: Callable[[CaseResult], None] = lambda result: None,
 ) -> CheckRun:
@@ -66,7 +67,7 @@ def run_suite(
     if quote(home, session, suite, fresh).calls:
         key_for(session.provider)
     repeat, spent = _repeat(home, session, fresh), budget.spent
-    job_id = f"checks {secrets.token_hex(4)}"
+    job_id = job_id or f"checks {secrets.token_hex(4)}"
     gateway = ModelGateway(home, session.provider, job_id, budget, repeat=repeat, stopped=stopped)
     examiner = _Examiner(session, instrument(home, session), gateway, stopped)
 

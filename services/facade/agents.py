@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 from services.facade import import_on_use
 
 if TYPE_CHECKING:
+    from services.agents.preparation import AgentPreparation, Offer
+    from services.agents.sessions import save_changes
+    from services.agents.studies import AgentStudies
     from services.llm.agent_ceiling import Allowance, allowance, set_ceiling
     from services.runs.agent_runs import AgentRuns
 else:

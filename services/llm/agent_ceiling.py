@@ -6,14 +6,15 @@ from cortiq.errors import refusal
 from services.llm.budget import check_cap
 from services.store.charges import last_charge, spent_by
 from services.store.home import Home
+from services.store.studies import runs_begun_by
 
 DEFAULT_CEILING = 5.0
-# The second holds each run's id, with the last charge that does not count.
+# The second holds each job's id, with the last charge that does not count.
 _CEILING, _RUNS = "agent ceiling", "agent runs"
 
 
 class Allowance(NamedTuple):
-    """In USD, for all runs that agents have started or resumed since the ceiling was set."""
+    """In USD, for all that agents have started or resumed since the ceiling was set."""
 
     ceiling: float
     spent: float
@@ -26,8 +27,15 @@ class Allowance(NamedTuple):
 def allowance(home: Home) -> Allowance:
     since: dict[str, int] = home.setting(_RUNS, {})
     with home.read() as db:
+        for job_id, last in [*since.items()]:
+            for run_id in runs_begun_by(db, job_id):
+                since[run_id] = min(last, since.get(run_id, last))
         spent = sum(spent_by(db, [run_id], last).cost for run_id, last in since.items())
     return Allowance(home.setting(_CEILING, DEFAULT_CEILING), spent)
+
+
+def counted_jobs(home: Home) -> set[str]:
+    return set(home.setting(_RUNS, {}))
 
 
 def set_ceiling(home: Home, dollars: float) -> None:
@@ -51,7 +59,7 @@ def cap_within(home: Home, wanted: float | None) -> float:
 
 
 def count_run(home: Home, run_id: str, *, from_now: bool = False) -> None:
-    """Count a run toward the ceiling: all that it spends, or only what it does `from_now`."""
+    """Count a run, a study or another job: all that it spends, or only what it does `from_now`."""
     last = _last_charge(home) if from_now else 0
     home.set_setting(_RUNS, {run_id: last} | home.setting(_RUNS, {}))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cortiq.errors import refusal
 from services.library.documents import SESSIONS
 from services.llm import agent_ceiling
+from services.runs.agent_rules import changed_by_agent, turn
 from services.runs.jobs import Backtests
 from services.runs.preflight import again
 from services.runs.preflight import confirm as tokens
@@ -31,6 +32,7 @@ class AgentRuns:
         cap = agent_ceiling.cap_within(self._home, asked.max_cost)
         if not like_run:
             session = SESSIONS.get(self._home, str(asked.session)).content
+            changed_by_agent(session, asked.overrides)
             return replace(asked, session=session, max_cost=cap)
         if asked != RunRequest("", "", "", max_cost=asked.max_cost):
             message = "like_run: the run's own session, period and values apply."
@@ -42,7 +44,7 @@ class AgentRuns:
 
     def start(self, asked: RunRequest, confirm: str, like_run: str | None = None) -> str:
         """`confirm` is the token of the estimate. Returns the run's id."""
-        with self._spending:
+        with self._spending, turn(self._home):
             request = self.request(asked, like_run)
             planned, _ = preflight(self._home, replace(request, confirm=confirm))
             run_id = self._backtests.start(planned)
@@ -61,7 +63,7 @@ class AgentRuns:
         max_output_tokens: int | None = None,
     ) -> None:
         """The run may spend `more_cost` more; without it, all that the ceiling leaves."""
-        with self._spending:
+        with self._spending, turn(self._home):
             if confirm != self.resume_token(run_id):
                 remedy = "Take it from the run's status."
                 raise refusal("confirm_invalid", "confirm: that is not this run's token.", remedy)

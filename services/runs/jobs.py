@@ -150,9 +150,9 @@ class Backtests(ResumableJobs[Run]):
 
 def _session_version(db: Transaction, planned: Plan) -> int:
     """0 for a variant that is not stored."""
-    if not (planned.session and planned.request.store_session):
+    if not (planned.written and planned.request.store_session):
         return planned.request.session_version
-    return SESSIONS.save_in(db, planned.session.name, planned.session).number
+    return SESSIONS.save_in(db, planned.written.name, planned.written).number
 
 
 def _claim_slot(db: Transaction, run: Run) -> None:

@@ -15,6 +15,7 @@ from cortiq.errors import CortiqError, Notice
 from cortiq.market.presets import has_typical_swap
 from cortiq.prompt.view import View
 from cortiq.records import Record
+from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
 from cortiq.session.provider import Provider
 from services.jobs.recovery import mark_interrupted
@@ -97,6 +98,8 @@ class Report(Record):
     # The version that started the run, and so whose rules booked it.
     cortiq_version: str
     challenge: ChallengeResult | None = None
+    # The session's fields that were changed for this run alone.
+    overrides: Overrides
 
 
 class StoredRun:
@@ -207,6 +210,7 @@ class StoredRun:
             gate=settings.gate,
             cortiq_version=self._begun_with,
             challenge=self.results.challenge,
+            overrides=settings.overrides,
         )
 
     def _bill(self) -> Bill:

@@ -19,6 +19,7 @@ from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
 from cortiq.records import Record
 from cortiq.session.context import Artifact
+from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
@@ -87,6 +88,8 @@ class RunSettings(FrozenSymbol):
     warnings: tuple[Notice, ...] = ()
     # What the checks' gate showed at the start.
     gate: dict[str, Any] | None = None
+    # What was changed for this run alone. `session` has the changes in it.
+    overrides: Overrides = Field(default_factory=dict)
     other_symbols: dict[str, FrozenSymbol] = Field(default_factory=dict)
     # Those that the data package shows for reference.
     references: dict[str, FrozenSymbol] = Field(default_factory=dict)

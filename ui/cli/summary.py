@@ -10,6 +10,7 @@ from rich.text import Text
 
 from cortiq.analysis.verdict import Standing, Verdict
 from cortiq.errors import CortiqError
+from cortiq.session.overrides import written_overrides
 from services.facade.results import Report, StoredRun, assess, measured
 from services.facade.storage import Home
 from services.facade.times import format_time, local_zone
@@ -44,6 +45,8 @@ def print_report(home: Home, stored: StoredRun, as_json: bool, *, luck: bool = T
     out.print(f"{report.session} on {report.symbol}, by {report.model}", style="bold")
     out.print(f"{' to '.join(map(format_time, stored.run.period))} ({local_zone()})")
     out.print(f"Run {report.id}: {report.status}{reason}")
+    if report.overrides:
+        out.print(f"Overrides: {'; '.join(written_overrides(report.overrides))}")
     if report.message:
         out.print(report.message, style="yellow")
     out.print()

@@ -27,10 +27,9 @@ from services.facade.results import (
 )
 from services.facade.runs import finish_at_full_price, get_run, list_runs
 from ui.mcp.answers import PAGE_ROWS, Answer, page, shortened
+from ui.mcp.arguments import Cap, Limit, Offset, Overrides, Time
 from ui.presenters.trade_list import trade_facts
 
-Time = Annotated[str, Field(description="ISO 8601; the user's local time unless it has an offset.")]
-Cap = Annotated[float | None, Field(description="USD. Default: all that the ceiling leaves.")]
 LikeRun = Annotated[
     str | None,
     Field(
@@ -42,8 +41,6 @@ Economy = Annotated[bool, Field(description="Half price, in batches that may tak
 Pilot = Annotated[
     bool, Field(description="Play only the first days, then estimate again. The run reuses them.")
 ]
-Offset = Annotated[int, Field(ge=0, le=10**9)]
-Limit = Annotated[int | None, Field(ge=1, le=200, description="Default: a small page.")]
 Full = Annotated[bool, Field(description="Give long lists whole. It can be very large.")]
 
 
@@ -77,6 +74,7 @@ class Tools:
         capital: float = DEFAULT_CAPITAL,
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
+        overrides: Overrides = None,
         like_run: LikeRun = None,
         economy: Economy = False,
         full: Full = False,
@@ -84,7 +82,16 @@ class Tools:
         """Say what a run would take and cost, and all that stands in its way. It spends nothing.
         Give session, start and end, or like_run. A bare end date includes that day. Without
         refusals, `confirm` is the token for run."""
-        asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
+        asked = RunRequest(
+            session,
+            start,
+            end,
+            capital,
+            parameters or {},
+            max_cycles,
+            max_cost,
+            overrides=overrides or {},
+        )
         request = self._agent.request(replace(asked, economy=economy), like_run)
         found = estimate(self._home, request, repeats=like_run).model_dump(mode="json")
         return (found if full else shortened(found)) | {
@@ -102,13 +109,23 @@ class Tools:
         capital: float = DEFAULT_CAPITAL,
         max_cycles: int = DEFAULT_MAX_CYCLES,
         max_cost: Cap = None,
+        overrides: Overrides = None,
         like_run: LikeRun = None,
         economy: Economy = False,
         stop_early: StopEarly = False,
         pilot: Pilot = False,
     ) -> Answer:
         """Start what was estimated, in the background. It spends the user's money."""
-        asked = RunRequest(session, start, end, capital, parameters or {}, max_cycles, max_cost)
+        asked = RunRequest(
+            session,
+            start,
+            end,
+            capital,
+            parameters or {},
+            max_cycles,
+            max_cost,
+            overrides=overrides or {},
+        )
         asked = replace(asked, economy=economy, stop_early=stop_early, pilot=pilot)
         return self.status(self._agent.start(asked, confirm, like_run))
 

@@ -53,6 +53,10 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         **{f"Context package {n}": each for n, each in enumerate(stored["context"], 1)},
     }
     worded = {name: dict(_fields(fields)) for name, fields in groups.items()}
+    changed = {
+        k: "The default" if v in (None, "") else _value(v) for k, v in settings.overrides.items()
+    }
+    worded = {"Overrides": changed} | worded
     worded["Parameters"] = {name: _value(value) for name, value in settings.parameters.items()}
     return {name: fields for name, fields in worded.items() if fields}
 

@@ -1,8 +1,10 @@
 """Repeating a run: its version of the session, its model and its values."""
 
+from contextlib import suppress
 from dataclasses import fields
 
-from cortiq.errors import Notice
+from cortiq.errors import Notice, RefusedError
+from cortiq.session.overrides import overridden
 from cortiq.session.session import Session
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
@@ -29,7 +31,7 @@ def request_like(home: Home, run_id: str) -> RunRequest:
     run, frozen = get_run(home, run_id), load_settings(home, run_id)
     shared = [field.name for field in fields(RunRequest) if field.name in RunSettings.model_fields]
     values = {name: getattr(frozen, name) for name in shared}
-    session, version = _as_written(home, run, frozen.session)
+    session, version = _as_written(home, run, frozen)
     values |= {"session": session, "max_tokens": run.max_tokens, "pilot": False}
     values["economy"] = run.economy
     if run.cost is not None:
@@ -66,11 +68,15 @@ def differences(home: Home, run_id: str, now: RunSettings) -> list[Notice]:
     return [Notice("cannot_repeat", message, remedy)] if changed else []
 
 
-def _as_written(home: Home, run: Run, frozen: Session) -> tuple[Session, int]:
+def _as_written(home: Home, run: Run, settings: RunSettings) -> tuple[Session, int]:
     """The stored version and its number. The frozen one also has that day's price from Settings,
     and is all there is of a study's variant or a deleted session."""
+    frozen = settings.session
     unpriced = frozen.replace(provider=frozen.provider.replace(price=None))
     for version in SESSIONS.history(home, run.session):
-        if version.number == run.session_version and version.content in (frozen, unpriced):
-            return version.content, version.number
+        if version.number != run.session_version:
+            continue
+        with suppress(RefusedError):
+            if overridden(version.content, settings.overrides) in (frozen, unpriced):
+                return version.content, version.number
     return frozen, 0

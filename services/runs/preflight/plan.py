@@ -12,6 +12,7 @@ from cortiq.market.conversion import for_account
 from cortiq.market.exchange_rates import reference_rates
 from cortiq.market.gaps import Gap, find_gaps
 from cortiq.market.readings import MOST_WARM_UP_BARS
+from cortiq.session.overrides import overridden
 from cortiq.session.parameters import Value, resolve
 from cortiq.session.provider import Provider
 from cortiq.session.scenario import Scenario
@@ -26,7 +27,7 @@ from services.llm import masking
 from services.llm.budget import unpriced_under_cap
 from services.llm.keys import key_for
 from services.llm.prices import price_of, with_user_price
-from services.runs.checks_gate import gate
+from services.runs.checks_gate import gate_with_overrides
 from services.runs.days_ahead import MAX_CONCURRENCY
 from services.runs.economy import economy_refusals
 from services.runs.preflight import confirm, market
@@ -72,7 +73,9 @@ class Plan(Findings):
     """Each part is there as far as the refusals allowed it to be worked out."""
 
     request: RunRequest
-    # As the user wrote it; the frozen one also has the price from Settings.
+    # As it is stored, or in its file.
+    written: Session | None = None
+    # With the overrides; the frozen one also has the price from Settings.
     session: Session | None = None
     settings: RunSettings | None = None
     # All of the session's, in its order, or none.
@@ -102,8 +105,9 @@ def plan(home: Home, request: RunRequest) -> Plan:
         made.window = read_window(request.start, request.end)
     with made.collecting():
         given = request.session
-        made.session = given if isinstance(given, Session) else find_session(home, given)
-    if not (session := made.session):
+        made.written = given if isinstance(given, Session) else find_session(home, given)
+        made.session = overridden(made.written, request.overrides)
+    if not (made.written and (session := made.session)):
         return made
     made.refusals += [*preflight.session_faults(session), *coverage.unpinned(session)]
     made.refusals += several_symbols.ranking_faults(session)
@@ -111,7 +115,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
     made.warnings += preflight.session_warnings(session)
     if request.economy:
         made.refusals += economy_refusals(session)
-    checked = gate(home, session, request.variant_of)
+    checked = gate_with_overrides(home, made.written, session, request.variant_of)
     made.gate = checked.record()
     made.refusals += checked.refusals
     with made.collecting():
@@ -260,6 +264,7 @@ def _settings(
         concurrency=request.concurrency,
         fresh=request.fresh,
         repeat=request.repeat,
+        overrides=dict(request.overrides),
         stop_early=request.stop_early,
         pilot=request.pilot,
         months=months,

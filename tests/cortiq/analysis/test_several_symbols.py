@@ -8,6 +8,7 @@ from numpy.random import default_rng
 from cortiq.analysis.bets import bets_of
 from cortiq.analysis.comovement import comovement
 from cortiq.analysis.evidence import measure
+from cortiq.analysis.futility import FutilityTest
 from cortiq.analysis.luck import luck_test
 from cortiq.analysis.random_entries import random_entry_results
 from cortiq.analysis.what_if import Change, WhatIf
@@ -129,6 +130,15 @@ def test_a_cycle_cap_within_a_minute_closes_nothing_before_it_opened():
         replay.act(Decision((Action("BUY", sl=100_000, lots=0.01),), Trigger(after_minutes=30)))
     (trade,) = replay.portfolio.trades
     assert (replay.stop_reason, trade.close_time) == ("max_cycles", trade.open_time)
+
+
+def test_mirrored_losses_are_no_reason_to_stop_early_until_they_are_enough_trades():
+    def futile(minutes):
+        markets = [ONE[:minutes], inverted(ONE)[:minutes]]
+        replay = traded(markets, signs=[1, -1], costs={"commission_per_lot": 200})
+        return FutilityTest(replay.portfolio).futile()
+
+    assert (futile(600), futile(1400)) == (False, True)
 
 
 def test_gaps_in_any_symbol_count():

@@ -38,7 +38,10 @@ def test_a_real_client_goes_from_estimate_to_report_under_the_ceiling(home, serv
 
         tools = (await client.list_tools()).tools
         acting = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-        assert acting == {"run", "pause", "resume", "cancel"}
+        assert acting == {
+            *("run", "pause", "resume", "cancel", "save_session", "generate_context", "run_checks"),
+            *("run_study", "resume_study", "cancel_study"),
+        }
         assert "Trial" in [each["name"] for each in (await ask("list_sessions"))["sessions"]]
         assert (await ask("read_session", name="Trial"))["session"]["symbol"] == "EURUSD"
         file = {"session": str(session_file(tmp_path, server))}

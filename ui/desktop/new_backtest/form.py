@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
 from cortiq.errors import RefusedError, refusal
+from cortiq.session.overrides import read_overrides, written_overrides
 from cortiq.session.session import Session
 from services.facade.backtests import RunRequest
 from services.facade.spending import DEFAULT_MAX_COST
@@ -26,6 +27,7 @@ _NUMBERS = {
     "concurrency": "Days at once",
     "batch_size": "Batch size (bars)",
 }
+_ABOUT_OVERRIDES = "For this run alone: a line for each field, named as in the session's file."
 _ABOUT_STUDIES = (
     "Every combination is run, under one cap. Give a parameter several values with commas."
 )
@@ -52,6 +54,10 @@ class RunForm(QWidget):
         )
         self.repeats, self.models, self.windows = QLineEdit("3"), QLineEdit(), QLineEdit()
         self.symbols = QLineEdit()
+        self.overrides = QPlainTextEdit(placeholderText="costs.profile=zero\naccount.kind=cash")
+        self.overrides.setFixedHeight(64)
+        self.overrides.setTabChangesFocus(True)
+        self.overrides.textChanged.connect(self.changed)
         self._fields = {name: Field(_NUMBERS[name], box) for name, box in self.numbers.items()}
         self._ends = [Field(f"From ({local_zone()})", self.start), Field("To", self.end)]
         self._declared: object = None
@@ -65,6 +71,7 @@ class RunForm(QWidget):
             self.extras,
             self._parameters_card,
             Card("", caps),
+            Card("", Field("Overrides", self.overrides, _ABOUT_OVERRIDES)),
             self._study_card(),
             kit.STRETCH,
             margins=(0, 0, 8, 0),
@@ -88,6 +95,7 @@ class RunForm(QWidget):
         self.fresh.setChecked(request.fresh)
         self.economy.setChecked(request.economy)
         self.stop_early.setChecked(request.stop_early)
+        self.overrides.setPlainText("\n".join(written_overrides(request.overrides)))
         for name, value in request.parameters.items():
             if name in self.parameters:
                 self.parameters[name].setText(spelled(value))
@@ -136,6 +144,8 @@ class RunForm(QWidget):
         for field in (*self._ends, *self._fields.values()):
             if field.error:
                 raise refusal("invalid_field", f"{field.label.text()}: {field.error}")
+        lines = self.overrides.toPlainText().split("\n")
+        numbers["overrides"] = read_overrides(filter(str.strip, lines))
         values = {name: box.text() for name, box in self.parameters.items()}
         numbers["economy"] = self.economy.isChecked()
         numbers["stop_early"] = self.stop_early.isEnabled() and self.stop_early.isChecked()

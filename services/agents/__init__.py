@@ -1,0 +1,1 @@
+"""What an AI agent can do besides running a session: each under the user's ceiling."""
