@@ -21,6 +21,12 @@ def test_generated_pages_are_current():
     assert [path.name for path, text in pages().items() if path.read_text("utf-8") != text] == []
 
 
+def anchors(page):
+    """As GitHub makes them of a page's headings."""
+    headings = re.findall(r"^#+ (.+)$", page.read_text("utf-8").lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def test_every_link_leads_to_a_file_and_a_heading():
     for page in [*PROJECT.glob("*.md"), *DOCS.glob("*.md")]:
         for file, heading in re.findall(
@@ -29,7 +35,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             if heading:
-                assert f"# {heading.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+                assert heading in anchors(target), f"{page.name}: {file}#{heading}"
 
 
 def test_the_examples_can_be_read():
