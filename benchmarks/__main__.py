@@ -10,6 +10,7 @@ from ui.cli.main import relax_collector
 NAMES = (
     "engine",
     "stored_runs",
+    "several_symbols",
     "waiting",
     "tokens",
     "calls",

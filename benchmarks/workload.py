@@ -52,10 +52,10 @@ def session() -> Session:
     return sample_session().replace(name="Benchmark", symbol=SYMBOL, hours=None, costs={})
 
 
-def store(home: Home, bars: Candles) -> None:
+def store(home: Home, bars: Candles, symbol: str = SYMBOL) -> None:
     files = [write_month(home, month, part, SPEC.digits) for month, part in by_month(bars)]
     with home.write() as db:
-        put_symbol(db, SYMBOL, SPEC, "generated", files)
+        put_symbol(db, symbol, SPEC, "generated", files)
 
 
 def trader(every: int = HOUR) -> Callable[[Request], str]:
