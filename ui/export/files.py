@@ -8,7 +8,7 @@ from cortiq.errors import refusal
 from services.facade.results import Report, StoredRun, assess
 from services.facade.storage import Home, write_files
 from ui.export.tables import cycles_csv, trades_csv
-from ui.presenters.decisions import Words
+from ui.presenters.decisions import words_by_symbol
 
 Kind = Literal["html", "trades", "cycles", "report"]
 
@@ -27,7 +27,7 @@ def _content(home: Home, stored: StoredRun, report: Report, kind: Kind) -> str:
     if kind == "trades":
         return trades_csv(report)
     if kind == "cycles":
-        return cycles_csv(report, Words(stored.settings.spec))
+        return cycles_csv(report, words_by_symbol(stored.settings))
     assessed = assess(home, report)
     if kind == "report":
         return assessed.model_dump_json(indent=2)

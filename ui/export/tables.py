@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -28,15 +28,16 @@ def trades_csv(report: Report) -> str:
     return _csv(report, [*TradeRow.model_fields, "rationale", "memory", *POSITION_COLUMNS], rows)
 
 
-def cycles_csv(report: Report, words: Words) -> str:
+def cycles_csv(report: Report, words: Mapping[str, Words]) -> str:
     rows = (
         cycle.model_dump(mode="json", exclude=_NESTED)
         | {
-            "actions": "\n".join(f"{words.action(a)}. {words.verdict(a)}" for a in cycle.actions),
-            "trigger": words.trigger(cycle.trigger),
+            "actions": "\n".join(f"{real.action(a)}. {real.verdict(a)}" for a in cycle.actions),
+            "trigger": real.trigger(cycle.trigger),
             "ignored": " ".join(cycle.ignored),
         }
         for cycle in report.cycles
+        for real in [words[cycle.symbol]]
     )
     return _csv(report, [*ReportCycle.model_fields, "memory"], rows)
 

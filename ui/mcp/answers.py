@@ -8,6 +8,8 @@ from typing import Any
 Answer = dict[str, Any]
 
 LIST_ITEMS = 15
+# Mappings that are cut as lists are.
+_BY_SYMBOL = ("symbols", "coverage_by_symbol")
 PAGE_ROWS, PAGE_CHARACTERS = 20, 20_000
 
 
@@ -19,11 +21,18 @@ def shortened(value: Any) -> Any:
         return value
     short = {}
     for name, item in value.items():
-        too_long = isinstance(item, list) and len(item) > LIST_ITEMS
-        short[name] = shortened(item[:LIST_ITEMS] if too_long else item)
+        listed = isinstance(item, list) or (name in _BY_SYMBOL and isinstance(item, dict))
+        too_long = listed and len(item) > LIST_ITEMS
+        short[name] = shortened(_first_items(item) if too_long else item)
         if too_long:
             short[f"{name}_left_out"] = len(item) - LIST_ITEMS
     return short
+
+
+def _first_items(items: list[Any] | Answer) -> list[Any] | Answer:
+    return (
+        items[:LIST_ITEMS] if isinstance(items, list) else dict(islice(items.items(), LIST_ITEMS))
+    )
 
 
 def page(name: str, rows: Iterable[Answer], offset: int, limit: int | None, total: int) -> Answer:

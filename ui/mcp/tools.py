@@ -167,7 +167,12 @@ class Tools:
 
     def report(self, run_id: str, full: Full = False) -> Answer:
         """A run's figures, warnings and the verdict on whether to believe them."""
-        left_out: Any = {"trades": True, "cycles": True, "coverage": True}
+        left_out: Any = {
+            "trades": True,
+            "cycles": True,
+            "coverage": True,
+            "coverage_by_symbol": True,
+        }
         left_out["evidence"] = {"luck": {"edges", "counts"}}
         found = read_assessment(self._home, run_id).model_dump(mode="json", exclude=left_out)
         return found if full else dict(shortened(found))

@@ -1,6 +1,6 @@
 """An estimate in words, the same on every face."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from cortiq.wording import counted, dollars
@@ -8,9 +8,10 @@ from ui.presenters.amounts import duration
 
 if TYPE_CHECKING:
     from cortiq.session.money import Costs
-    from services.facade.backtests import Estimate, Forecast, Pilot, VerdictNeeds
+    from services.facade.backtests import Estimate, Forecast, Pilot, SymbolCoverage, VerdictNeeds
     from services.facade.economy import EconomyOffer, Terms
 
+SYMBOLS_LISTED = 30
 _MEMORY = {
     "after_cutoff": "The period is after the model's training cut-off.",
     "masked": "The model could remember the period, so dates and prices are masked.",
@@ -42,7 +43,10 @@ def figures(forecast: "Forecast") -> list[tuple[str, str, str, str]]:
 def facts(estimate: "Estimate") -> dict[str, str]:
     """What the figures rest on and what the run will use, by topic."""
     e, lines = estimate, {}
-    if (candles := e.coverage.candles) and e.warm_up and e.days is not None:
+    several = e.coverage.symbols if len(e.symbols) > 1 else {}
+    if several and e.days is not None:
+        lines["Candles"] = _candles_of_several(several, e.days)
+    elif (candles := e.coverage.candles) and e.warm_up and e.days is not None:
         gaps = f"{counted(len(candles.gaps), 'gap')}, {min(candles.share, 0.999):.1%} there"
         lines["Candles"] = (
             f"{counted(e.days, 'trading day')}, {e.bars:,} bars, "
@@ -50,9 +54,12 @@ def facts(estimate: "Estimate") -> dict[str, str]:
             f"Warm-up: {e.warm_up.available:,} of {e.warm_up.wanted:,} bars."
         )
     if e.cost_profile:
-        lines["Trading costs"] = _costs(e.cost_profile, e.swap or "swap")
-    if e.conversion:
-        lines["Conversion"] = e.conversion
+        swaps = {each.swap for each in several.values()}
+        swap = "each symbol's swap" if len(swaps) > 1 else e.swap
+        lines["Trading costs"] = _costs(e.cost_profile, swap or "swap")
+    conversions = dict.fromkeys(each.conversion for each in e.coverage.symbols.values())
+    if any(conversions):
+        lines["Conversion"] = " ".join(filter(None, conversions))
     if e.tokens and e.reuse and (e.tokens.high or e.reuse.cycles):
         lines["Basis"] = f"Real prompts of about {e.prompt_tokens:,} tokens, and " + (
             f"{counted(len(e.based_on), 'earlier run')} of this session."
@@ -112,6 +119,24 @@ def _needs(needs: "VerdictNeeds") -> str:
     )
     basis = "As it has traded so far" if needs.measured else "If it trades once on each active day"
     return f"{basis}, any verdict takes {least}. Finding a modest edge takes {modest}."
+
+
+def _candles_of_several(symbols: "Mapping[str, SymbolCoverage]", days: int) -> str:
+    """A line for each, the least covered first."""
+    shares = {name: each.candles.share if each.candles else 0 for name, each in symbols.items()}
+    lines = [f"{counted(days, 'trading day')}, {len(symbols)} symbols."]
+    for name in sorted(symbols, key=shares.__getitem__)[:SYMBOLS_LISTED]:
+        each = symbols[name]
+        gaps = len(each.candles.gaps) if each.candles else 0
+        lacking = f"{counted(gaps, 'gap')}, {min(shares[name], 0.999):.1%} there"
+        warm_up = f", warm-up {each.warm_up.available:,} of {each.warm_up.wanted:,}"
+        short = each.warm_up.available < each.warm_up.wanted
+        lines.append(
+            f"{name}: {each.bars:,} bars, {lacking if gaps else 'no gaps'}{warm_up * short}."
+        )
+    if (more := len(symbols) - SYMBOLS_LISTED) > 0:
+        lines.append(f"And {more} more, which lack no more than these.")
+    return "\n".join(lines)
 
 
 def _costs(costs: "Costs", swap: str) -> str:

@@ -18,6 +18,7 @@ from services.runs.verdict.tries import other_tries
 from services.store.journal import read_prompt
 from tests.builders import DAY, FOREX, MONDAY, outcome, store, walk
 from tests.model_server import COST_PER_CALL, like_the_baseline
+from ui.export.files import export_run
 
 NAMES = ["EURUSD", "USDJPY", "GBPUSD"]
 YEN = find_preset("USDJPY").spec
@@ -218,3 +219,13 @@ def test_a_case_cut_from_any_symbol_is_staged_on_it(home, backtests, several, fi
         assert case.cut.symbol == symbol
         staged = stage(case, trial, instrument(home, trial))
         assert staged.request == read_prompt(home, report.id, number)
+
+
+def test_exports_and_lists_give_each_symbol_its_own_digits(backtests, several, finish, tmp_path):
+    report = finish(backtests.start(several(1, {"provider": {"kind": "baseline"}})))
+    page, cycles = tmp_path / "page.html", tmp_path / "cycles.csv"
+    export_run(backtests.home, report.id, {"html": page, "cycles": cycles})
+    yen = next(trade for trade in report.trades if trade.symbol == "USDJPY")
+    html = page.read_text("utf-8")
+    assert f">{yen.open_price:.3f}<" in html and all(f"<h2>{name} " in html for name in NAMES)
+    assert f"lots at {yen.open_price:.3f} as" in cycles.read_text("utf-8")

@@ -77,8 +77,9 @@ class Inspector(QFrame):
             return self.reply.setPlainText("")
         chip, entry = story.chips[number - 1], story.entries[number - 1]
         self.chip.set(chip, CHIP_TONES[chip])
-        symbol = f"{entry.cycle.symbol} · " if story.settings.other_symbols else ""
-        self.title.setText(f"{symbol}Cycle {number:,} · {format_time(entry.cycle.time)}")
+        symbol, time = entry.cycle.symbol, format_time(entry.cycle.time)
+        several = story.settings.other_symbols
+        self.title.setText(f"{symbol} · {time}" if several else f"Cycle {number:,} · {time}")
         self.reply.setPlainText(
             "\n\n(Unreadable, so it was asked again:)\n\n".join(r.text for r in entry.replies)
         )
