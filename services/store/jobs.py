@@ -124,7 +124,7 @@ def slot_taken(db: Connection, *own_ids: str | None) -> Notice | None:
     """Why no backtest may start, if an active run or study other than these holds the slot."""
     for jobs in (STUDIES, RUNS):
         for row in jobs.rows(db, ACTIVE):
-            if row["id"] not in own_ids:
+            if row["id"] not in own_ids and not row.get("forward"):
                 session = f" ({row['session']})" if jobs is RUNS else ""
                 name = f"{jobs.noun.title()} {row['id']}{session}"
                 return Notice(

@@ -53,6 +53,8 @@ class Run:
     played_from: int | None = None
     # Whether it buys its replies in batches. While it waits for one, `message` says so.
     economy: bool = False
+    # Whether it is a forward test. While one works, `message` says what is amiss, if anything.
+    forward: bool = False
 
     @property
     def played(self) -> tuple[int, int]:
@@ -71,7 +73,7 @@ class Run:
 
     @property
     def seconds_left(self) -> float | None:
-        known = self.status == "Running" and self.progress > 0 and not self.economy
+        known = self.status == "Running" and self.progress > 0 and not (self.economy or self.forward)
         return self.seconds * (1 - self.progress) / self.progress if known else None
 
     @property

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from cortiq import __version__
 
-REVISION = "0006"
+REVISION = "0007"
 metadata = MetaData()
 
 
@@ -184,6 +184,7 @@ runs = Table(
     Column("study_id", Text),
     Column("played_from", Integer),
     Column("economy", Boolean, nullable=False, server_default="0"),
+    Column("forward", Boolean, nullable=False, server_default="0"),
 )
 
 # Every run ever started, deleted ones too. `outcome` keeps what a deleted one had come to.
