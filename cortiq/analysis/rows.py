@@ -125,6 +125,9 @@ class CycleRow(Record):
     condition: str | None = None
     notes: str = ""
     symbol: str = ""
+    # In a forward test: when its reply arrived, and the bar at which its actions were booked.
+    replied_at: Time | None = None
+    acts_at: Time | None = None
 
 
 class EventRow(Record):

@@ -2,9 +2,12 @@
 
 from collections import Counter
 
+from cortiq.engine.forward import ForwardReplay, Missed
 from cortiq.engine.replay import Replay
 from cortiq.errors import Notice
 from cortiq.market.clock import iso
+
+MISSED_LISTED = 20
 
 
 def warnings_of(replay: Replay) -> list[Notice]:
@@ -18,6 +21,8 @@ def warnings_of(replay: Replay) -> list[Notice]:
         for e in portfolio.events
         if e.kind == "rejected"
     ]
+    if isinstance(replay, ForwardReplay):
+        warnings += _missed(replay.missed)
     cycles = replay.cycles
     ignored = Counter(note for cycle in cycles for note in cycle.ignored)
     warnings += [Notice("trigger_ignored", f"{note} Cycles: {n}.") for note, n in ignored.items()]
@@ -44,3 +49,14 @@ def warnings_of(replay: Replay) -> list[Notice]:
         ),
     }
     return warnings + [Notice(code, f"{text}: {n}.") for code, (n, text) in counted.items() if n]
+
+
+def _missed(missed: list[Missed]) -> list[Notice]:
+    texts = [
+        f"The cycle that was due at {iso(due)} was missed."
+        + (f" The next was at {iso(next_cycle)}." if next_cycle else "")
+        for due, next_cycle in missed[-MISSED_LISTED:]
+    ]
+    if earlier := len(missed) - len(texts):
+        texts.insert(0, f"Cycles that were missed before these: {earlier:,}.")
+    return [Notice("missed_cycle", text) for text in texts]

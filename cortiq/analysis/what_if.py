@@ -82,7 +82,7 @@ class WhatIf:
         self.usual_spreads = self._usual_spreads()
         # What was dropped stays dropped: the model was told so, and never managed it.
         self._decisions = [
-            FixedDecision(cycle.time, cycle.symbol, actions)
+            FixedDecision(cycle.acts_at or cycle.time, cycle.symbol, actions)
             for cycle in replay.cycles
             if (actions := _accepted(cycle))
         ]

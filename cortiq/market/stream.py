@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from cortiq.market.candles import Candles, Ints
 
 _PIECE_BARS = 30_000
@@ -35,6 +37,14 @@ class CandleStream:
 
 # One symbol's M1 bars, all in memory or streamed.
 Bars = Candles | CandleStream
+
+
+def followed_by(bars: Bars, later: Candles) -> CandleStream:
+    def read(first: int, stop: int) -> Candles:
+        rest = slice(max(first - len(bars), 0), max(stop - len(bars), 0))
+        return Candles.join([bars[first:stop], later[rest]])
+
+    return CandleStream(np.concatenate([bars.time, later.time]), read)
 
 
 def pieces(bars: Bars) -> Iterator[Candles]:

@@ -73,6 +73,8 @@ class Cycle:
     balance: int
     # The one that woke the trader, if any did.
     condition: Condition | None = None
+    # In a forward test, the time of the later bar at which its actions were booked.
+    acts_at: int | None = None
 
     @property
     def outcome(self) -> CycleOutcome:

@@ -6,6 +6,7 @@ from itertools import groupby
 from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.rows import CycleRow
 from cortiq.engine.fixed import rebook
+from cortiq.engine.forward import ForwardReplay
 from cortiq.engine.replay import Replay
 from cortiq.engine.trader import decision_in
 from cortiq.errors import RefusedError, refusal
@@ -21,7 +22,10 @@ from services.store.runs import Run, run_in
 
 
 def open_replay(home: Home, settings: RunSettings) -> Replay:
-    return Replay(load_scenarios(home, settings), settings.max_cycles)
+    scenarios = load_scenarios(home, settings)
+    return (
+        ForwardReplay(scenarios[0]) if settings.forward else Replay(scenarios, settings.max_cycles)
+    )
 
 
 def follow(
@@ -32,6 +36,11 @@ def follow(
 ) -> None:
     """Act on the stored replies by cycle number, so that reworded prompts do not matter, and
     refuse if anything is booked differently than it was. A finished `run` ends where it did."""
+    if isinstance(replay, ForwardReplay):
+        follow_forward(replay, entries, run.cycles if run else 0, before_each)
+        if run and run.status in FINISHED:
+            replay.finish()
+        return
     rules = RULES_VERSION
     for time, of_minute in groupby(entries, key=lambda entry: entry.cycle.time):
         minute = list(of_minute)
@@ -55,6 +64,33 @@ def follow(
             replay.finish()
     if replay.advance() and finished:
         replay.finish()
+
+
+def follow_forward(
+    replay: ForwardReplay,
+    entries: Iterable[JournalEntry],
+    booked: int,
+    before_each: Callable[[JournalEntry, View], None] | None = None,
+) -> bool:
+    """Play a forward test up to its latest candle. True if a cycle is due there. Of the entries,
+    the first `booked` say what came of them."""
+    own = replay.own
+    for entry in entries:
+        stored = entry.cycle
+        if replay.waiting or stored.time > replay.now:
+            # A working test has come further since these candles were read.
+            break
+        replay.stop_at(stored.time, stored.woken)
+        if replay.finished:
+            raise _differs(stored, "falls after the end")
+        # A prompt can only be built again for a minute that has a bar.
+        if before_each and own.engine.feed.times[own.scheduler.bar] == stored.time:
+            before_each(entry, replay.views()[0])
+        decision = decision_in(entry.reply.text, entry.reply.ending, own.scenario, own.last_close)
+        cycle = replay.act_after(decision, stored.replied_at or stored.time)
+        if stored.number <= booked and not replay.waiting:
+            _check_booked_alike(cycle, stored, own.scenario.spec)
+    return replay.reach(replay.now)
 
 
 def derive(home: Home, run_id: str) -> Replay:

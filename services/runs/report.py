@@ -10,6 +10,7 @@ from cortiq.analysis.contamination import Memory
 from cortiq.analysis.metrics import Metrics, days_per_year
 from cortiq.analysis.results import results
 from cortiq.analysis.rows import ChallengeResult, CycleRow, Results, Time, TradeRow
+from cortiq.analysis.tracking import Tracking, pace_of, track
 from cortiq.engine.trader import Prompter
 from cortiq.errors import CortiqError, Notice
 from cortiq.market.presets import has_typical_swap
@@ -98,6 +99,9 @@ class Report(Record):
     # The version that started the run, and so whose rules booked it.
     cortiq_version: str
     challenge: ChallengeResult | None = None
+    forward: bool = False
+    # A forward test beside its backtest, if it has one.
+    tracking: Tracking | None = None
     # The session's fields that were changed for this run alone.
     overrides: Overrides
 
@@ -210,8 +214,16 @@ class StoredRun:
             gate=settings.gate,
             cortiq_version=self._begun_with,
             challenge=self.results.challenge,
+            forward=run.forward,
+            tracking=self.tracking(),
             overrides=settings.overrides,
         )
+
+    def tracking(self) -> Tracking | None:
+        if not (expected := self.settings.forward and self.settings.forward.expected):
+            return None
+        pace, equity = pace_of(self.results, self._used_cost), self.results.equity.daily_equity
+        return track(expected, pace, equity, self.settings.capital)
 
     def _bill(self) -> Bill:
         session = self.settings.session

@@ -3,18 +3,21 @@
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from cortiq.analysis.contamination import Memory
+from cortiq.analysis.tracking import Expected
+from cortiq.engine.forward import with_open_bar
 from cortiq.errors import Notice
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.candles import Candles
+from cortiq.market.clock import MINUTE
 from cortiq.market.conversion import ConvertingPair, conversion_rates
 from cortiq.market.readings import MOST_WARM_UP_BARS
 from cortiq.market.spreads import with_missing_spreads_filled
-from cortiq.market.stream import CandleStream
+from cortiq.market.stream import CandleStream, followed_by
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import Timeframe
 from cortiq.records import Record
@@ -62,6 +65,30 @@ class FrozenSymbol(Record):
     coverage: dict[str, Any] | None = None
 
 
+class Forward(Record):
+    """What makes a run a forward test. Its settings grow with each candle, and their `end` is how
+    far those have come. Times are UTC seconds, and `max_daily_cost` is in USD."""
+
+    until: int
+    # The file that it follows, or else the terminal, and how their times are read.
+    file: str | None
+    timezone: str | None
+    stamps: Literal["start", "end"] | None
+    max_daily_cost: float
+    max_daily_tokens: int
+    expected: Expected | None
+    # The columns of the candles that follow `months`, until they are enough for a file.
+    latest: dict[str, list[float]] = Field(default_factory=dict)
+
+    @property
+    def latest_bars(self) -> Candles:
+        return Candles.of(**self.latest)
+
+    def with_latest(self, bars: Candles) -> "Forward":
+        latest = {name: column.tolist() for name, column in bars.columns().items()}
+        return self.model_copy(update={"latest": latest})
+
+
 class RunSettings(FrozenSymbol):
     """All that decides a run's results besides its replies. Times are in seconds in UTC, and
     `capital` is in the account's currency.
@@ -93,6 +120,7 @@ class RunSettings(FrozenSymbol):
     other_symbols: dict[str, FrozenSymbol] = Field(default_factory=dict)
     # Those that the data package shows for reference.
     references: dict[str, FrozenSymbol] = Field(default_factory=dict)
+    forward: Forward | None = None
 
     @property
     def by_symbol(self) -> dict[str, FrozenSymbol]:
@@ -127,6 +155,8 @@ def load_settings(home: Home, run_id: str) -> RunSettings:
 def frozen_bars(home: Home, settings: RunSettings, months_kept: int | None = None) -> CandleStream:
     """The window, and the warm-up before it."""
     bars = stream_months(home, settings.months, settings.spec.digits, months_kept)
+    if settings.forward:
+        bars = followed_by(bars, settings.forward.latest_bars)
     return bars.between(settings.start, settings.end, settings.warm_up_bars)
 
 
@@ -165,6 +195,8 @@ def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
     bars, pair = frozen_bars(home, settings, months_kept), None
     if settings.fills_missing_spreads:
         bars = with_missing_spreads_filled(bars, settings.spec)
+    if settings.forward:
+        bars = with_open_bar(bars, settings.end)
     if frozen := settings.conversion:
         candles = stream_months(home, frozen.months, frozen.digits)
         pair = ConvertingPair(candles, frozen.digits, frozen.inverted)
@@ -175,7 +207,7 @@ def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
         spec=settings.spec,
         bars=bars,
         start=settings.start,
-        end=settings.end,
+        end=settings.end + MINUTE if settings.forward else settings.end,
         capital=settings.capital,
         rates=rates,
         calendar=settings.calendar,

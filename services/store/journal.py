@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
 from cortiq.analysis.rows import CycleRow
 from cortiq.errors import refusal
@@ -63,6 +63,12 @@ def append(db: Connection, run_id: str, entries: Iterable[tuple[JournalEntry, Re
         )
     if rows:
         db.execute(insert(cycles), rows)
+
+
+def amend(db: Connection, run_id: str, cycle: CycleRow) -> None:
+    """A forward test's reply is stored as it arrives, and what came of it once that is known."""
+    row = update(cycles).filter_by(run_id=run_id, number=cycle.number)
+    db.execute(row.values(record=cycle.model_dump_json()))
 
 
 def entries_in(

@@ -73,7 +73,9 @@ class Run:
 
     @property
     def seconds_left(self) -> float | None:
-        known = self.status == "Running" and self.progress > 0 and not (self.economy or self.forward)
+        known = (
+            self.status == "Running" and self.progress > 0 and not (self.economy or self.forward)
+        )
         return self.seconds * (1 - self.progress) / self.progress if known else None
 
     @property

@@ -16,7 +16,7 @@ from services.data.files.bad_lines import BadLines
 from services.data.files.cells import Flags, is_blank, read_numbers, without_float32_noise
 from services.data.files.dates import DateOrder
 from services.data.files.layout import HEADINGS, Layout, find_layout
-from services.data.files.sources import find_sources
+from services.data.files.sources import Source, find_sources
 from services.data.files.table import Block, Table, open_table
 from services.data.files.ticks import Rows, TickFolder
 
@@ -67,7 +67,12 @@ class CandleFile:
 def read_candle_files(
     paths: Iterable[Path], order: DateOrder | None = None, progress: Progress = lambda _: None
 ) -> list[CandleFile]:
-    sources = find_sources(paths)
+    return read_candle_sources(find_sources(paths), order, progress)
+
+
+def read_candle_sources(
+    sources: list[Source], order: DateOrder | None = None, progress: Progress = lambda _: None
+) -> list[CandleFile]:
     total, done, count = sum(source.size for source in sources) or 1, 0, 0
     files = []
     for source in sources:

@@ -175,6 +175,21 @@ def download(
     return report
 
 
+def finished_bars(
+    terminal: Terminal, name: str, spec: SymbolSpec, broker: Clock, span: tuple[int, int]
+) -> Candles:
+    """The usable M1 bars of a span in UTC seconds. Nothing is stored."""
+    theirs = terminal.find(name)
+    if (digits := terminal.digits(theirs)) > spec.digits:
+        raise TerminalError(
+            f"The terminal quotes {name} with {digits} digits, finer than its spec."
+        )
+    rates = terminal.bars(theirs, broker.wall(span[0]), broker.wall(span[1]))
+    times, skipped = to_utc(rates["time"], broker)
+    usable = ~(_impossible(rates) | skipped)
+    return _candles(rates[usable], times[usable], spec, digits)
+
+
 def _broker_clock(
     home: Home, terminal: Terminal, name: str, answer: str | None
 ) -> tuple[Clock, list[Notice]]:

@@ -1,0 +1,1 @@
+"""Forward tests: runs on candles that come as time passes."""
