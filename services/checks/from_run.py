@@ -30,6 +30,9 @@ class CutCase(NamedTuple):
 def case_from_cycle(home: Home, run_id: str, number: int) -> CutCase:
     """It stores nothing. The case expects what the model did, which the user may correct."""
     settings = load_settings(home, run_id)
+    if settings.forward:
+        message = f"Run {run_id} is a forward test, whose decisions act late."
+        raise refusal("forward_test", message, "Make the case from a backtest's cycle.")
     entries = read_entries(home, run_id, limit=max(min(number, 2**31), 0))
     if number < 1 or number != len(entries):
         raise refusal("unknown_cycle", f"Run {run_id} has no cycle {number}.", "They count from 1.")

@@ -44,6 +44,9 @@ from services.store.writing import writing
 def pin(home: Home, run_id: str, folder: Path) -> Path:
     """Write a test with all that it needs, and return its JSON file."""
     run, settings = get_run(home, run_id), load_settings(home, run_id)
+    if run.forward:
+        message = f"Run {run_id} is a forward test, whose decisions act late."
+        raise refusal("forward_test", message, "Pin a backtest.")
     if run.status not in FINISHED or not run.cycles:
         message = f"Run {run_id} has {'not finished' if run.cycles else 'no cycles'}."
         raise refusal("run_unfinished", message, "Pin a run that has finished.")

@@ -38,6 +38,9 @@ def _decision(story: Story, number: int) -> Iterator[Section]:
     cycle = story.cycle(number)
     real, settings = story.words[cycle.symbol], story.settings.on(cycle.symbol)
     yield Section("Why it was woken", [(decisions.woken(cycle), "")])
+    if cycle.replied_at and cycle.acts_at:
+        late = f"Its reply arrived {cycle.replied_at - cycle.time} s after the cycle's bar opened"
+        yield Section("When it acted", [(f"{late}: it acted at {format_time(cycle.acts_at)}.", "")])
     if cycle.error:
         yield Section("Error", [(cycle.error, "danger")])
     said = [(cycle.rationale[:MOST_CHARACTERS], "")] if cycle.rationale else []

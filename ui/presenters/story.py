@@ -184,7 +184,9 @@ def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
     symbols = stored.settings.session.all_symbols
     symbol = before.symbol if before else symbols[0]
     bars, trouble = (
-        (before.bars, before.trouble) if before else read_bars(home, stored.settings, symbol)
+        (before.bars, before.trouble)
+        if before and before.settings.end == stored.settings.end
+        else read_bars(home, stored.settings, symbol)
     )
     known = before.chips if before else ()
     chips = [*known, *(chip(entry.cycle) for entry in entries[len(known) :])]

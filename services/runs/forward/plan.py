@@ -143,7 +143,7 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
         message = "The test keeps the calendar as it is now, and gets no later events or figures."
         warnings.append(Notice("calendar_frozen", message, "Import the coming weeks first."))
     symbols = {session.symbol: SymbolPlan(settings, scenario, [], None)}
-    return Plan(asked, written, settings, symbols, (start, until), warnings=warnings)
+    return Plan(asked, session=written, settings=settings, symbols=symbols, warnings=warnings)
 
 
 def _as_run_request(home: Home, request: ForwardRequest) -> RunRequest:
