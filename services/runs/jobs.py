@@ -8,6 +8,7 @@ from functools import partial
 from cortiq.analysis.results import results_json
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, RefusedError, refusal
+from services.data.holdout import HELD_OUT, seals_before
 from services.jobs.job import Job
 from services.jobs.recovery import mark_interrupted
 from services.jobs.resumable import ResumableJobs, resumable_kind
@@ -23,10 +24,11 @@ from services.runs.output_limit import set_output_limit
 from services.runs.preflight.plan import Plan, plan
 from services.runs.preflight.request import RunRequest
 from services.runs.runner import Runner
-from services.runs.settings import load_settings
+from services.runs.settings import RunSettings, load_settings
+from services.runs.verdict.holdout import opened_by, record_opening
 from services.runs.verdict.tries import record_try
 from services.store.cleanup import require_candle_files
-from services.store.home import Transaction
+from services.store.home import Home, Transaction
 from services.store.jobs import RESUMABLE, RUNS, Stop, slot_taken
 from services.store.runs import Run, add_run, put_part, run_in, update_run
 
@@ -85,6 +87,7 @@ class Backtests(ResumableJobs[Run]):
                 run = replace(run, session_version=_session_version(db, planned))
                 add_run(db, run)
                 record_try(db, run, settings)
+                record_opening(db, run.id, planned.opened)
                 set_output_limit(db, run.id, max_output_tokens)
                 put_part(db, run.id, "settings", settings.model_dump_json())
                 put_part(db, run.id, "results", results_json(replay))
@@ -102,6 +105,7 @@ class Backtests(ResumableJobs[Run]):
         check_cap("max_tokens", max_tokens)
         self._require(run_id, RESUMABLE, "resumed")
         settings = load_settings(self.home, run_id)
+        _guard_resuming(self.home, run_id, settings)
         key_for(settings.session.provider)
         if uncapped := unpriced_under_cap(settings.session.provider, max_cost):
             remedy = "This run is capped in tokens: give max_tokens."
@@ -153,6 +157,14 @@ def _session_version(db: Transaction, planned: Plan) -> int:
     if not (planned.written and planned.request.store_session):
         return planned.request.session_version
     return SESSIONS.save_in(db, planned.written.name, planned.written).number
+
+
+def _guard_resuming(home: Home, run_id: str, settings: RunSettings) -> None:
+    """Its period may have been sealed while it was paused."""
+    names, opened = (*settings.by_symbol, *settings.references), opened_by(home, run_id)
+    if sealed := seals_before(home, (name for name in names if name not in opened), settings.end):
+        message = f"Its period now reaches the held-out period of {', '.join(sealed)}."
+        raise refusal(HELD_OUT, message, "Cancel it, or lift the seal.")
 
 
 def _claim_slot(db: Transaction, run: Run) -> None:

@@ -39,7 +39,7 @@ def read_listing(home: Home) -> Listing:
         return Listing(
             parameters={run_id: each or {} for run_id, each in db.execute(values)},
             verdicts=_verdicts(db),
-            study_statuses=dict(db.execute(select(studies.c.id, studies.c.status)).tuples().all()),
+            study_statuses=dict(db.execute(select(studies.c.id, studies.c.status)).all()),
         )
 
 

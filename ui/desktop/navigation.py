@@ -57,6 +57,13 @@ class OpenSession:
 
 
 @dataclass(frozen=True)
+class OpenPlaybooks:
+    """The Playbooks tab of a stored session."""
+
+    session: str
+
+
+@dataclass(frozen=True)
 class OpenChecks:
     """The Checks tab of a stored session."""
 
@@ -87,6 +94,7 @@ Destination = (
     | OpenStudy
     | NewBacktest
     | OpenSession
+    | OpenPlaybooks
     | OpenChecks
     | OpenSymbol
     | DownloadCandles

@@ -11,6 +11,7 @@ from services.facade.runs import Run, annotate, delete_run, finish_at_full_price
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
+from ui.desktop.navigation import OpenPlaybooks
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 
 EXPORTS = {
@@ -31,7 +32,12 @@ class RunActions:
         self, on_run: Callable[[Callable[[Run], object]], Callable[[], object]]
     ) -> kit.MoreButton:
         """`on_run` ties an action to the run that the page means."""
-        acts = {"Run again": self.again, "Notes…": self.edit_notes, "Delete…": self.delete}
+        acts = {
+            "Run again": self.again,
+            "Open its playbooks": self.open_playbooks,
+            "Notes…": self.edit_notes,
+            "Delete…": self.delete,
+        }
         return kit.MoreButton({caption: on_run(act) for caption, act in acts.items()})
 
     def pause(self, run: Run) -> None:
@@ -68,6 +74,18 @@ class RunActions:
 
     def again(self, run: Run) -> None:
         self._ctx.new_backtest(run.session, run.id)
+
+    def open_playbooks(self, run: Run) -> None:
+        from services.facade.library import SESSIONS
+
+        history = SESSIONS.history(self._ctx.home, run.session)
+        if not history:
+            text = f"“{run.session}” is gone. The run's Settings tab still has its playbooks."
+            return self._ctx.notify(text, "warning")
+        if 0 < run.session_version < (latest := max(each.number for each in history)):
+            text = f"This is version {latest}. The run's, {run.session_version}, is under History."
+            self._ctx.notify(text, "accent")
+        return self._ctx.go(OpenPlaybooks(run.session))
 
     def edit_notes(self, run: Run) -> None:
         box = QPlainTextEdit(run.notes)

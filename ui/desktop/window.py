@@ -16,6 +16,7 @@ from ui.desktop.navigation import (
     ListRuns,
     NewBacktest,
     OpenChecks,
+    OpenPlaybooks,
     OpenRun,
     OpenSession,
     OpenStudy,
@@ -100,6 +101,8 @@ class MainWindow(QMainWindow):
                 self._show_backtests().new_backtest(session, like_run)
             case OpenSession(name):
                 self._show_sessions().open(name)
+            case OpenPlaybooks(name):
+                self._show_sessions().open(name, tab="Playbooks")
             case OpenChecks(name):
                 self._show_sessions().open(name, tab="Checks")
             case OpenSymbol(symbol):

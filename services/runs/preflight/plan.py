@@ -22,6 +22,7 @@ from services.context.artifacts import pinned_artifacts
 from services.context.coverage import Coverage, Schedule
 from services.data.broker_account import with_broker_stop_out
 from services.data.catalogue import CONTEXT, gaps_in
+from services.data.holdout import guard_holdout, seals_before
 from services.library.documents import find_session
 from services.llm import masking
 from services.llm.budget import unpriced_under_cap
@@ -82,6 +83,8 @@ class Plan(Findings):
     symbols: dict[str, SymbolPlan] = field(default_factory=dict)
     window: tuple[int, int] | None = None
     gate: dict[str, Any] | None = None
+    # By symbol: where each held-out period begins that the run would open.
+    opened: dict[str, int] = field(default_factory=dict)
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -126,6 +129,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
     with made.collecting():
         symbols = _stored_symbols(home, session)
         if made.window:
+            _guard_holdouts(home, made, session, made.window[1])
             several_symbols.check_size(session, *made.window)
             priced = with_user_price(home, session.provider)
             frozen = with_broker_stop_out(home, session).replace(provider=priced)
@@ -137,6 +141,19 @@ def plan(home: Home, request: RunRequest) -> Plan:
     if request.confirm is not None and made.settings:
         made.refusals += confirm.changes(request, made.settings, made.scenarios)
     return made
+
+
+def _guard_holdouts(home: Home, made: Plan, session: Session, end: int) -> None:
+    names = (*session.all_symbols, *session.references)
+    if not made.request.open_holdout:
+        return guard_holdout(home, names, end)
+    made.opened = seals_before(home, names, end)
+    if made.opened:
+        message = f"This run opens the held-out period of {', '.join(made.opened)}."
+        remedy = "Each opening is counted, and only the first is on unseen candles."
+        return made.warnings.append(Notice("holdout_opened", message, remedy))
+    message = "No held-out period is opened, as none lies within the period."
+    return made.warnings.append(Notice("no_holdout", message))
 
 
 def _stored_symbols(home: Home, session: Session) -> dict[str, StoredSymbol]:

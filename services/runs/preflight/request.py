@@ -48,6 +48,8 @@ class RunRequest:
     stop_early: bool = False
     # Play only the first days, for the sake of a better estimate.
     pilot: bool = False
+    # Reach into a held-out period. Each such run is counted as an opening.
+    open_holdout: bool = False
     # Repeats of a study differ in this, so each gets replies of its own.
     repeat: int = 0
     # False for a variant of a stored session, which must not become its latest version.

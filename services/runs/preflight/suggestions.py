@@ -2,11 +2,11 @@
 
 from cortiq.market.clock import DAY
 from cortiq.session.session import Session
-from services.data.holdout import open_until
+from services.data.holdout import open_until, seals_before
 from services.data.local_time import format_time
 from services.data.symbols import ORIGINS, known_symbol
 from services.store.home import Home
-from services.store.market import find_symbol
+from services.store.market import END_OF_TIME, find_symbol
 
 USUAL_DAYS = 28
 
@@ -21,6 +21,13 @@ def usual_window(home: Home, session: Session) -> tuple[str, str] | None:
     if (start := max(first, end - USUAL_DAYS * DAY)) >= end:
         return None
     return format_time(start), format_time(end)
+
+
+def held_out_window(home: Home, session: Session) -> tuple[str, str] | None:
+    """From where the last of its symbols' seals begins to the end of their candles."""
+    starts = seals_before(home, (*session.all_symbols, *session.references), END_OF_TIME)
+    ends = [s.months[-1].last + 60 for n in starts if (s := find_symbol(home, n)) and s.months]
+    return (format_time(max(starts.values())), format_time(min(ends))) if ends else None
 
 
 def spec_facts(home: Home, session: Session) -> str:

@@ -65,6 +65,7 @@ def rows_of(runs: list[Run], listing: Listing) -> list[Row]:
 
 
 def _row(run: Run, listing: Listing) -> Row:
+    model = run.model.partition(" (")[0]
     values = listed_values(listing.parameters.get(run.id, {}))
     return Row(
         id=run.id,
@@ -72,6 +73,6 @@ def _row(run: Run, listing: Listing) -> Row:
         is_study=False,
         status=run.status,
         session=versioned(run.session, run.session_version),
-        variant=f"{values}, {run.model}" if values else run.model,
+        variant=f"{values}, {model}" if values else model,
         verdict=listing.verdicts.get(run.id),
     )

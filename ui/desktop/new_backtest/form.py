@@ -48,6 +48,8 @@ class RunForm(QWidget):
         # The page shows it beside the estimate.
         self.economy = QCheckBox("Economy: half price, in batches")
         self.stop_early = QCheckBox("Stop early if it can hardly pass")
+        self.open_holdout = QCheckBox("Final test: open the held-out period for this version")
+        self.open_holdout.hide()
         self.is_study, self.control = (
             QCheckBox("Make it a study"),
             QCheckBox("Run the baseline too, as a control"),
@@ -67,7 +69,7 @@ class RunForm(QWidget):
         which = Field("Session", kit.boxed(row((self.session, 1), edit)))
         caps = column(spacing=12)
         column(
-            Card("", column(which, self.symbol, spacing=6), grid(*self._ends)),
+            Card("", column(which, self.symbol, spacing=6), grid(*self._ends), self.open_holdout),
             self.extras,
             self._parameters_card,
             Card("", caps),
@@ -86,7 +88,14 @@ class RunForm(QWidget):
         self.show_priced(True)
         for box in self.findChildren(QLineEdit):
             box.textChanged.connect(self.changed)
-        for switch in (self.economy, self.stop_early, self.fresh, self.is_study, self.control):
+        for switch in (
+            self.economy,
+            self.stop_early,
+            self.fresh,
+            self.open_holdout,
+            self.is_study,
+            self.control,
+        ):
             switch.toggled.connect(self.changed)
 
     def load(self, request: RunRequest) -> None:
@@ -151,6 +160,7 @@ class RunForm(QWidget):
         numbers["stop_early"] = self.stop_early.isEnabled() and self.stop_early.isChecked()
         if not self.is_study.isChecked():
             numbers |= {"parameters": values, "fresh": self.fresh.isChecked()}
+            numbers["open_holdout"] = self.open_holdout.isChecked()
             like = like or RunRequest(session, 0, 0)
             return replace(like, start=window[0], end=window[1], **numbers)
         del numbers["batch_size"]

@@ -15,6 +15,7 @@ from services.facade.backtests import (
     RunRequest,
     describe_repeat,
     estimate,
+    held_out_window,
     preflight,
     request_like,
     spec_facts,
@@ -74,6 +75,7 @@ class NewBacktestPage(QWidget):
         self.form.session.activated.connect(self._take_session)
         # A study stores its session as the latest version.
         self.form.is_study.toggled.connect(self._unpin)
+        self.form.open_holdout.clicked.connect(self._suggest_period)
         ctx.changed.connect(self._changed_elsewhere)
         ctx.runs_changed.connect(self._allow)
 
@@ -140,10 +142,24 @@ class NewBacktestPage(QWidget):
         self._unpin()
         if session := self._session:
             self.form.show_session(session)
-            if window := usual_window(self._ctx.home, session):
-                self.form.start.setText(window[0])
-                self.form.end.setText(window[1])
+        self.form.open_holdout.setChecked(False)
+        self._suggest_period()
         self._outdate()
+
+    def _suggest_period(self) -> None:
+        suggest = held_out_window if self.form.open_holdout.isChecked() else usual_window
+        if (session := self._session) and (window := suggest(self._ctx.home, session)):
+            self.form.start.setText(window[0])
+            self.form.end.setText(window[1])
+
+    def _offer_holdout(self, session: Session) -> None:
+        """To a single run alone."""
+        box = self.form.open_holdout
+        offered = not self.form.is_study.isChecked() and held_out_window(self._ctx.home, session)
+        box.setVisible(bool(offered))
+        if box.isChecked() and not offered:
+            box.click()
+        self.coverage.open_holdout = box.isChecked()
 
     def _outdate(self) -> None:
         self.found, self._asked, self._obstacle = None, None, "Estimating…"
@@ -155,6 +171,7 @@ class NewBacktestPage(QWidget):
         if not (session := self._session):
             return self._refused(CortiqError("There is no session yet. Create one under Sessions."))
         self.form.show_session(session)
+        self._offer_holdout(session)
         self.form.symbol.setText(spec_facts(home, session))
         run_id, like = self._repeated or (None, None)
         try:
@@ -193,6 +210,7 @@ class NewBacktestPage(QWidget):
         offers = {
             "Download them": lacking and partial(go, DownloadCandles(lacking, one.start, one.end)),
             "Import candles": codes & {"unknown", "period"} and partial(go, Page.MARKET_DATA),
+            "End before the held-out period": "held" in codes and self._suggest_period,
             "Resolve the split": "unresolved" in codes
             and partial(go, OpenSymbol(_with_split(session, found.refusals))),
             "Add the key": "missing_key" in [n.code for n in found.refusals]

@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from cortiq.errors import CortiqError
+from cortiq.wording import versioned
 from services.facade.jobs import ACTIVE, FINISHED, RESUMABLE, WORKING
 from services.facade.results import Assessment, assess
 from services.facade.runs import Run, annotate
@@ -62,6 +63,9 @@ class ResultPage(QWidget):
             back=partial(ctx.go, ListRuns()),
         )
         self.header.chips.addWidget(self.status)
+        self.header.chips.addWidget(
+            Button("Playbooks", self._on_run(acts.open_playbooks), kind="link")
+        )
         self._strip = kit.boxed(row((self.progress, 1), self.progress_label, spacing=12))
         self.overview, self.explorer = Overview(self._show_evidence), Explorer(ctx)
         self.evidence, self.warnings, self.settings = EvidenceTab(ctx), WarningsTab(), SettingsTab()
@@ -187,7 +191,7 @@ class ResultPage(QWidget):
 
     def _show_run(self, run: Run) -> None:
         working, span = run.status in WORKING, " to ".join(map(format_time, run.period))
-        self.header.title.setText(run.session)
+        self.header.title.setText(versioned(run.session, run.session_version))
         self.header.subtitle.setText(f"{run.symbol} · {run.model} · {span} ({local_zone()})")
         doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.stop_request]
         self.status.set(doing, kit.STATUS_TONES[run.status])
