@@ -1,7 +1,6 @@
 """What must be done before a session can run: its missing context, and its checks."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cortiq.errors import refusal
@@ -38,20 +37,29 @@ class AgentPreparation:
         self._started: dict[str, Job] = {}
 
     def offer_context(self, name: str, window: tuple[int, int], max_cost: float | None) -> Offer:
-        session, quote, due = self._session(name), Quote(), []
-        for generation in self._generations(session, window):
-            quote = quote.plus(generation.quote())
-            due.append([(each.package.name, each.effective) for each in generation.due])
-        return self._offer(quote, max_cost, session.digest(), window, due)
+        return self._context(name, window, max_cost)[1]
 
     def generate_context(
         self, name: str, window: tuple[int, int], max_cost: float | None, confirm: str
     ) -> Job:
         with turn(self._home) as job:
             check_no_run_spends(self._home)
-            session, offer = self._session(name), self.offer_context(name, window, max_cost)
+            generation, offer = self._context(name, window, max_cost)
             check_token(confirm, offer.confirm)
-            return self._start(job, partial(self._generate, job, session, window, offer.cap))
+            self._jobs.track(generation.job)
+            generation.job.on_progress = lambda progress: job.report(*progress)
+            agent_ceiling.count_run(self._home, generation.job.id)
+
+            def generate() -> Outcome:
+                done = generation.run(offer.cap)
+                return {
+                    "written": len(done.written),
+                    "unwritten": [*map(str, (*done.failed, *generation.skipped))],
+                    "halted": done.halted or None,
+                    "cost": done.cost,
+                }
+
+            return self._start(job, generate)
 
     def offer_checks(self, name: str, max_cost: float | None) -> Offer:
         session = self._session(name)
@@ -82,23 +90,13 @@ class AgentPreparation:
             raise refusal("unknown_job", message, "What it finished is kept: estimate again.")
         return self._started[job_id]
 
-    def _generate(self, job: Job, session: Session, window: tuple[int, int], cap: float) -> Outcome:
-        written, cost, halted, unwritten = 0, 0.0, "", list[str]()
-        for generation in self._generations(session, window):
-            if halted or (halted := "It was stopped." if job.stop_requested() else ""):
-                break
-            self._jobs.track(generation.job)
-            generation.job.on_progress = lambda progress: job.report(*progress)
-            agent_ceiling.count_run(self._home, generation.job.id)
-            done = generation.run(max(cap - cost, 0))
-            written, cost, halted = written + len(done.written), cost + done.spent.cost, done.halted
-            unwritten += map(str, (*done.failed, *generation.skipped))
-        outcome = {"written": written, "unwritten": unwritten, "halted": halted or None}
-        return outcome | {"cost": round(cost, 8)}
-
-    def _generations(self, session: Session, window: tuple[int, int]) -> Iterator[Generation]:
-        """One at a time, as each holds its symbol's candles."""
-        return (Generation(self._home, session.on(name), *window) for name in session.all_symbols)
+    def _context(
+        self, name: str, window: tuple[int, int], max_cost: float | None
+    ) -> tuple[Generation, Offer]:
+        session = self._session(name)
+        generation = Generation(self._home, session, *window)
+        facts = session.digest(), window, generation.due
+        return generation, self._offer(generation.quote(), max_cost, *facts)
 
     def _offer(self, quote: Quote, max_cost: float | None, *facts: object) -> Offer:
         cap = agent_ceiling.cap_within(self._home, max_cost)

@@ -11,7 +11,7 @@ from services.facade.agents import AgentStudies, allowance
 from services.facade.backtests import DEFAULT_MAX_CYCLES, RUN_WARNINGS, Backtests
 from services.facade.jobs import RESUMABLE
 from services.facade.runs import list_runs
-from services.facade.studies import Studies, estimate_study, get_study
+from services.facade.studies import Studies, answer_of_study, estimate_study, get_study
 from services.facade.times import read_window
 from ui.mcp.answers import Answer, page, shortened
 from ui.mcp.arguments import Cap, Limit, Offset, Overrides, Time
@@ -57,8 +57,8 @@ class StudyTools:
         return self.study_status(self._agent.start(session, max_cost, study.for_design(), confirm))
 
     def study_status(self, study_id: str, offset: Offset = 0, limit: Limit = None) -> Answer:
-        """A study's status and cost, and a page of its runs; report gives each one's verdict. One
-        that can resume has a `confirm` token."""
+        """A study's status, cost, verdict and ranking, and a page of its runs. One that can resume
+        has a `confirm` token."""
         study = get_study(self._home, study_id)
         facts, runs = study.facts(), {run.id: run.facts() for run in list_runs(self._home)}
         shown = ("status", "trades", "net_profit")
@@ -66,6 +66,9 @@ class StudyTools:
             row | {name: runs[row["id"]][name] for name in shown if row["id"] in runs}
             for row in facts["runs"]
         ]
+        verdict, ranking, _ = answer_of_study(self._home, study)
+        facts["verdict"] = verdict.model_dump(mode="json")
+        facts["ranking"] = shortened(ranking.model_dump(mode="json"))
         if study.status in RESUMABLE:
             facts["confirm"] = self._agent.resume_token(study_id)
         return facts | page("runs", rows[offset:], offset, limit, len(rows))

@@ -7,8 +7,9 @@ from mcp import Client
 
 from services.library.documents import SESSIONS
 from services.llm import agent_ceiling
-from services.runs.agent_rules import turn
+from services.runs.agent_rules import TURN, turn
 from services.runs.records import list_runs
+from services.studies.service import Studies
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.checked_sessions import NAME, checked
 from ui.mcp.server import build_server
@@ -32,8 +33,10 @@ def ask(home, backtests, server):
 
     def ask(tool, **arguments):
         answer = asyncio.run(call(tool, arguments))
-        for job in backtests.jobs.working():
-            job.future.exception(60)
+        # A study comes before the runs that it starts.
+        for kind in (TURN, Studies.kind, backtests.kind):
+            for job in backtests.jobs._of(kind):
+                job.future.exception(60)
         return answer
 
     return ask
@@ -88,6 +91,8 @@ def test_a_study_pauses_at_the_ceiling_and_goes_on_under_a_new_one(ask, home):
     ask("resume_study", study_id=study_id, confirm=paused["confirm"])
     done = ask("study_status", study_id=study_id)
     assert [run["status"] for run in done["runs"]] == ["Completed"] * 3
+    assert "not finished" in paused["verdict"]["headline"] != done["verdict"]["headline"]
+    assert len(str(done)) < 5000
     assert 0 < done["cost"] - paused["cost"] == spent(home)
 
 

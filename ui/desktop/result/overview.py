@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.verdict import Verdict
+from cortiq.session.overrides import written_overrides
 from ui.desktop import kit
 from ui.desktop.charts.bar_plot import BarPlot
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
@@ -45,7 +46,9 @@ class Overview(QWidget):
             (Card("P/L by weekday", self.by_weekday), 2),
             spacing=12,
         )
+        self.overrides = kit.Banner()
         content = column(
+            self.overrides,
             Card("", column(self.headline, self._findings, spacing=6)),
             Card("", self._tiles),
             (Card("", column((self.equity, 1), self.drawdown, spacing=0)), 1),
@@ -72,6 +75,8 @@ class Overview(QWidget):
         if story is self._shown:
             return
         self._shown, report = story, story.report
+        changed = "; ".join(written_overrides(report.overrides))
+        self.overrides.set(changed and f"For this run alone: {changed}", "neutral")
         for tile in headline(report):
             if tile.label not in self.tiles:
                 self.tiles[tile.label] = kit.Stat(tile.label)
