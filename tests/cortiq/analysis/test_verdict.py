@@ -6,7 +6,7 @@ import pytest
 
 from cortiq.analysis import metrics
 from cortiq.analysis.curve import equity_curve
-from cortiq.analysis.evidence import Evidence, Measured, Tries, Whole, evidence_of, measure
+from cortiq.analysis.evidence import Evidence, HeldOut, Measured, Tries, Whole, evidence_of, measure
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
 from cortiq.analysis.rows import ChallengeResult
@@ -23,6 +23,7 @@ PASSING = {
     "p_same_bias": 0.001,
     "tries": 1,
     "whole": None,
+    "held_out": None,
     "cancelled": False,
     "challenge": None,
     "model_cost": 10,
@@ -78,7 +79,12 @@ def verdict_with(**changes):
         checked=given["checked"],
         challenge=given["challenge"],
     )
-    return judge(facts, evidence_of(measured, Tries(total=given["tries"]), given["whole"]))
+    evidence = evidence_of(measured, Tries(total=given["tries"]), given["whole"])
+    return judge(facts, evidence.model_copy(update={"held_out": given["held_out"]}))
+
+
+def opened(times, wholly=True):
+    return HeldOut(start=0, openings=times, wholly=wholly)
 
 
 def whole(net, p_value):
@@ -118,6 +124,14 @@ CASES = {
     "best of 6": ({"p": 0.01, "tries": 6}, MAYBE_LUCK, {"luck": "doubt"}),
     "best of 6 by trend": ({"p_same_bias": 0.01, "tries": 6}, MAYBE_LUCK, {"luck": "doubt"}),
     "strong, best of 500": ({"p": 1e-5, "p_same_bias": 1e-5, "tries": 500}, PASSES, {}),
+    "held out, opened once": ({"held_out": opened(1)}, ("good", "on held-out candles"), {}),
+    "held out in part": ({"held_out": opened(1, wholly=False)}, PASSES, {"holdout": "doubt"}),
+    "held out, opened 5 times": ({"p": 0.01, "held_out": opened(5)}, PASSES, {"holdout": "doubt"}),
+    "held out, opened 6 times": (
+        {"p": 0.01, "held_out": opened(6)},
+        MAYBE_LUCK,
+        {"holdout": "bad"},
+    ),
     "cancelled": ({"cancelled": True}, MAYBE_LUCK, {"luck": "doubt"}),
     "a challenge passed at half the level": ({"challenge": WON, "p": 0.0249}, PASSES, {}),
     "a challenge passed above that": (
