@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +11,7 @@ from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, RefusedError, refusal
 from services.data.holdout import HELD_OUT, seals_before
 from services.jobs.job import Job
+from services.jobs.manager import Jobs
 from services.jobs.recovery import mark_interrupted
 from services.jobs.resumable import ResumableJobs, resumable_kind
 from services.library.documents import SESSIONS
@@ -20,9 +22,12 @@ from services.llm.prices import price_of
 from services.runs.derive import derive
 from services.runs.early_stop import note_resume
 from services.runs.economy import why_no_economy
+from services.runs.forward.clock import WallClock
+from services.runs.forward.runner import ForwardRunner
 from services.runs.output_limit import set_output_limit
 from services.runs.preflight.plan import Plan, plan
 from services.runs.preflight.request import RunRequest
+from services.runs.records import list_runs
 from services.runs.runner import Runner
 from services.runs.settings import RunSettings, load_settings
 from services.runs.verdict.holdout import opened_by, record_opening
@@ -32,12 +37,22 @@ from services.store.home import Home, Transaction
 from services.store.jobs import RESUMABLE, RUNS, Stop, slot_taken
 from services.store.runs import Run, add_run, put_part, run_in, update_run
 
+# Each keeps one of the process's threads for as long as it runs.
+MOST_FORWARD_TESTS = 10
+
 
 class Backtests(ResumableJobs[Run]):
-    """Plays runs in the background, one at a time. Its methods load candles, so a window calls
-    them off its own thread."""
+    """Plays runs in the background, one backtest at a time and forward tests beside it. Its
+    methods load candles, so a window calls them off its own thread."""
 
     kind = resumable_kind(RUNS, "A backtest is running")
+    forward_kind = resumable_kind(RUNS, "A forward test is running")
+
+    def __init__(
+        self, home: Home, jobs: Jobs | None = None, clock: WallClock | None = None
+    ) -> None:
+        super().__init__(home, jobs)
+        self.clock = clock or WallClock()
 
     def start(
         self,
@@ -62,7 +77,7 @@ class Backtests(ResumableJobs[Run]):
             symbol=session.symbols_label,
             model=session.provider.label,
             start=settings.start,
-            end=settings.end,
+            end=settings.forward.until if settings.forward else settings.end,
             max_cost=cost_cap(planned.request.max_cost),
             max_tokens=planned.request.max_tokens,
             reached=settings.start,
@@ -78,9 +93,10 @@ class Backtests(ResumableJobs[Run]):
             study_id=study_id,
             played_from=replay.simulator.timeline.item(0),
             economy=planned.request.economy and not why_no_economy(session),
+            forward=bool(settings.forward),
         )
         mark_interrupted(self.home)
-        with Job(self.home, self.kind, run.id, part_of=study_id) as job:
+        with self._job_of(run) as job:
             with self.home.write() as db:
                 _claim_slot(db, run)
                 require_candle_files(self.home, settings)
@@ -91,7 +107,7 @@ class Backtests(ResumableJobs[Run]):
                 set_output_limit(db, run.id, max_output_tokens)
                 put_part(db, run.id, "settings", settings.model_dump_json())
                 put_part(db, run.id, "results", results_json(replay))
-            self._submit(job, partial(Runner(self.home, run, settings, replay).play, job))
+            self._submit(job, partial(self._runner(run, settings, replay).play, job))
         return run.id
 
     def resume(
@@ -105,13 +121,13 @@ class Backtests(ResumableJobs[Run]):
         check_cap("max_tokens", max_tokens)
         self._require(run_id, RESUMABLE, "resumed")
         settings = load_settings(self.home, run_id)
-        _guard_resuming(self.home, run_id, settings)
+        if not settings.forward:
+            _guard_resuming(self.home, run_id, settings)
         key_for(settings.session.provider)
         if uncapped := unpriced_under_cap(settings.session.provider, max_cost):
             remedy = "This run is capped in tokens: give max_tokens."
             raise refusal(uncapped.code, uncapped.message, remedy)
-        study_id = self._read(run_id).study_id
-        with Job(self.home, self.kind, run_id, part_of=study_id) as job:
+        with self._job_of(self._read(run_id)) as job:
             replay = derive(self.home, run_id)
             with self.home.write() as db:
                 RUNS.require(db, run_id, RESUMABLE, "resumed")
@@ -131,7 +147,34 @@ class Backtests(ResumableJobs[Run]):
                 )
                 set_output_limit(db, run_id, max_output_tokens)
                 run = run_in(db, run_id)
-            self._submit(job, partial(Runner(self.home, run, settings, replay).play, job))
+            self._submit(job, partial(self._runner(run, settings, replay).play, job))
+
+    def resume_interrupted(self) -> list[str]:
+        """Go on with the forward tests whose process died, as at a restart. Returns their ids."""
+        resumed = []
+        for run in list_runs(self.home):
+            if run.forward and run.stop_reason == "interrupted":
+                # It stays failed, and resuming it by hand says why.
+                with suppress(CortiqError):
+                    self.resume(run.id)
+                    resumed.append(run.id)
+        return resumed
+
+    def pause_own(self) -> None:
+        super().pause_own()
+        self.jobs.stop_all(self.forward_kind)
+
+    def _job_of(self, run: Run) -> Job:
+        if run.forward and len(self.jobs.working(self.forward_kind)) >= MOST_FORWARD_TESTS:
+            message = f"{MOST_FORWARD_TESTS} forward tests are running here, which is the limit."
+            raise refusal("too_many_forward_tests", message, "Pause or cancel one.")
+        kind = self.forward_kind if run.forward else self.kind
+        return Job(self.home, kind, run.id, part_of=run.study_id)
+
+    def _runner(self, run: Run, settings: RunSettings, replay: Replay) -> Runner | ForwardRunner:
+        if run.forward:
+            return ForwardRunner(self.home, run, settings, self.clock)
+        return Runner(self.home, run, settings, replay)
 
     def _read(self, job_id: str) -> Run:
         with self.home.read() as db:
@@ -149,7 +192,7 @@ class Backtests(ResumableJobs[Run]):
             with self.home.write() as db:
                 RUNS.stop(db, job_id, Stop("Cancelled", message=message))
         else:
-            Runner(self.home, run, settings, replay).cancel()
+            self._runner(run, settings, replay).cancel()
 
 
 def _session_version(db: Transaction, planned: Plan) -> int:
@@ -168,5 +211,5 @@ def _guard_resuming(home: Home, run_id: str, settings: RunSettings) -> None:
 
 
 def _claim_slot(db: Transaction, run: Run) -> None:
-    if taken := slot_taken(db, run.id, run.study_id):
+    if not run.forward and (taken := slot_taken(db, run.id, run.study_id)):
         raise RefusedError(taken)

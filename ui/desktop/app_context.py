@@ -76,14 +76,21 @@ class AppContext(QObject):
 
     @property
     def active_run(self) -> Run | None:
-        return next((run for run in self.runs if run.status in ACTIVE), None)
+        return next((run for run in self.runs if run.status in ACTIVE and not run.forward), None)
+
+    @property
+    def tests_forward(self) -> bool:
+        """Whether this window is running a forward test."""
+        forward = {run.id for run in self.runs if run.forward}
+        return any(job.id in forward for job in self.jobs.working())
 
     def work_under_way(self) -> list[str]:
         """What closing the window would stop, in words."""
         return self.jobs.activities()
 
     def prepare(self) -> None:
-        """Install the starters, import what the first click will need, and collect batches."""
+        """Install the starters, import what the first click will need, collect batches, and go on
+        with the forward tests that a restart interrupted."""
 
         def work() -> None:
             from services.facade.library import install_starters
@@ -102,9 +109,15 @@ class AppContext(QObject):
             if batches:
                 self.notify("The replies of a batch were collected. Resume to go on with them.")
 
+        def resumed(run_ids: list[str]) -> None:
+            for run_id in run_ids:
+                action = "Open", partial(self.open_run, run_id)
+                self.notify("An interrupted forward test is running again.", "accent", action)
+
         def prepared(_: None) -> None:
             self.changed.emit("sessions")
             self.call(collect, collected)
+            self.call(self.backtests.resume_interrupted, resumed)
 
         self.call(work, prepared)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, assert_never, cast
 
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import boxed, confirm, row
@@ -27,6 +27,7 @@ from ui.desktop.pages import build_page
 from ui.desktop.run_news import RunNews
 from ui.desktop.sidebar import Sidebar, app_icon
 from ui.desktop.toasts import Toasts
+from ui.desktop.tray import Tray
 
 if TYPE_CHECKING:
     from ui.desktop.backtests.page import BacktestsPage
@@ -51,9 +52,10 @@ class MainWindow(QMainWindow):
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromHex(ctx.home.setting(_GEOMETRY, "").encode()))
         shortcuts = {f"Ctrl+{n}": partial(ctx.go, page) for n, page in enumerate(Page, 1)}
-        for keys, act in (shortcuts | {"Ctrl+N": ctx.new_backtest, "Ctrl+Q": self.close}).items():
+        for keys, act in (shortcuts | {"Ctrl+N": ctx.new_backtest, "Ctrl+Q": self.quit}).items():
             QShortcut(QKeySequence(keys), self).activated.connect(act)
-        RunNews(ctx, self)
+        self.tray, self._quitting = Tray(self, self.quit), False
+        RunNews(ctx, self, self.tray)
         ctx.navigated.connect(self._go)
         ctx.notified.connect(self.toasts.show)
         ctx.go(Page.BACKTESTS)
@@ -67,7 +69,21 @@ class MainWindow(QMainWindow):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
 
+    def quit(self) -> None:
+        """Close for good, even while a forward test runs."""
+        self.show()
+        self._quitting = True
+        self.close()
+        self._quitting = False
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        app = cast("QApplication", QApplication.instance())
+        for_good = self._quitting or app.isSavingSession()
+        if self.ctx.tests_forward and self.tray.available and not for_good:
+            event.ignore()
+            self.hide()
+            self.tray.say("The forward test goes on. To stop, choose Quit on this icon.")
+            return
         editors = [page for page in self.pages.values() if hasattr(page, "may_leave")]
         event.setAccepted(all(page.may_leave() for page in editors) and self._may_stop_work())
         if event.isAccepted():

@@ -21,6 +21,7 @@ from cortiq.session.session import Session
 from cortiq.wording import dollars
 from services.data.broker_account import with_broker_stop_out
 from services.data.files.answers import Answers
+from services.data.holdout import seals_before
 from services.data.local_time import parse_time
 from services.data.symbols import GENERATED, known_symbol
 from services.data.terminal.connection import why_unavailable
@@ -142,8 +143,18 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     if session.package.calendar or session.filter.news_minutes:
         message = "The test keeps the calendar as it is now, and gets no later events or figures."
         warnings.append(Notice("calendar_frozen", message, "Import the coming weeks first."))
+    if seals_before(home, [session.symbol], start):
+        message = "Its prompts and its chart show the last candles of the held-out period."
+        warnings.append(Notice("holdout_shown", message, "Open the holdout first, if it matters."))
     symbols = {session.symbol: SymbolPlan(settings, scenario, [], None)}
-    return Plan(asked, session=written, settings=settings, symbols=symbols, warnings=warnings)
+    return Plan(
+        asked,
+        session=written,
+        written=written,
+        settings=settings,
+        symbols=symbols,
+        warnings=warnings,
+    )
 
 
 def _as_run_request(home: Home, request: ForwardRequest) -> RunRequest:

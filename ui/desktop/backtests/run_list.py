@@ -172,6 +172,10 @@ def _judge(home: Home, line: Row) -> None:
         read_assessment(home, line.id)
 
 
+def _variant(line: Row) -> str:
+    return f"Forward test · {line.variant}" if line.run and line.run.forward else line.variant
+
+
 def _columns(unfolded: set[str]) -> list[Column[Row]]:
     def mark(line: Row) -> tuple[str, str] | None:
         if line.is_study:
@@ -193,7 +197,7 @@ def _columns(unfolded: set[str]) -> list[Column[Row]]:
             lambda line: line.session,
             icon=lambda line: ("arrow-elbow-down-right", "faint") if line.within else None,
         ),
-        Column("Values and model", lambda line: line.variant),
+        Column("Values and model", _variant),
         Column("Symbol", lambda line: line.symbols, width=92),
         Column("Period", period, lambda line: line.period, 200),
         # A run that is not completed says so in place of a verdict.

@@ -13,6 +13,7 @@ from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.charts.time_plot import local_clock
 from ui.desktop.kit import STRETCH, Card, Label, column, row
 from ui.desktop.result.bill import BillCard
+from ui.desktop.result.tracking import TrackingCard
 from ui.presenters.amounts import money_tone
 from ui.presenters.breakdown import breakdown
 from ui.presenters.figures import figures, headline
@@ -31,7 +32,7 @@ class Overview(QWidget):
         self.tiles: dict[str, kit.Stat] = {}
         self._tiles, self._groups = row(spacing=12), row(spacing=32)
         self.groups: dict[str, kit.Facts] = {}
-        self.bill = BillCard()
+        self.bill, self.tracking = BillCard(), TrackingCard()
         self.equity, self.drawdown = CurvePlot("Equity"), CurvePlot("Drawdown")
         self.by_hour, self.by_weekday = BarPlot("P/L by hour"), BarPlot("P/L by weekday")
         self.equity.hide_times()
@@ -51,6 +52,7 @@ class Overview(QWidget):
             self.overrides,
             Card("", column(self.headline, self._findings, spacing=6)),
             Card("", self._tiles),
+            self.tracking,
             (Card("", column((self.equity, 1), self.drawdown, spacing=0)), 1),
             bars,
             Card("", self._groups),
@@ -90,6 +92,7 @@ class Overview(QWidget):
                 )
             self.groups[name].set(values)
         self.bill.show_bill(report.bill)
+        self.tracking.show_tracking(report.tracking)
         by_hour, by_weekday = breakdown(story.trades, local_clock())
         self.by_hour.set_buckets(by_hour)
         self.by_weekday.set_buckets(by_weekday)
