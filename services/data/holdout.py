@@ -19,7 +19,7 @@ def guard_holdout(home: Home, symbols: Iterable[str], end: int) -> None:
         Notice(
             HELD_OUT,
             f"to: {symbol} is held out from {format_time(start)} on.",
-            "End the period by then. Only the final test of one version opens the held-out period.",
+            "End the period by then, or open the held-out period for one run of a final version.",
         )
         for symbol, start in seals_before(home, symbols, end).items()
     ]

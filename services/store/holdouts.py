@@ -39,11 +39,15 @@ def drop_seal(home: Home, symbol: str) -> None:
 def visits_after(home: Home, symbol: str, time: int) -> list[Visit]:
     name = func.upper(symbol)
     listed = func.json_each(tries.c.content, "$.session.symbols").table_valued("value")
-    traded = or_(
+    shown = func.json_each(tries.c.content, "$.session.data_package.references")
+    references = shown.table_valued("value")
+    referenced = func.json_extract(references.c.value, "$.symbol")
+    seen = or_(
+        select(references).where(func.upper(referenced) == name).exists(),
         func.upper(tries.c.symbol) == name,
         select(listed).where(func.upper(listed.c.value) == name).exists(),
     )
-    query = select(*(tries.c[field] for field in Visit._fields)).where(traded, tries.c.end > time)
+    query = select(*(tries.c[field] for field in Visit._fields)).where(seen, tries.c.end > time)
     with home.read() as db:
         return [Visit(*row) for row in db.execute(query)]
 

@@ -9,7 +9,7 @@ from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
 from services.facade.agents import AgentStudies, allowance
 from services.facade.backtests import DEFAULT_MAX_CYCLES, RUN_WARNINGS, Backtests
-from services.facade.jobs import FINISHED, RESUMABLE
+from services.facade.jobs import RESUMABLE
 from services.facade.runs import list_runs
 from services.facade.studies import Studies, answer_of_study, estimate_study, get_study
 from services.facade.times import read_window
@@ -69,10 +69,6 @@ class StudyTools:
         verdict, ranking, _ = answer_of_study(self._home, study)
         facts["verdict"] = verdict.model_dump(mode="json")
         facts["ranking"] = shortened(ranking.model_dump(mode="json"))
-        if study.status in FINISHED:
-            answer = answer_of_study(self._home, study)
-            facts["verdict"] = answer.verdict.model_dump(mode="json")
-            facts["ranking"] = answer.ranking.model_dump(mode="json")
         if study.status in RESUMABLE:
             facts["confirm"] = self._agent.resume_token(study_id)
         return facts | page("runs", rows[offset:], offset, limit, len(rows))

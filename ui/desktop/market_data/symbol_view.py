@@ -28,6 +28,7 @@ from ui.desktop.forms.parts import spelled
 from ui.desktop.kit import STRETCH, Button, Column, column, row
 from ui.desktop.kit.day_grid import DayGrid
 from ui.desktop.market_data.account_card import AccountCard
+from ui.desktop.market_data.holdout_card import HoldoutCard
 from ui.desktop.market_data.split_banner import SplitBanner
 from ui.desktop.questions import edit_spec
 
@@ -55,13 +56,24 @@ class SymbolView(QWidget):
         self._spec, self.origin = kit.Facts(3), kit.Chip()
         self.longer = kit.Label("", "muted", wrap=True)
         self.splits, self.account = SplitBanner(ctx), AccountCard(ctx)
+        self.holdout = HoldoutCard(ctx)
         days = kit.Card("Coverage", self.calendar, self.gaps, self.longer, hint=_LEGEND)
         days.buttons.addWidget(self.year)
         spec = kit.Card("Spec", self._spec)
         kit.add(spec.buttons, self.origin, 6, Button("Edit", self._edit, icon="pencil-simple"))
         self._more = kit.MoreButton({})
         top = row(self.name, self.summary, STRETCH, self._more, spacing=12)
-        column(top, self.splits, days, spec, self.account, STRETCH, margins=(0, 0, 8, 0), on=self)
+        column(
+            top,
+            self.splits,
+            days,
+            self.holdout,
+            spec,
+            self.account,
+            STRETCH,
+            margins=(0, 0, 8, 0),
+            on=self,
+        )
         self.year.activated.connect(self._read_year)
 
     def show_symbol(self, symbol: StoredSymbol) -> None:
@@ -74,6 +86,7 @@ class SymbolView(QWidget):
         self.longer.setText(f"For warm-up and context: {describe_longer(symbol)}.")
         self.longer.setVisible(bool(symbol.longer))
         self.splits.show_symbol(symbol)
+        self.holdout.show_symbol(symbol.name)
         self.account.show_symbol(symbol.name)
         removals = {f"Remove its {n} candles…": partial(self._remove, n) for n in symbol.longer}
         self._more.set_actions(
