@@ -47,6 +47,16 @@ def repeated(qtbot, ctx, page):
     return list_runs(ctx.home)[0]
 
 
+def test_overrides_are_repeated_and_go_with_no_other_run(qtbot, ctx, cheap, again):
+    changes = {"account.leverage": "30", "challenge.max_total_loss_pct": "10"}
+    request = RunRequest(cheap, MONDAY, MONDAY + DAY, max_cycles=3, overrides=changes)
+    page = again(ctx.backtests.job(ctx.backtests.start(request)).result())
+    frozen = load_settings(ctx.home, repeated(qtbot, ctx, page).id)
+    assert (frozen.overrides, frozen.session.account.leverage) == (changes, 30)
+    page.begin(cheap.name, None)
+    assert not page.form.overrides.toPlainText()
+
+
 def test_it_is_the_runs_version_and_not_the_dearer_latest(qtbot, ctx, server, cheap, first, again):
     SESSIONS.save(ctx.home, cheap.name, cheap.replace(provider=server.provider(model="dear")))
     page = again(first)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from cortiq.errors import CortiqError, Notice
+from cortiq.session.overrides import overridden
 from cortiq.session.session import Session
 from services.facade.backtests import (
     RUN_WARNINGS,
@@ -140,6 +141,7 @@ class NewBacktestPage(QWidget):
 
     def _take_session(self) -> None:
         self._unpin()
+        self.form.overrides.clear()
         if session := self._session:
             self.form.show_session(session)
         self.form.open_holdout.setChecked(False)
@@ -176,6 +178,7 @@ class NewBacktestPage(QWidget):
         run_id, like = self._repeated or (None, None)
         try:
             asked = self._asked = self.form.asked(session, like)
+            session = overridden(session, asked.overrides)
         except CortiqError as error:
             return self._refused(error)
 
