@@ -50,9 +50,7 @@ def generate(
     ] = None,
     symbol: Symbol = None,
     max_cost: options.MaxCost = None,
-    economy: Annotated[
-        bool, typer.Option("--economy", help="Half price, in batches that may take hours.")
-    ] = False,
+    economy: options.Economy = False,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:

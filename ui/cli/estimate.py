@@ -29,6 +29,8 @@ def estimate(
     batch_size: options.BatchSize = None,
     concurrency: options.Concurrency = None,
     fresh: options.Fresh = False,
+    economy: options.Economy = False,
+    stop_early: options.StopEarly = False,
     as_json: AsJson = False,
 ) -> None:
     """Say what a run would take and cost, and all that stands in its way. It spends nothing."""
@@ -47,6 +49,8 @@ def estimate(
         batch_size=batch_size,
         concurrency=concurrency,
         fresh=fresh,
+        economy=economy,
+        stop_early=stop_early,
     )
     found = estimate(Home(), request)
     if as_json:

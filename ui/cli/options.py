@@ -35,6 +35,12 @@ MaxTokens = Annotated[
 BatchSize = Annotated[int | None, typer.Option(help="Bars worked on at a time. Changes no result.")]
 Concurrency = Annotated[int | None, typer.Option(help="Days asked for at once. Default: 4.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no earlier run's replies.")]
+Economy = Annotated[
+    bool, typer.Option("--economy", help="Half price, in batches that may take hours.")
+]
+FullPrice = Annotated[
+    bool, typer.Option("--full-price", help="Leave economy mode, even while it is running.")
+]
 StopEarly = Annotated[
     bool, typer.Option("--stop-early", help="Stop paying for a run that can hardly pass.")
 ]

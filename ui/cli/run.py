@@ -30,6 +30,7 @@ def run(
     batch_size: options.BatchSize = None,
     concurrency: options.Concurrency = None,
     fresh: options.Fresh = False,
+    economy: options.Economy = False,
     stop_early: options.StopEarly = False,
     pilot: Annotated[
         bool,
@@ -55,6 +56,7 @@ def run(
         batch_size=batch_size,
         concurrency=concurrency,
         fresh=fresh,
+        economy=economy,
         stop_early=stop_early,
         pilot=pilot,
         confirm=confirm,

@@ -129,20 +129,28 @@ def resume(
     max_cost: options.NewCap = None,
     max_tokens: options.NewTokenCap = None,
     max_output_tokens: options.NewOutputLimit = None,
+    full_price: options.FullPrice = False,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed run, and print the report."""
     from services.facade.backtests import Backtests
+    from services.facade.jobs import WORKING
+    from services.facade.runs import finish_at_full_price, get_run
     from services.facade.storage import Home
     from ui.cli.watch import watch
 
     backtests = Backtests(Home())
+    if full_price:
+        finish_at_full_price(backtests.home, run_id)
+        if (run := get_run(backtests.home, run_id)).status in WORKING:
+            said = f"Run {run_id} goes on at full price."
+            return print_json(run.facts()) if as_json else out.print(said)
 
     def begin() -> str:
         backtests.resume(run_id, max_cost, max_tokens, max_output_tokens)
         return run_id
 
-    watch(backtests, begin, as_json)
+    return watch(backtests, begin, as_json)
 
 
 @app.command()

@@ -35,6 +35,7 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=A,B", help="Values of a parameter.")
     ] = None,
     control: Annotated[bool, typer.Option(help="Run the baseline too.")] = True,
+    economy: options.Economy = False,
     stop_early: options.StopEarly = False,
     capital: options.Capital = None,
     max_cycles: options.MaxCycles = None,
@@ -51,6 +52,7 @@ def run(
     from services.facade.times import read_window
     from ui.cli.estimate import figures_table
     from ui.cli.run import acknowledge
+    from ui.presenters import estimates
 
     if len(start) != len(end):
         raise refusal("dates_malformed", "Each --from needs a --to.")
@@ -65,6 +67,7 @@ def run(
             parameters={name: [*map(str.strip, text.split(","))] for name, text in values},
             repeats=repeats,
             control=control,
+            economy=economy,
             stop_early=stop_early,
             capital=capital,
             max_cycles=max_cycles,
@@ -82,6 +85,8 @@ def run(
     console = out if estimate else err
     console.print(f"Runs: {'; '.join(found.runs) if estimate else len(found.runs)}")
     console.print(figures_table(found))
+    if found.economy:
+        console.print(f"Economy: {estimates.economy(found.economy)}")
     for warning in found.warnings:
         console.print(f"Warning: {warning}", style="yellow")
     if not estimate:
@@ -151,16 +156,25 @@ def resume(
     max_cost: options.NewCap = None,
     max_tokens: options.NewTokenCap = None,
     max_output_tokens: options.NewOutputLimit = None,
+    full_price: options.FullPrice = False,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a paused or failed study."""
+    from services.facade.jobs import WORKING
+    from services.facade.studies import get_study
+
     studies = _service()
+    if full_price:
+        studies.finish_at_full_price(study_id)
+        if get_study(studies.home, study_id).status in WORKING:
+            err.print(f"Study {study_id} goes on at full price.")
+            return show(study_id, as_json)
 
     def begin() -> str:
         studies.resume(study_id, max_cost, max_tokens, max_output_tokens)
         return study_id
 
-    _watch(studies, begin, as_json)
+    return _watch(studies, begin, as_json)
 
 
 @app.command()

@@ -94,4 +94,5 @@ def _progress_line(run: Run) -> str:
     left = (
         "" if run.seconds_left is None else f", {timedelta(seconds=round(run.seconds_left))} left"
     )
-    return f"{run.cycles:,} cycles, {run.trades:,} trades, {spent}{left}"
+    waiting = f". {run.waiting_for}" if run.waiting_for else ""
+    return f"{run.cycles:,} cycles, {run.trades:,} trades, {spent}{left}{waiting}"

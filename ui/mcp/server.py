@@ -57,7 +57,7 @@ def build_server(backtests: Backtests) -> MCPServer[Any]:
     reading = (t.list_sessions, t.read_session, t.estimate, t.list_runs, t.status, t.report)
     for annotations, tools in (
         (_READING, (*reading, t.cycles, t.trades)),
-        (_SPENDING, (t.run, t.resume)),
+        (_SPENDING, (t.run, t.resume, t.finish_at_full_price)),
         (_READING, (p.estimate_context, p.estimate_checks, p.job_status)),
         (_READING, (s.estimate_study, s.study_status)),
         (_SPENDING, (p.generate_context, p.run_checks, s.run_study, s.resume_study)),

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -6,11 +8,12 @@ import pytest
 from cortiq.errors import RefusedError
 from services.llm.collecting import collect_ended
 from services.runs.preflight.estimate import estimate
-from services.runs.records import finish_at_full_price, get_run
+from services.runs.records import finish_at_full_price, get_run, list_runs
+from services.store.toml_files import to_toml
 from services.studies.design import Design, estimate_study
 from services.studies.service import Studies
-from tests.builders import DAY, MONDAY, outcome
-from tests.model_server import COST_PER_CALL
+from tests.builders import DAY, MONDAY, outcome, store, walk
+from tests.model_server import COST_PER_CALL, like_the_baseline
 
 HALF = COST_PER_CALL / 2
 
@@ -61,6 +64,19 @@ def test_days_that_turn_out_otherwise_book_the_same(server, backtests, asked, fi
     assert economy.calls.unused
     assert not server.calls
     assert outcome(economy) == outcome(finish(backtests.start(asked(4, changes, economy=False))))
+
+
+def test_prompts_that_depend_on_the_balance_share_batches_too(
+    home, server, backtests, asked, finish, monkeypatch
+):
+    store(home, walk(30, start=MONDAY - 7 * DAY))
+    server.answer = lambda call: like_the_baseline(call).replace('"entry"', '"lots": 0.05, "entry"')
+    risk = {"max_daily_loss_pct": 30, "risk_per_trade_pct": 10}
+    request = asked(19, {"risk": risk}, capital=150)
+    replayed, batches = finish(backtests.start(request)), len(server.batches)
+    monkeypatch.setattr("services.runs.economy.MOST_REPLAYS", 0)
+    assert outcome(finish(backtests.start(request))) == outcome(replayed)
+    assert 12 < batches < len(server.batches) - batches
 
 
 def test_an_unreadable_reply_is_retried_in_the_next_batch(server, backtests, asked, finish):
@@ -132,6 +148,22 @@ def test_cancelling_a_run_cancels_its_batch(home, server, backtests, waiting, fi
     report = finish(waiting)
     assert (report.status, server.batches[0].cancelled) == ("Cancelled", True)
     assert report.metrics.model_cost == get_run(home, waiting).cost == pytest.approx(HALF)
+
+
+def test_a_killed_run_buys_nothing_twice(home, server, asked, cli, tmp_path):
+    (path := tmp_path / "session.toml").write_text(to_toml(asked().session), "utf-8")
+    period = ("--from", "2024-03-04T00:00Z", "--to", "2024-03-07T00:00Z")
+    server.holding = True
+    command = [sys.executable, "-m", "ui.cli", "run", path, *period, "--economy", "--yes"]
+    with subprocess.Popen(command) as process:
+        try:
+            until(lambda: server.batches)
+        finally:
+            process.kill()
+    server.holding = False
+    report = cli("runs", "resume", list_runs(home)[0].id, "--json").json
+    assert (report["status"], server.sizes) == ("Completed", [3] * 12)
+    assert report["metrics"]["model_cost"] == pytest.approx(36 * HALF)
 
 
 def test_the_estimate_gives_both_prices_and_waits(home, asked):

@@ -40,7 +40,7 @@ def test_a_real_client_goes_from_estimate_to_report_under_the_ceiling(home, serv
         acting = {tool.name for tool in tools if not tool.annotations.read_only_hint}
         assert acting == {
             *("run", "pause", "resume", "cancel", "save_session", "generate_context", "run_checks"),
-            *("run_study", "resume_study", "cancel_study"),
+            *("run_study", "resume_study", "cancel_study", "finish_at_full_price"),
         }
         assert "Trial" in [each["name"] for each in (await ask("list_sessions"))["sessions"]]
         assert (await ask("read_session", name="Trial"))["session"]["symbol"] == "EURUSD"

@@ -18,10 +18,11 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.kit import Button, column
 from ui.desktop.navigation import ListRuns
-from ui.desktop.spending import ask_higher_cap, ask_longer_replies
+from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 from ui.desktop.studies.comparison_view import ComparisonView
 from ui.export.comparison import export_comparison
 from ui.presenters.comparison import Comparison, compare, compare_study
+from ui.presenters.economy import economy_note
 
 # Reading a working study's runs again takes at most this share of the time.
 READING_SHARE = 0.1
@@ -51,11 +52,14 @@ class ComparisonPage(QWidget):
         exports = {f"As {kind.upper()}…": partial(self._export, kind) for kind in ("csv", "json")}
         self.export = kit.MenuButton("Export", exports, icon="export")
         buttons = self.pause, self.resume, self.cancel, self.export
+        self.full_price = Button("Finish at full price", self._finish_at_full_price)
+        self.economy = kit.Banner("", "accent", self.full_price)
         self.header = kit.PageHeader("", "", *buttons, back=partial(ctx.go, ListRuns()))
         self.header.chips.addWidget(self.status)
         column(
             self.header,
             self._progress,
+            self.economy,
             self.note,
             (kit.scrolled(self.view), 1),
             margins=kit.PAGE_MARGINS,
@@ -78,6 +82,7 @@ class ComparisonPage(QWidget):
         self.view.show_comparison(None)
         for widget in (
             self.status,
+            self.economy,
             self.note,
             self._progress,
             self.pause,
@@ -112,6 +117,7 @@ class ComparisonPage(QWidget):
         self.status.set(study.status, kit.STATUS_TONES[study.status])
         self.status.show()
         self.note.set(study.message or "", "warning")
+        self.economy.set(max(map(economy_note, runs), default=""), "accent")
         self._progress.set(sum(run.progress for run in runs) / total)
         self._progress.setVisible(study.status in (*WORKING, *RESUMABLE))
         self.pause.setVisible(study.status in WORKING)
@@ -156,6 +162,15 @@ class ComparisonPage(QWidget):
             )
         if caps is not None:
             self._do(lambda: self._ctx.studies.resume(self._study_id, **caps))
+
+    def _finish_at_full_price(self) -> None:
+        def go_on(_: None) -> None:
+            if self.study and self.study.status in RESUMABLE:
+                self._resume()
+
+        if agree_to_full_price(self):
+            ctx, study_id = self._ctx, self._study_id
+            ctx.call(lambda: ctx.studies.finish_at_full_price(study_id), go_on, owner=self)
 
     def _cancel(self) -> None:
         ctx, study_id, kept = self._ctx, self._study_id, "Its runs so far are kept."
