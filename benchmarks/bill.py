@@ -157,7 +157,7 @@ def print_tables(found: dict[str, Bills]) -> None:
             [
                 name,
                 *(f"${one.total:.2f} ({one.calls:,} calls)" for one in ledgers),
-                f"${cheapest:.2f} to ${dearest:.2f} ({each.batches} batches)",
+                f"${cheapest:.2f} to ${dearest:.2f} ({each.batches:,} sent)",
                 f"1/{first / cheapest:.1f} to 1/{first / dearest:.1f}",
                 "{} and {}".format(*each.trades),
             ]
@@ -176,19 +176,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("released", type=Path, help="a checkout of Cortiq 0.1.0")
     parser.add_argument("--weeks", type=int, default=52)
+    parser.add_argument("--only", default="", help="a part of a starter's name")
     given = parser.parse_args()
+    starters = {
+        file: starter
+        for file, starter in starter_sessions().items()
+        if starter.name in followers.FOLLOWERS and given.only.lower() in starter.name.lower()
+    }
     end = START + given.weeks * WEEK
     with tempfile.TemporaryDirectory() as scratch:
         released = Version(given.released.resolve(), Path(scratch, "released"), end)
         now = Version(HERE, Path(scratch, "now"), end)
-        for symbol in MARKETS:
+        for symbol in {starter.symbol for starter in starters.values()}:
             write_candles(path := Path(scratch, f"{symbol}.csv"), symbol, end)
             for version in (released, now):
                 version.command("data", "import", path, "--symbol", symbol, "--timezone", "UTC")
         found = {
             starter.name: bills_of(file, starter, released, now)
-            for file, starter in starter_sessions().items()
-            if starter.name in followers.FOLLOWERS
+            for file, starter in starters.items()
         }
     print_tables(found)
 

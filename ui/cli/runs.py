@@ -143,14 +143,17 @@ def resume(
     if full_price:
         finish_at_full_price(backtests.home, run_id)
         if (run := get_run(backtests.home, run_id)).status in WORKING:
-            said = f"Run {run_id} goes on at full price."
-            return print_json(run.facts()) if as_json else out.print(said)
+            if as_json:
+                print_json(run.facts())
+            else:
+                out.print(f"Run {run_id} goes on at full price.")
+            return
 
     def begin() -> str:
         backtests.resume(run_id, max_cost, max_tokens, max_output_tokens)
         return run_id
 
-    return watch(backtests, begin, as_json)
+    watch(backtests, begin, as_json)
 
 
 @app.command()

@@ -168,13 +168,14 @@ def resume(
         studies.finish_at_full_price(study_id)
         if get_study(studies.home, study_id).status in WORKING:
             err.print(f"Study {study_id} goes on at full price.")
-            return show(study_id, as_json)
+            show(study_id, as_json)
+            return
 
     def begin() -> str:
         studies.resume(study_id, max_cost, max_tokens, max_output_tokens)
         return study_id
 
-    return _watch(studies, begin, as_json)
+    _watch(studies, begin, as_json)
 
 
 @app.command()
