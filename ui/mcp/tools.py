@@ -156,7 +156,7 @@ class Tools:
 
     def finish_at_full_price(self, run_id: str) -> Answer:
         """Stop waiting for batches, and pay twice as much for the rest, within the run's cap.
-        A paused run still needs resume."""
+        A paused run still needs resume, and a study's later runs stay in economy."""
         finish_at_full_price(self._home, run_id)
         return self.status(run_id)
 
