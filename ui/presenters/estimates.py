@@ -108,7 +108,7 @@ def _pilot(pilot: "Pilot") -> str:
     size = f"{pilot.cycles.low:,} to {pilot.cycles.high:,} cycles"
     if cost := pilot.cost:
         size = f"about {dollars(cost.likely)} ({dollars(cost.low)} to {dollars(cost.high)})"
-    return f"The first few days would narrow the range, for {size}. The run reuses them, free."
+    return f"Its first active days narrow the range, for {size}. The run reuses them, free."
 
 
 def _needs(needs: "VerdictNeeds") -> str:

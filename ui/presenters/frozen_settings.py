@@ -15,6 +15,7 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         "batch size": f"{settings.batch_size:,}",
         "days asked for at once": settings.concurrency,
         "fresh replies": settings.fresh,
+        "stop early": settings.stop_early,
         "masking": session.blind,
         "price offset": None if settings.other_symbols else _offset(settings),
         "broker clock": session.broker_clock,
