@@ -36,22 +36,30 @@ class AgentPreparation:
         self._home, self._jobs = home, jobs
         self._started: dict[str, Job] = {}
 
-    def offer_context(self, name: str, window: tuple[int, int], max_cost: float | None) -> Offer:
-        return self._context(name, window, max_cost)[1]
+    def offer_context(
+        self, name: str, window: tuple[int, int], max_cost: float | None, *, economy: bool = False
+    ) -> Offer:
+        return self._context(name, window, max_cost, economy)[1]
 
     def generate_context(
-        self, name: str, window: tuple[int, int], max_cost: float | None, confirm: str
+        self,
+        name: str,
+        window: tuple[int, int],
+        max_cost: float | None,
+        confirm: str,
+        *,
+        economy: bool = False,
     ) -> Job:
         with turn(self._home) as job:
             check_no_run_spends(self._home)
-            generation, offer = self._context(name, window, max_cost)
+            generation, offer = self._context(name, window, max_cost, economy)
             check_token(confirm, offer.confirm)
             self._jobs.track(generation.job)
             generation.job.on_progress = lambda progress: job.report(*progress)
             agent_ceiling.count_run(self._home, generation.job.id)
 
             def generate() -> Outcome:
-                done = generation.run(offer.cap)
+                done = generation.run(offer.cap, economy=economy)
                 return {
                     "written": len(done.written),
                     "unwritten": [*map(str, (*done.failed, *generation.skipped))],
@@ -91,12 +99,12 @@ class AgentPreparation:
         return self._started[job_id]
 
     def _context(
-        self, name: str, window: tuple[int, int], max_cost: float | None
+        self, name: str, window: tuple[int, int], max_cost: float | None, economy: bool
     ) -> tuple[Generation, Offer]:
         session = self._session(name)
         generation = Generation(self._home, session, *window)
-        facts = session.digest(), window, generation.due
-        return generation, self._offer(generation.quote(), max_cost, *facts)
+        facts = session.digest(), window, generation.due, economy
+        return generation, self._offer(generation.quote(economy=economy), max_cost, *facts)
 
     def _offer(self, quote: Quote, max_cost: float | None, *facts: object) -> Offer:
         cap = agent_ceiling.cap_within(self._home, max_cost)

@@ -28,16 +28,25 @@ class PreparingTools:
         return {"version": saved.number, "gate": gate(self._home, saved.content).record()}
 
     def estimate_context(
-        self, session: str, start: Time, end: Time, max_cost: Cap = None
+        self, session: str, start: Time, end: Time, max_cost: Cap = None, economy: bool = False
     ) -> Answer:
-        """Say what writing a period's missing context would cost. It spends nothing."""
-        return self._offered(self._agent.offer_context(session, read_window(start, end), max_cost))
+        """Say what writing a period's missing context would cost. It spends nothing. economy is
+        half price, in batches that may take hours."""
+        window = read_window(start, end)
+        return self._offered(self._agent.offer_context(session, window, max_cost, economy=economy))
 
     def generate_context(
-        self, confirm: str, session: str, start: Time, end: Time, max_cost: Cap = None
+        self,
+        confirm: str,
+        session: str,
+        start: Time,
+        end: Time,
+        max_cost: Cap = None,
+        economy: bool = False,
     ) -> Answer:
         """Write what estimate_context priced, in the background. It spends the user's money."""
-        job = self._agent.generate_context(session, read_window(start, end), max_cost, confirm)
+        window = read_window(start, end)
+        job = self._agent.generate_context(session, window, max_cost, confirm, economy=economy)
         return self.job_status(job.id)
 
     def estimate_checks(self, session: str, max_cost: Cap = None) -> Answer:

@@ -25,6 +25,7 @@ class Varied(UserConfig):
     parameters: dict[str, list[Value]] = Field({}, description="The values to try, by name.")
     repeats: Annotated[int, Field(description="Each after the first buys fresh replies.")] = 1
     control: bool = Field(True, description="Run the free baseline too.")
+    economy: bool = Field(False, description="Half price, in batches that may take hours.")
     overrides: Overrides = None
     capital: float = DEFAULT_CAPITAL
     max_cycles: int = DEFAULT_MAX_CYCLES
