@@ -53,9 +53,12 @@ def played(symbols: int, weeks: int = 52, every: int = HOUR) -> tuple[int, float
 
 
 def measure() -> list[Figure]:
-    (_, one, _), (cycles, seconds, memory) = played(1), played(SYMBOLS)
-    what = f"`cortiq run` of {SYMBOLS} symbols for a year ({cycles:,} cycles), in processor time"
-    return [
-        Figure(what, seconds, peer="one symbol", theirs=one),
-        Figure("Its peak memory", memory, "MB"),
-    ]
+    figures = []
+    for every in (4 * HOUR, HOUR):
+        (_, one, _), (cycles, seconds, memory) = (played(n, every=every) for n in (1, SYMBOLS))
+        what = f"`cortiq run` of {SYMBOLS} symbols for a year ({cycles:,} cycles), processor time"
+        figures += [
+            Figure(what, seconds, peer="one symbol", theirs=one),
+            Figure("Its peak memory", memory, "MB"),
+        ]
+    return figures

@@ -59,9 +59,15 @@ class Replay:
         self.simulator = Simulator(self.scenarios)
         self.portfolio = self.simulator.portfolio
         self.symbols: dict[str, SymbolReplay] = {}
+        # A span is some 6 MB for each symbol.
+        spans_kept = 2 if len(self.scenarios) == 1 else 1
         for scenario, engine in zip(self.scenarios, self.simulator.engines, strict=True):
             name = scenario.session.symbol
-            history = beside.symbols[name].viewer.history if beside else MarketHistory(scenario)
+            history = (
+                beside.symbols[name].viewer.history
+                if beside
+                else MarketHistory(scenario, spans_kept)
+            )
             if beside:
                 engine.held.readings = beside.symbols[name].held.readings
             viewer = Viewer(scenario, history, self.portfolio, engine.held)

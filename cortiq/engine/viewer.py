@@ -27,13 +27,13 @@ class MarketHistory:
     """One symbol's timeframes and indicators, worked out for a span of bars at a time. Each span
     has its own warm-up, so no value depends on where a span begins. Threads may share one."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, spans_kept: int = 2) -> None:
         package = scenario.session.package
         self._scenario, self._warm_up = scenario, package.warm_up_bars
         self._shown = sorted(package.timeframes, key=lambda data: -SECONDS[data.timeframe])
         self._first = scenario.bars.index(scenario.start)
         self._span_bars = max(SPAN_BARS, self._warm_up)
-        self._span = lru_cache(maxsize=2)(self._work_out)
+        self._span = lru_cache(maxsize=spans_kept)(self._work_out)
         self.references = {each.session.symbol: MarketHistory(each) for each in scenario.references}
 
     def frames(self, bar: int) -> list[Frame]:

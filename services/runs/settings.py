@@ -33,8 +33,8 @@ from services.store.runs import get_part, run_in
 
 # Reading fewer bars at a time would save no memory worth the time.
 SMALLEST_BATCH = 1000
-# Of each of several symbols: the month that is being played, and the one before.
-MONTHS_KEPT_OF_SEVERAL = 2
+# Of each of several symbols, only the month that is being played.
+MONTHS_KEPT_OF_SEVERAL = 1
 
 
 class Conversion(Record):
