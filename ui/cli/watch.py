@@ -85,7 +85,10 @@ def watch(backtests: Backtests, begin: Callable[[], str], as_json: bool) -> NoRe
 
 def _print_whole_run(home: Home, pilot_id: str, console: Console) -> None:
     console.print("\nWhat is left of the whole run, going by the pilot:\n", style="bold")
-    print_estimate(estimate(home, request_like(home, pilot_id)), console)
+    found = estimate(home, request_like(home, pilot_id))
+    # The report above has given the others.
+    about_caps = [each for each in found.warnings if each.code.endswith("below_estimate")]
+    print_estimate(found.model_copy(update={"warnings": about_caps}), console)
     console.print(f"To play it: cortiq runs again {pilot_id}")
 
 
