@@ -28,6 +28,10 @@ Parameters = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="Set a declared parameter."),
 ]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="FIELD=VALUE", help="Change a field of the session, this once."),
+]
 MaxCycles = Annotated[int | None, typer.Option(help="End after this many cycles. Default: 10,000.")]
 MaxTokens = Annotated[
     int | None, typer.Option(help="The cap for a model with no price. Default: 5,000,000.")
@@ -106,6 +110,12 @@ def named_values(pairs: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise refusal("invalid_field", f"--param: {pair!r} has no value.", "Write NAME=VALUE.")
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
+
+
+def overrides(lines: list[str] | None) -> dict[str, Any]:
+    from cortiq.session.overrides import read_overrides
+
+    return read_overrides(lines or ())
 
 
 def opened(session: str) -> tuple["Home", "Session"]:

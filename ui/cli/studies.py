@@ -34,6 +34,7 @@ def run(
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=A,B", help="Values of a parameter.")
     ] = None,
+    changes: options.Overrides = None,
     control: Annotated[bool, typer.Option(help="Run the baseline too.")] = True,
     economy: options.Economy = False,
     stop_early: options.StopEarly = False,
@@ -65,6 +66,7 @@ def run(
             models=model,
             symbols=[name for names in symbol or () for name in names.split(",")],
             parameters={name: [*map(str.strip, text.split(","))] for name, text in values},
+            overrides=options.overrides(changes),
             repeats=repeats,
             control=control,
             economy=economy,
