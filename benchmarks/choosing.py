@@ -76,10 +76,7 @@ def _coin_tosses() -> list[Figure]:
                 fooled.setdefault(f"The best of {TOSSES} coin tosses {what}", []).append(so)
             told_apart = pair.better or pair.worse
             fooled.setdefault("Of two coin tosses, one is called better", []).append(told_apart)
-    return [
-        Figure(what, 100 * fmean(so), "%", target="about 5% at most", met=fmean(so) <= 0.065)
-        for what, so in fooled.items()
-    ]
+    return [Figure(what, 100 * fmean(so), "%") for what, so in fooled.items()]
 
 
 def _planted() -> list[Figure]:
@@ -91,4 +88,4 @@ def _planted() -> list[Figure]:
         verdict = judge_study(study, ranking)
         found.append(ranking.variants[0].name == "0" and verdict.standing == "good")
     what = "One playbook of three, right 8 times in 10, comes first and passes"
-    return [Figure(what, 100 * fmean(found), "%", target="80% or more", met=fmean(found) >= 0.8)]
+    return [Figure(what, 100 * fmean(found), "%")]

@@ -94,11 +94,16 @@ def _is_control(variant: Variant) -> bool:
 
 
 def _name(study: Study, variant: Variant) -> str:
-    """Its label without the period and the repeat."""
+    """Its label without the period, the repeat and a model that all have."""
     session, values = variant.request.session, listed_values(variant.request.parameters)
     assert isinstance(session, Session)
-    who = "baseline (control)" if _is_control(variant) else session.provider.model or "baseline"
-    return ", ".join(filter(None, (who, values, session.symbol if study.design.symbols else "")))
+    symbol = session.symbol if study.design.symbols else ""
+    who = session.provider.model or "baseline"
+    if _is_control(variant):
+        who = "baseline (control)"
+    elif len(study.design.models) < 2 and (values or symbol):
+        who = ""
+    return ", ".join(filter(None, (who, values, symbol)))
 
 
 def _answer(verdict: Verdict, ranking: Ranking, entries: Sequence[Entry]) -> Answer:

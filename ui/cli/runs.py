@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Table
 
-from cortiq.wording import dollars
+from cortiq.wording import dollars, listed_values, versioned
 from ui.cli import options
 from ui.cli.output import FAILED, AsJson, out, print_json
 
@@ -22,26 +22,44 @@ SETTLE_SECONDS = 3
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
-    from services.facade.runs import list_runs
+    from services.facade.runs import list_runs, read_listing
     from services.facade.storage import Home
     from services.facade.times import format_time
+    from ui.presenters.standings import STANDING_WORDS
 
-    runs = list_runs(Home())
+    home = Home()
+    runs, listing = list_runs(home), read_listing(home)
+    values, verdicts = listing.parameters, listing.verdicts
     if as_json:
-        return print_json([run.facts() for run in runs])
+        return print_json(
+            [
+                run.facts()
+                | {
+                    "parameters": values.get(run.id, {}),
+                    "verdict": verdicts[run.id]._asdict() if run.id in verdicts else None,
+                }
+                for run in runs
+            ]
+        )
     if not runs:
         return out.print("There are no runs yet. Try `cortiq demo`.")
-    table = Table("ID", "Status", "Session", "From", "To", box=None, padding=(0, 1, 0, 0))
-    for heading in ("Cycles", "P/L", "Cost"):
+    table = Table("ID", "Result", "Session", "From", "To", box=None, padding=(0, 1, 0, 0))
+    for heading in ("P/L", "Cost"):
         table.add_column(heading, justify="right")
     for column in table.columns:
         column.no_wrap = column.header != "Session"
     for run in runs:
-        cost = dollars(run.cost)
-        numbers = (f"{run.cycles:,}", f"{run.net_profit:+,.2f}", cost)
+        verdict = verdicts.get(run.id) if run.status == "Completed" else None
+        result = STANDING_WORDS[verdict.standing] if verdict else run.status
+        name = versioned(run.session, run.session_version)
+        about = ", ".join(
+            filter(
+                None, (name, run.model.partition(" (")[0], listed_values(values.get(run.id, {})))
+            )
+        )
         start, end = run.period
         days = format_time(start)[:10], format_time(end - 1)[:10]
-        table.add_row(run.id, run.status, run.session, *days, *numbers)
+        table.add_row(run.id, result, about, *days, f"{run.net_profit:+,.2f}", dollars(run.cost))
     return out.print(table)
 
 
