@@ -131,4 +131,5 @@ def _offsets(zone: ZoneInfo, era: int) -> tuple[list[int], list[int]]:
 
 @cache
 def zone_names() -> list[str]:
-    return [BROKER_CLOCK, *sorted(available_timezones())]
+    """To offer. Those such as Etc/GMT+3 are left out, as their sign is the reverse of the usual."""
+    return [BROKER_CLOCK, *sorted(n for n in available_timezones() if not n.startswith("Etc/"))]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, HttpUrl, field_validator, model_validator
 
 from cortiq.records import UserConfig
-from cortiq.session.fields import AnyCase
+from cortiq.session.fields import AnyCase, Name
 
 ProviderKind = Literal["baseline", "openai", "anthropic", "openai-compatible"]
 BASELINE_LABEL = "baseline (fixed rules, not an AI)"
@@ -43,7 +43,7 @@ class Provider(UserConfig):
         except ValueError:
             raise ValueError("Write an address such as http://127.0.0.1:8080/v1") from None
         if url.username or url.password or url.query or url.fragment:
-            raise ValueError("An address holds no key or query. Store keys with `cortiq keys set`")
+            raise ValueError("An address holds no key or query. A key is saved on its own")
         return str(url).rstrip("/")
 
     @model_validator(mode="after")
@@ -59,3 +59,10 @@ class Provider(UserConfig):
     @property
     def label(self) -> str:
         return BASELINE_LABEL if self.kind == "baseline" else self.model
+
+
+class NamedModel(UserConfig):
+    """A model that is set up once. A session or a study takes its own copy."""
+
+    name: Name
+    provider: Provider

@@ -14,6 +14,15 @@ def local_zone() -> ZoneInfo:
     return tzlocal.get_localzone()
 
 
+def local_zone_name() -> str:
+    """As people say it: "UTC", or "New York time"."""
+    zone = local_zone()
+    if (name := str(zone)).startswith("Etc/") or "/" not in name:
+        offset = datetime.now(zone).strftime("%z")
+        return "UTC" if offset == "+0000" else f"UTC{offset[:3]}:{offset[3:]}"
+    return f"{name.rpartition('/')[2].replace('_', ' ')} time"
+
+
 def parse_time(text: str, field: str, *, end: bool = False, zone: ZoneInfo | None = None) -> int:
     """ISO 8601 as UTC seconds. With no offset it is local, and a bare `end` date is included.
 

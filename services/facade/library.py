@@ -7,6 +7,7 @@ from services.facade import import_on_use
 if TYPE_CHECKING:
     from services.library.documents import (
         DATA_PACKAGES,
+        MODELS,
         PLAYBOOKS,
         SESSIONS,
         find_session,
@@ -16,11 +17,20 @@ if TYPE_CHECKING:
         add_what_is_named,
         import_document,
         save_edited,
+        unchecked_copy,
         unused_name,
     )
     from services.library.editing import delete as delete_document
     from services.library.editing import duplicate as duplicate_document
     from services.runs.prompt_preview import Previewed, preview_prompt
+    from services.starters.first_steps import (
+        FirstSteps,
+        ai_starters,
+        first_steps,
+        session_from_starter,
+        skip_first_steps,
+        tradable_symbols,
+    )
     from services.starters.sample import install_starters
     from services.store.documents import DocumentStore, Version
     from services.store.toml_files import diff as toml_diff

@@ -15,6 +15,17 @@ if TYPE_CHECKING:
         save_model,
         try_connection,
     )
+    from services.library.named_models import (
+        OTHER_SERVER,
+        PRESETS,
+        describe_server,
+        key_state,
+        models_offered,
+        named_models,
+        preset_of,
+        save_named_model,
+        with_named_models,
+    )
     from services.llm.keys import endpoint_name, remove_key, set_key
     from services.llm.keys import variable as key_variable
     from services.llm.prices import with_user_price

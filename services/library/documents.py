@@ -9,6 +9,7 @@ from typing import Any
 from cortiq.checks.case import Suite
 from cortiq.session.data_package import DataPackage
 from cortiq.session.playbook import Playbook
+from cortiq.session.provider import NamedModel
 from cortiq.session.session import Session
 from services.store.documents import DocumentStore, Version
 from services.store.home import Home
@@ -17,6 +18,7 @@ from services.store.toml_files import read_toml
 SESSIONS = DocumentStore("session", Session)
 PLAYBOOKS = DocumentStore("playbook", Playbook)
 DATA_PACKAGES = DocumentStore("data package", DataPackage)
+MODELS = DocumentStore("model", NamedModel)
 # By the name of their session.
 SUITES = DocumentStore("check suite", Suite)
 

@@ -22,12 +22,16 @@ def name_of(content: UserConfig) -> str:
     return str(dict(content)["name"])
 
 
-def save_edited(home: Home, store: DocumentStore[M], content: M, was: str | None) -> Version[M]:
-    """`was` is its name so far, or None for something new. Its history follows a new name."""
-    name = name_of(content)
+def check_name_is_free(home: Home, store: DocumentStore[Any], name: str, was: str | None) -> None:
     if name != was and store.find(home, name):
         message = f"There is a {store.kind} named {name!r} already."
         raise refusal("name_taken", message, "Choose another name.")
+
+
+def save_edited(home: Home, store: DocumentStore[M], content: M, was: str | None) -> Version[M]:
+    """`was` is its name so far, or None for something new. Its history follows a new name."""
+    name = name_of(content)
+    check_name_is_free(home, store, name, was)
     with home.write() as db:
         if was and name != was:
             store.rename_in(db, was, name)
@@ -52,6 +56,12 @@ def duplicate(home: Home, store: DocumentStore[M], name: str) -> Version[M]:
     if store.kind == SESSIONS.kind:
         copy_suite(home, name, copy)
     return saved
+
+
+def unchecked_copy(home: Home, name: str) -> Version[Session]:
+    """A way on from failing checks that leaves them, and their session, as they are."""
+    copy = unused_name(home, SESSIONS, f"{name[:100]}, unchecked")
+    return SESSIONS.save(home, copy, SESSIONS.get(home, name).content.replace(name=copy))
 
 
 def delete(home: Home, store: DocumentStore[Any], name: str) -> None:

@@ -12,7 +12,7 @@ from cortiq.records import UserConfig
 from cortiq.session.fields import Name
 from cortiq.session.provider import Price, Provider
 from cortiq.wording import dollars
-from services.library.documents import SESSIONS
+from services.library.documents import MODELS, SESSIONS
 from services.llm import keys, masking, prices
 from services.llm.providers.client import Client
 from services.store.home import Home
@@ -96,14 +96,14 @@ def save_model(home: Home, facts: ModelFacts) -> None:
     masking.set_cutoff(home, facts.model, facts.cutoff)
 
 
-def try_connection(home: Home, provider: Provider) -> str:
+def try_connection(home: Home, provider: Provider, typed_key: str = "") -> str:
     """Make one short call, and say what came of it."""
     if provider.kind == "baseline":
         return "The baseline needs no connection."
     provider = prices.with_user_price(
         home, provider.replace(max_output_tokens=64, timeout_seconds=60)
     )
-    with closing(Client(provider)) as client:
+    with closing(Client(provider, typed_key)) as client:
         answer, usage, seconds = client.ask(
             Request("Answer with one word.", "Ready?"), lambda: False, 1
         )
@@ -114,4 +114,5 @@ def try_connection(home: Home, provider: Provider) -> str:
 def _providers(home: Home) -> list[Provider]:
     sessions = [version.content for version in SESSIONS.all(home)]
     found = [p for s in sessions for p in (s.provider, *(layer.provider for layer in s.context))]
+    found += [named.content.provider for named in MODELS.all(home)]
     return [each for each in found if each and each.kind != "baseline"]

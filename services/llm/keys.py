@@ -67,12 +67,13 @@ def find_key(endpoint: str) -> str | None:
         return None
 
 
-def key_for(provider: Provider) -> str | None:
-    """The key to send, None where none is needed, or a refusal."""
+def key_for(provider: Provider, typed: str = "") -> str | None:
+    """The key to send, None where none is needed, or a refusal. One that is `typed` comes before
+    the stored one."""
     if provider.kind == "baseline":
         return None
     endpoint = endpoint_of(provider)
-    key = find_key(endpoint)
+    key = typed.strip() or find_key(endpoint)
     if key:
         _check_shape(key, endpoint)
     if is_local(endpoint):

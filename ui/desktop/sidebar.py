@@ -10,6 +10,7 @@ from cortiq.wording import dollars
 from resources import RESOURCES
 from services.facade.runs import Run
 from ui.desktop.app_context import AppContext
+from ui.desktop.first_steps import FirstStepsCard
 from ui.desktop.kit import (
     STATUS_TONES,
     STRETCH,
@@ -95,12 +96,14 @@ class Sidebar(QFrame):
             button.setToolTip(f"Ctrl+{number}")
             self.buttons[page] = button
         self.active, logo = ActiveRun(ctx), Label()
+        self.first_steps = FirstStepsCard(ctx)
         logo.setPixmap(app_icon().pixmap(24, 24))
         *upper, settings = self.buttons.values()
         column(
             row(logo, Label("Cortiq", "heading"), STRETCH, margins=(8, 10, 0, 16)),
             *upper,
             STRETCH,
+            self.first_steps,
             self.active,
             6,
             settings,

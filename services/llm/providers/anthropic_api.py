@@ -66,6 +66,10 @@ class AnthropicClient:
         with translated(anthropic, self._key):
             return _answer_in(self._client.messages.create(**body, timeout=self._client.timeout))
 
+    def models(self) -> list[str]:
+        with translated(anthropic, self._key):
+            return [each.id.strip() for each in self._client.models.list(limit=1000).data]
+
     def close(self) -> None:
         self._client.close()
 

@@ -39,14 +39,15 @@ class _Api(Protocol):
     @property
     def batches(self) -> BatchApi: ...
     def ask(self, request: Request) -> Answer: ...
+    def models(self) -> list[str]: ...
     def close(self) -> None: ...
 
 
 class Client:
     """Threads may share one, and then all keep to a wait that the provider asks of any."""
 
-    def __init__(self, provider: Provider) -> None:
-        self._key = key_for(provider)
+    def __init__(self, provider: Provider, typed_key: str = "") -> None:
+        self._key = key_for(provider, typed_key)
         self._timeout, self._not_before = provider.timeout_seconds, 0.0
         self._api: _Api
         # Each SDK takes about a second to import.
@@ -106,6 +107,13 @@ class Client:
             cost=cost,
             model=self._storable(model)[:500] if isinstance(model, str) else None,
         )
+
+    def models(self) -> list[str]:
+        """Those that the server lists. Asking is free."""
+        try:
+            return [self._storable(name) for name in self._api.models()]
+        except TransientError as fault:
+            raise HaltedError("outage", str(fault)) from None
 
     def close(self) -> None:
         self._api.close()

@@ -69,6 +69,11 @@ class OpenAIClient:
                     return answer
                 raise
 
+    def models(self) -> list[str]:
+        with translated(openai, self._key):
+            # Gemini lists its models as "models/NAME", and prices go by the name alone.
+            return [each.id.removeprefix("models/") for each in self._client.models.list().data]
+
     def close(self) -> None:
         self._client.close()
 

@@ -89,9 +89,7 @@ def test_the_preview_shows_the_prompt_at_a_chosen_time(page, settle):
     assert "tokens · free" in preview.facts.text()
 
 
-def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
-    ctx, window, user, server, settle
-):
+def test_settings_keep_keys_prices_and_the_ceiling(ctx, window, user, settle):
     class Keyring(KeyringBackend):
         priority = 0
 
@@ -107,10 +105,9 @@ def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
     page = window.page(Page.SETTINGS)
     settle()
     page.keys.key.setText("sk-one")
-    page.models.form.load({"model": "mine", "input": 1, "output": 2, "cutoff": "2025-01-31"})
-    page.connection.form.load(server.provider())
+    page.prices.form.load({"model": "mine", "input": 1, "output": 2, "cutoff": "2025-01-31"})
     page.ceiling.setText("7.5")
-    for button in ("Save key", "Save model", "Test connection", "Set ceiling"):
+    for button in ("Save key", "Save prices", "Set ceiling"):
         user.press(page, button)
         settle()
     assert (find_key("openai"), page.keys.key.text()) == ("sk-one", "")
@@ -118,7 +115,6 @@ def test_settings_keep_keys_prices_and_the_ceiling_and_test_a_connection(
         2,
         31,
     )
-    assert "stand-in answered" in page.connection.outcome.text()
     assert agent_ceiling.allowance(ctx.home).ceiling == 7.5
 
 

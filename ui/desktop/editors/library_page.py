@@ -43,11 +43,15 @@ class LibraryPage(QWidget, Generic[M]):
         self.name, self.state = kit.ElidedLabel("", "heading"), kit.Chip()
         self.save_button = Button("Save", self.save, kind="primary", tip="Ctrl+S")
         self._revert = Button("Revert", self._undo_edits)
-        actions = {"Duplicate": self._duplicate, "Export as TOML…": self._export}
+        actions = {
+            "Duplicate": self._duplicate,
+            **self._own_actions(),
+            "Export as TOML…": self._export,
+        }
         self._more = kit.MoreButton(actions | {"Delete…": self._delete})
         self.bar = row(self.name, self.state, STRETCH, self._revert, self.save_button, self._more)
         new = Button(f"New {noun}", self.new, icon="plus")
-        header = kit.PageHeader(
+        self.header = header = kit.PageHeader(
             title, about, Button("Import…", self._import, icon="upload-simple"), new
         )
         first = Button(f"New {noun}", self.new, kind="primary", icon="plus")
@@ -60,6 +64,10 @@ class LibraryPage(QWidget, Generic[M]):
         self.list.picked.connect(self._picked)
         editor.checked.connect(self._show_state)
         ctx.changed.connect(self._changed_elsewhere)
+
+    def _own_actions(self) -> dict[str, Callable[[], object]]:
+        """Further entries of the More menu."""
+        return {}
 
     @property
     def _editing(self) -> bool:
@@ -131,6 +139,8 @@ class LibraryPage(QWidget, Generic[M]):
         self._stack.setCurrentIndex(1)
         self.list.select(stored.name if stored else None)
         self.editor.load(stored, fields)
+        if not stored:
+            self.editor.tabs.setCurrentIndex(0)
 
     def _undo_edits(self) -> None:
         if self.editor.stored:

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QWidget
 from cortiq.errors import CortiqError, RefusedError
 from cortiq.session.session import Session
 from services.facade.library import Previewed, preview_prompt
-from services.facade.times import format_time, local_zone
+from services.facade.times import format_time, local_zone_name
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Banner, Label, SymbolSelect, TimeInput, column, row
 from ui.desktop.prompt_view import PromptView
+from ui.desktop.wording import plain
 
 
 class PromptPreview(QWidget):
@@ -27,7 +28,7 @@ class PromptPreview(QWidget):
         self.symbol = SymbolSelect()
         self.symbol.activated.connect(self.refresh)
         top = row(
-            self.symbol, Label(f"At ({local_zone()})", "label"), self.time, STRETCH, self.facts
+            self.symbol, Label(f"At ({local_zone_name()})", "label"), self.time, STRETCH, self.facts
         )
         column(top, self.problem, (self.prompt, 1), margins=(0, 14, 0, 0), on=self)
 
@@ -63,6 +64,6 @@ class PromptPreview(QWidget):
         self.prompt.show_request(found.request)
 
     def _fail(self, error: CortiqError) -> None:
-        self.problem.set(str(error))
+        self.problem.set(plain(str(error)))
         self.facts.setText("")
         self.prompt.show_request(None)

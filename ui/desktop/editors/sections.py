@@ -1,5 +1,6 @@
 """The forms for the parts of a session."""
 
+from functools import partial
 from typing import Any, get_args
 
 from cortiq.errors import RefusedError
@@ -21,11 +22,13 @@ from cortiq.session.hours import Hours
 from cortiq.session.money import COST_PROFILES, Account, Costs, Risk
 from cortiq.session.parameters import Parameter
 from cortiq.session.playbook import PROSE_FIELDS, Playbook
-from cortiq.session.provider import Price, Provider
 from cortiq.session.ranking import Rank, Screen
+from ui.desktop.app_context import AppContext
 from ui.desktop.forms.from_models import defaults, form_of, parts_of
 from ui.desktop.forms.groups import Form, Items, Maybe
-from ui.desktop.forms.parts import Choice, Line, Lines, NamedNumbers, Several, Words
+from ui.desktop.forms.parts import Choice, Line, Lines, NamedNumbers, Part, Prose, Several, Words
+from ui.desktop.kit.fields import with_decimal_point
+from ui.desktop.model_setup.choice import ModelChoice
 
 BLANK_PLAYBOOK = defaults(Playbook, name="New playbook")
 USUAL_CHALLENGE = defaults(
@@ -33,65 +36,39 @@ USUAL_CHALLENGE = defaults(
 )
 BLANK_TIMEFRAME = defaults(TimeframeData, timeframe="M15")
 BLANK_PACKAGE = defaults(DataPackage, name="New data package", timeframes=[BLANK_TIMEFRAME])
-_KINDS = {
-    "baseline": "Baseline (fixed rules, not an AI)",
-    "openai": "OpenAI",
-    "anthropic": "Anthropic",
-    "openai-compatible": "OpenAI-compatible server",
+_TYPES = {"float": "Number", "int": "Whole number", "bool": "Yes or no", "text": "Text"}
+_EXAMPLES = {
+    "bias": "only buy while the H4 close is above its EMA(50).",
+    "setup": "the price pulls back to the M15 EMA(20) without closing below it.",
+    "entry": "buy at market when an M15 candle closes above the high of the one before.",
+    "risk": "put the SL one ATR(14) below the pullback's low, and the TP twice as far.",
+    "management": "move the SL to the entry once the trade has made 1 R.",
+    "invalidation": "no trade if an M15 candle closes below the EMA(50).",
 }
 _INDICATORS = ", ".join(str(indicator(name)) for name in FORMULAS)
 _BLANK_RANGE = {"name": "Asia", "start": "00:00", "end": "07:00"}
-
-
-class ProviderForm(Form):
-    """The baseline has no settings, so they are hidden for it."""
-
-    def __init__(self, *, brief: bool = False) -> None:
-        price = form_of(
-            Price,
-            4,
-            input="Input",
-            output="Output",
-            cache_read="Cache read",
-            cache_write="Cache write",
-        )
-        labels: dict[str, Any] = {
-            "kind": Choice("Provider", _KINDS),
-            "model": "Model",
-            "base_url": Line("Address", "Only for your own server or a router."),
-            "max_output_tokens": "Longest reply (tokens)",
-            "effort": "Effort",
-            "temperature": "Temperature",
-            "timeout_seconds": "Time limit (seconds)",
-            "price": Maybe("Give its price, in USD per million tokens", price, {}),
-        }
-        super().__init__(parts_of(Provider, dict([*labels.items()][: 3 if brief else None])))
-        self.parts["kind"].changed.connect(self._show_settings)
-        self._show_settings()
-
-    def value(self) -> Any:
-        fields = super().value()
-        return {"kind": "baseline"} if fields["kind"] == "baseline" else fields
-
-    def _show_settings(self) -> None:
-        kind, *settings = self.parts.values()
-        for part in settings:
-            part.setHidden(kind.value() == "baseline")
 
 
 class ParameterForm(Form):
     """The fields that declare one of a session's parameters."""
 
     def __init__(self) -> None:
-        labels = {"name": "Name", "type": "Type", "default": "Default", "min": "Least"}
+        labels: dict[str, str | Part] = {"name": "Name", "type": Choice("Type", _TYPES)}
+        labels |= {"default": "Default", "min": "Least"}
         labels |= {"max": "Most", "choices": "Choices", "description": "Description"}
         parts = parts_of(Parameter, labels)
         parts["description"].wide = True
+        for bound in (parts["min"], parts["max"]):
+            assert isinstance(bound, Line)
+            bound.read = partial(with_decimal_point, percent=True)
         super().__init__(parts)
 
     def value(self) -> Any:
         """With the default in the parameter's own type, not as the text that was typed."""
         fields = super().value()
+        if fields["type"] in ("int", "float") and "default" in fields:
+            whole = fields["type"] == "int"
+            fields["default"] = with_decimal_point(fields["default"], whole=whole, percent=True)
         try:
             return fields | {"default": Parameter.parse(fields).read(fields["default"])}
         except RefusedError:
@@ -116,7 +93,10 @@ def playbook_form() -> Form:
         direction="Direction",
         primary_timeframe="Primary timeframe",
         entry_timeframe="Entry timeframe",
-        **{name: name.capitalize() for name in PROSE_FIELDS},
+        **{
+            name: Prose(name.capitalize(), empty=f"For example: {_EXAMPLES[name]}")
+            for name in PROSE_FIELDS
+        },
         context=LayerNeeds(),
     )
 
@@ -171,7 +151,7 @@ def package_form() -> Form:
     )
 
 
-def context_form() -> Form:
+def context_form(ctx: AppContext) -> Form:
     return form_of(
         ContextPackage,
         name="Name",
@@ -180,7 +160,7 @@ def context_form() -> Form:
             "Valid for (hours)", "Default: profile 720, preparation 24, sentiment 12."
         ),
         instructions="Instructions",
-        provider=Maybe("Use another model than the session's", ProviderForm(), {"kind": "openai"}),
+        provider=Maybe("Use another model than the session's", ModelChoice(ctx, ""), {}),
     )
 
 

@@ -7,24 +7,25 @@ from cortiq.market.clock import zone_names
 from cortiq.session.context import ContextPackage
 from cortiq.session.mentions import missing_from_package
 from cortiq.session.parameters import Parameter
+from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
 from services.facade.data import list_symbols
-from services.facade.library import DATA_PACKAGES, PLAYBOOKS, SESSIONS
+from services.facade.library import DATA_PACKAGES, PLAYBOOKS, SESSIONS, unused_name
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.panel import ChecksPanel
 from ui.desktop.context_layers.artifacts import ArtifactsDialog
 from ui.desktop.editors import sections
 from ui.desktop.editors.editor import Editor
 from ui.desktop.editors.prompt_preview import PromptPreview
-from ui.desktop.forms.from_models import defaults, parts_of
+from ui.desktop.forms.from_models import defaults, parts_of, validated
 from ui.desktop.forms.groups import Group, Items, Maybe, laid_out
 from ui.desktop.forms.parts import Choice, Errors, Line, Part, Words
-from ui.desktop.kit import STRETCH, Banner, Button, Card, Label, MenuButton, row
+from ui.desktop.kit import STRETCH, Banner, Button, Card, Label, MenuButton, choose, row
+from ui.desktop.model_setup.choice import ModelChoice
 
 BLANK_SESSION = defaults(
     Session,
     name="New session",
-    provider={"kind": "baseline"},
     playbooks=[sections.BLANK_PLAYBOOK],
     data_package=sections.BLANK_PACKAGE,
 )
@@ -72,21 +73,20 @@ class SessionEditor(Editor[Session]):
         package = Maybe("Has a data package", sections.package_form(), sections.BLANK_PACKAGE)
         layer = defaults(ContextPackage, name="Daily preparation", kind="preparation")
         parameter = defaults(Parameter, name="", type="float", default=1)
-        symbols = [symbol.name for symbol in list_symbols(ctx.home)]
+        self._symbols = Words("Symbols", empty="Such as EURUSD, or EURUSD, XAUUSD")
+        playbooks.card_actions["Save to the library"] = self._save_playbook
         labels: dict[str, str | Part] = {
             "name": "Name",
-            "symbol": Words(
-                "Symbols", empty="Such as EURUSD, or EURUSD, XAUUSD", suggestions=symbols
-            ),
+            "symbol": self._symbols,
             "blind": Choice("Mask dates and prices", _MASKING),
             "broker_clock": Line("Broker's clock", empty="NY+7", suggestions=zone_names()),
             "description": "Description",
             "instructions": "Instructions to the model",
-            "provider": sections.ProviderForm(),
+            "provider": ModelChoice(ctx),
             "playbooks": playbooks,
             "parameters": Items("Parameter", sections.ParameterForm, parameter),
             "data_package": package,
-            "context": Items("Context package", sections.context_form, layer),
+            "context": Items("Context package", partial(sections.context_form, ctx), layer),
             "hours": sections.hours_form(),
             "filter": sections.filter_form(),
             "screen": sections.screen_form(),
@@ -107,7 +107,7 @@ class SessionEditor(Editor[Session]):
         self._playbooks, self._package = playbooks, package
         self._from_playbooks = playbooks.offer("From the library")
         self._from_packages = MenuButton("Take from the library", {}, icon="stack")
-        self._artifacts = MenuButton("Artifacts", {}, icon="note-pencil")
+        self._artifacts = MenuButton("Written so far", {}, icon="note-pencil")
         self.preview, self.checks = PromptPreview(ctx), ChecksPanel(ctx)
         self.lacking = Banner("", "warning", Button("Add to the data package", self._add_lacking))
         self._lay_out(parts)
@@ -116,9 +116,14 @@ class SessionEditor(Editor[Session]):
         self._read_library()
 
     def _lay_out(self, parts: dict[str, Part]) -> None:
-        general = laid_out([*parts.values()][:6], 2)
+        general = laid_out([parts["name"], parts["symbol"]], 2)
+        rest = ("instructions", "description", "blind", "broker_clock")
         hint = "Values that each run may set. Write {name} in a playbook or the instructions."
-        self.add_tab("General", Card("", general), Card("Model", parts["provider"]))
+        self.add_tab(
+            "General",
+            Card("", general, parts["provider"]),
+            Card("", laid_out([parts[name] for name in rest], 2)),
+        )
         self.add_tab(
             "Playbooks", parts["playbooks"], Card("Parameters", parts["parameters"], hint=hint)
         )
@@ -169,6 +174,22 @@ class SessionEditor(Editor[Session]):
             self.show_tab("Data")
             self.check()
 
+    def _save_playbook(self, form: Part) -> None:
+        if not (playbook := validated(Playbook, form)):
+            return
+        home, name = self.ctx.home, playbook.name
+        if (stored := PLAYBOOKS.find(home, name)) and stored.content != playbook:
+            text = f"The library has another playbook named “{name}”. Its history is kept."
+            choice = choose(
+                self, "Replace it?", text, {"Keep both": "default", "Replace": "primary"}
+            )
+            if not choice:
+                return
+            name = name if choice == "Replace" else unused_name(home, PLAYBOOKS, name)
+        PLAYBOOKS.save(home, name, playbook.replace(name=name))
+        self.ctx.changed.emit("playbooks")
+        self.ctx.notify(f"“{name}” is in the library.")
+
     def _open_artifacts(self, symbol: str, package: ContextPackage) -> None:
         dialog = ArtifactsDialog(self.ctx, self, symbol, package)
         dialog.ask()
@@ -192,4 +213,8 @@ class SessionEditor(Editor[Session]):
                 button.set_actions({name: partial(take, item) for name, item in items.items()})
                 button.setEnabled(bool(items))
 
+        def symbols() -> list[str]:
+            return [symbol.name for symbol in list_symbols(self.ctx.home)]
+
         self.ctx.call(read, show, owner=self, latest="library")
+        self.ctx.call(symbols, self._symbols.suggest, owner=self, latest="symbols")

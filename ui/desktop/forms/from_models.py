@@ -1,7 +1,9 @@
 """The part that suits each field of a model."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from functools import partial
+from types import NoneType
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
@@ -9,16 +11,24 @@ from cortiq.records import UserConfig, field_errors
 from cortiq.session.fields import MAX_TEXT
 from ui.desktop.forms.groups import Form
 from ui.desktop.forms.parts import Choice, Line, Part, Prose, Switch, Words, spelled
+from ui.desktop.kit.fields import with_decimal_point
 
 M = TypeVar("M", bound=UserConfig)
 
 
 def parts_of(model: type[UserConfig], labels: Mapping[str, str | Part]) -> dict[str, Part]:
     """Each field is given its label, or a part of its own."""
-    return {
+    parts = {
         name: label if isinstance(label, Part) else _part(model, name, label)
         for name, label in labels.items()
     }
+    for name, part in parts.items():
+        if isinstance(part, Line) and name in model.model_fields:
+            kinds = {*_plain_types(model.model_fields[name].annotation)} - {NoneType}
+            if kinds <= {int, float}:
+                percent = "%" in part.field.label.text()
+                part.read = partial(with_decimal_point, whole=kinds == {int}, percent=percent)
+    return parts
 
 
 def form_of(model: type[UserConfig], columns: int = 3, /, **labels: str | Part) -> Form:
@@ -60,6 +70,15 @@ def _part(model: type[UserConfig], name: str, label: str) -> Part:
     if any(getattr(rule, "max_length", 0) == MAX_TEXT for rule in field.metadata):
         return Prose(label, hint)
     return Line(label, hint, "" if field.is_required() else spelled(field.default))
+
+
+def _plain_types(kind: Any) -> Iterator[Any]:
+    inner = get_args(kind)[:1] if get_origin(kind) is Annotated else get_args(kind)
+    if not inner or get_origin(kind) in (tuple, dict, Literal):
+        yield kind
+    else:
+        for each in inner:
+            yield from _plain_types(each)
 
 
 def _options(kind: Any) -> Iterator[str]:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ui.desktop.forms.parts import Errors, Part
 from ui.desktop.kit import STRETCH, Banner, Button, Card, Label, MenuButton, column, grid, row
+from ui.desktop.wording import plain
 
 
 def within(errors: Errors, name: str) -> dict[str, str]:
@@ -45,7 +46,7 @@ class Group(Part):
             for path, message in errors.items()
             if path.partition(".")[0] not in self.parts
         ]
-        self.problem.set(" ".join(unplaced))
+        self.problem.set(" ".join(map(plain, unplaced)))
 
 
 def laid_out(parts: list[Part], columns: int) -> Any:
@@ -104,6 +105,8 @@ class Items(Part):
     def __init__(self, noun: str, make: Callable[[], Part], blank: Mapping[str, Any]) -> None:
         super().__init__()
         self.parts: list[Part] = []
+        # Further buttons for each card, by their captions.
+        self.card_actions: dict[str, Callable[[Part], object]] = {}
         self._noun, self._make, self._cards = noun, make, list[Card]()
         self._list, self._problem = column(), Label(tone="danger", wrap=True)
         self.add = Button(f"Add {noun.lower()}", partial(self.append, blank), icon="plus")
@@ -138,6 +141,8 @@ class Items(Part):
         part = self._make()
         part.load(item)
         card = Card(self._noun, part)
+        for caption, act in self.card_actions.items():
+            card.buttons.addWidget(Button(caption, partial(act, part), kind="ghost"))
         for icon, tip, act in (
             ("arrow-up", "Move up", self._raise),
             ("trash", "Remove", self._remove),

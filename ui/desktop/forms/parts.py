@@ -1,5 +1,6 @@
 """The parts of a form that hold one value."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -8,6 +9,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QPlainTextEdit, QWidget
 
 from ui.desktop.kit import STRETCH, Field, Select, boxed, column, plain_tip, row
+from ui.desktop.kit.fields import with_decimal_point
+from ui.desktop.wording import plain
 
 Errors = Mapping[str, str]
 
@@ -44,7 +47,7 @@ class Leaf(Part):
         column(self.field, on=self)
 
     def show_errors(self, errors: Errors) -> None:
-        self.field.set_error(next(iter(errors.values()), ""))
+        self.field.set_error(plain(next(iter(errors.values()), "")))
 
 
 class Line(Leaf):
@@ -57,14 +60,19 @@ class Line(Leaf):
         super().__init__(label, self.input, hint)
         self.input.setPlaceholderText(empty)
         self.input.textChanged.connect(self.touch)
+        # From what is typed to what a file would hold.
+        self.read: Callable[[str], str] = str
         if offered := [*suggestions]:
-            completer = QCompleter(offered, self.input)
-            completer.setFilterMode(Qt.MatchFlag.MatchContains)
-            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-            self.input.setCompleter(completer)
+            self.suggest(offered)
+
+    def suggest(self, texts: list[str]) -> None:
+        completer = QCompleter(texts, self.input)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.input.setCompleter(completer)
 
     def value(self) -> Any:
-        return self.input.text().strip() or None
+        return self.read(self.input.text().strip()) or None
 
     def load(self, value: Any) -> None:
         self.input.setText(spelled(value))
@@ -92,8 +100,9 @@ class NamedNumbers(Words):
     """A mapping on one line, as in `USDJPY = 150, EURUSD = 1.1`."""
 
     def value(self) -> Any:
-        pairs = (item.partition("=") for item in super().value())
-        return {name.strip(): number.strip() for name, _, number in pairs}
+        items = re.split(r";|,(?!\d)", self.input.text())
+        pairs = (item.partition("=") for item in items if item.strip())
+        return {name.strip(): with_decimal_point(number.strip()) for name, _, number in pairs}
 
     def load(self, value: Any) -> None:
         super().load([f"{name} = {spelled(number)}" for name, number in (value or {}).items()])
@@ -105,8 +114,8 @@ class Prose(Leaf):
     wide = True
     MOST_LINES = 14
 
-    def __init__(self, label: str, hint: str = "") -> None:
-        self.input = QPlainTextEdit()
+    def __init__(self, label: str, hint: str = "", empty: str = "") -> None:
+        self.input = QPlainTextEdit(placeholderText=empty)
         super().__init__(label, self.input, hint)
         self.input.setTabChangesFocus(True)
         self.input.textChanged.connect(self.touch)
@@ -210,7 +219,9 @@ class Span(Leaf):
 
     def value(self) -> Any:
         return {
-            name: text for name, box in self.ends.items() if (text := box.text().strip())
+            name: with_decimal_point(text)
+            for name, box in self.ends.items()
+            if (text := box.text().strip())
         } or None
 
     def load(self, value: Any) -> None:

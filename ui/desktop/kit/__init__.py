@@ -24,7 +24,17 @@ from ui.desktop.kit.layout import (
     rule,
     scrolled,
 )
-from ui.desktop.kit.panels import Banner, Card, EmptyState, Facts, PageHeader, Progress, Stat
+from ui.desktop.kit.panels import (
+    Banner,
+    Card,
+    EmptyState,
+    Facts,
+    Fold,
+    PageHeader,
+    Progress,
+    Stat,
+    reveal,
+)
 from ui.desktop.kit.table import Column, ListModel, Table
 from ui.desktop.kit.text import (
     Chip,
@@ -62,6 +72,7 @@ __all__ = [
     "EmptyState",
     "Facts",
     "Field",
+    "Fold",
     "Icon",
     "Label",
     "ListModel",
@@ -92,6 +103,7 @@ __all__ = [
     "plain_caption",
     "plain_tip",
     "restyle",
+    "reveal",
     "row",
     "rule",
     "scrolled",

@@ -22,6 +22,12 @@ class Dialog(QDialog):
         heading = Label(title, "heading", wrap=True)
         column(heading, (self.body, 1), 6, self.buttons, margins=20, on=self)
 
+    def fit_to_content(self) -> None:
+        """For content that unfolds: the dialog grows and shrinks with it."""
+        if layout := self.layout():
+            self.body.addStrut(self.minimumWidth() - 40)
+            layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
+
     def ask(self) -> bool:
         """Whether the user agreed. Its fields can be read until the event loop runs again."""
         agreed = bool(self.exec())

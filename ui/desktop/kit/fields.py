@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -119,3 +120,15 @@ def read_number(text: str) -> float | None:
     return (
         float(text.replace(",", ".")) if re.fullmatch(r"\d{1,13}([.,]\d*)?|\.\d+", text) else None
     )
+
+
+def with_decimal_point(text: str, *, whole: bool = False, percent: bool = False) -> str:
+    """A typed number as a file would hold it: 3,5 is 3.5 and, for a `percent`, 5% is 5. What is no
+    number stays as it is, and so does 1,085 unless it must be `whole`, as it has two readings."""
+    digits = "".join(text.split())
+    digits = digits.removesuffix("%") if percent else digits
+    sign, digits = ("-", digits[1:]) if digits.startswith("-") else ("", digits)
+    number = read_number(digits)
+    if number is None or (not whole and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits)):
+        return text
+    return sign + format(Decimal(repr(number)).normalize(), "f")

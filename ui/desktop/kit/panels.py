@@ -1,13 +1,14 @@
 """The larger pieces that pages are made of."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QSizePolicy, QWidget
 
 from ui.desktop.kit.buttons import Button
 from ui.desktop.kit.icons import Icon
-from ui.desktop.kit.layout import STRETCH, Item, add, clear, column, restyle, row
+from ui.desktop.kit.layout import STRETCH, Item, add, boxed, clear, column, restyle, row
 from ui.desktop.kit.text import ElidedLabel, Label
 from ui.desktop.kit.theming import Tone, tabular
 
@@ -53,6 +54,38 @@ class Card(QFrame):
                 heading.addWidget(Label(hint, "muted", wrap=True))
             self.body.addLayout(heading)
         add(self.body, *items)
+
+
+class Fold(QWidget):
+    """What is rarely needed, behind a title that opens it."""
+
+    def __init__(self, title: str, *items: Item) -> None:
+        super().__init__()
+        self._title, self._content = title, boxed(column(*items))
+        self._button = Button(title, lambda: self.set_open(not self.is_open), kind="ghost")
+        column(row(self._button, STRETCH), self._content, spacing=8, on=self)
+        self.set_open(False)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._content.isHidden()
+
+    def set_open(self, opened: bool) -> None:
+        self._content.setVisible(opened)
+        self._button.set(self._title, "caret-down" if opened else "caret-right")
+
+
+def reveal(widget: QWidget) -> None:
+    """Open the folds around an input, scroll to it and give it the focus."""
+    around = widget.parentWidget()
+    while around:
+        if isinstance(around, Fold):
+            around.set_open(True)
+        elif isinstance(around, QScrollArea):
+            # Once what has just been opened is laid out.
+            QTimer.singleShot(0, widget, partial(around.ensureWidgetVisible, widget))
+        around = around.parentWidget()
+    widget.setFocus()
 
 
 class Stat(QWidget):

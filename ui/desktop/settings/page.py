@@ -10,12 +10,13 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Card, Label, column, row
 from ui.desktop.kit.fields import read_number
 from ui.desktop.kit.theming import Mode
-from ui.desktop.settings.models import ModelsCard
-from ui.desktop.settings.providers import ConnectionCard, KeysCard
+from ui.desktop.settings.named_models import NamedModelsCard
+from ui.desktop.settings.prices import PricesCard
+from ui.desktop.settings.providers import KeysCard
 from ui.desktop.settings.storage import StorageCard
 
 _AGENTS = (
-    "An agent that uses `cortiq mcp` can spend this much in all, and cannot change it. "
+    "An AI agent that is connected to Cortiq can spend this much in all, and cannot change it. "
     "Setting it starts the count again."
 )
 
@@ -25,10 +26,10 @@ class SettingsPage(QWidget):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self._ctx, self.keys, self.models = ctx, KeysCard(ctx), ModelsCard(ctx)
+        self._ctx, self.keys, self.prices = ctx, KeysCard(ctx), PricesCard(ctx)
         self.storage = StorageCard(ctx)
-        self.connection, self.ceiling, self.spent = (
-            ConnectionCard(ctx),
+        self.models, self.ceiling, self.spent = (
+            NamedModelsCard(ctx),
             QLineEdit(),
             Label("", "muted"),
         )
@@ -45,25 +46,30 @@ class SettingsPage(QWidget):
             STRETCH,
         )
         cards = column(
-            self.keys,
-            self.connection,
             self.models,
+            self.keys,
+            self.prices,
             Card("AI agents", ceiling, hint=_AGENTS),
             Card("Appearance", row(self.theme, STRETCH)),
             self.storage,
             STRETCH,
             margins=(0, 0, 8, 0),
         )
-        header = kit.PageHeader("Settings", "Keys, prices and limits, for every session.")
+        header = kit.PageHeader("Settings", "Models, keys, prices and limits, for every session.")
         column(
             header, (kit.scrolled(cards, 1000), 1), spacing=16, margins=kit.PAGE_MARGINS, on=self
         )
+        ctx.changed.connect(self._changed)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.keys.reload()
-        self.models.reload()
+        self._changed("settings")
         self.storage.reload()
         self._read_ceiling()
+
+    def _changed(self, topic: str) -> None:
+        if topic == "settings" and self.isVisible():
+            for card in (self.models, self.keys, self.prices):
+                card.reload()
 
     def _read_ceiling(self, _: object = None) -> None:
         def show(found: Allowance) -> None:

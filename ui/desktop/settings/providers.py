@@ -1,8 +1,7 @@
-"""Keys, and a test of a provider."""
+"""The API keys, in Settings."""
 
 from PySide6.QtWidgets import QLineEdit
 
-from cortiq.session.provider import Provider
 from services.facade.models import (
     Endpoint,
     endpoint_name,
@@ -11,15 +10,12 @@ from services.facade.models import (
     remember_endpoint,
     remove_key,
     set_key,
-    try_connection,
 )
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
-from ui.desktop.editors.sections import ProviderForm
-from ui.desktop.forms.from_models import validated
-from ui.desktop.kit import STRETCH, Button, Column, row
+from ui.desktop.kit import Button, Column, row
 
-_KEYS = "A key is kept in the system's keyring, and is sent only to its own endpoint."
+_KEYS = "A key is kept in the system's keyring, and is sent only to its own provider."
 
 
 class KeysCard(kit.Card):
@@ -29,7 +25,7 @@ class KeysCard(kit.Card):
         self._ctx, self.endpoint, self.key = ctx, QLineEdit("openai"), QLineEdit()
         self.table: kit.Table[Endpoint] = kit.Table(
             [
-                Column("Endpoint", lambda each: each.name),
+                Column("Provider", lambda each: each.name),
                 Column(
                     "Key",
                     lambda each: each.state,
@@ -47,9 +43,9 @@ class KeysCard(kit.Card):
         ):
             box.setPlaceholderText(name)
             box.setAccessibleName(name)
-        buttons = Button("Save key", self._save, kind="primary"), Button("Remove key", self._remove)
+        buttons = Button("Save key", self._save), Button("Remove key", self._remove)
         super().__init__(
-            "Providers and keys",
+            "Keys",
             self.table,
             row((self.endpoint, 1), (self.key, 2), *buttons),
             hint=_KEYS,
@@ -88,28 +84,3 @@ class KeysCard(kit.Card):
         self.key.clear()
         self._ctx.notify(message)
         self._ctx.changed.emit("settings")
-        self.reload()
-
-
-class ConnectionCard(kit.Card):
-    """The settings card that tests an endpoint and a model."""
-
-    def __init__(self, ctx: AppContext) -> None:
-        self._ctx, self.form, self.outcome = ctx, ProviderForm(brief=True), kit.Banner()
-        self._test = Button("Test connection", self._try, icon="lightning")
-        hint = "It makes one short call, which your provider bills."
-        super().__init__(
-            "Connection test", self.form, row(self._test, STRETCH), self.outcome, hint=hint
-        )
-        self.form.load({"kind": "openai"})
-
-    def _try(self) -> None:
-        if provider := validated(Provider, self.form):
-            self.outcome.set("Asking…", "neutral")
-            self._ctx.call(
-                lambda: try_connection(self._ctx.home, provider),
-                lambda text: self.outcome.set(text, "success"),
-                lambda error: self.outcome.set(str(error), "danger"),
-                owner=self,
-                busy=self._test,
-            )

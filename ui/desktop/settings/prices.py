@@ -28,7 +28,7 @@ def _rate(name: str, known: KnownModel) -> str:
     return f"{price.input if rate is None else rate:g}"
 
 
-class ModelsCard(kit.Card):
+class PricesCard(kit.Card):
     """The settings card that lists the known models and edits one."""
 
     def __init__(self, ctx: AppContext) -> None:
@@ -51,7 +51,7 @@ class ModelsCard(kit.Card):
         cutoff = Line("Training cut-off", empty="YYYY-MM-DD")
         labels = {name: f"{title} price" for name, title in _RATES.items()}
         self.form = form_of(ModelFacts, 3, model="Model", **labels, cutoff=cutoff)
-        save = Button("Save model", self._save)
+        save = Button("Save prices", self._save)
         super().__init__(
             "Prices and cut-offs", self.table, self.form, row(save, STRETCH), hint=_ABOUT
         )
@@ -67,7 +67,6 @@ class ModelsCard(kit.Card):
     def _save(self) -> None:
         def done(_: None) -> None:
             self._ctx.changed.emit("settings")
-            self.reload()
 
         if facts := validated(ModelFacts, self.form):
             self._ctx.call(lambda: save_model(self._ctx.home, facts), done, owner=self)

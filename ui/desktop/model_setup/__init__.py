@@ -1,0 +1,1 @@
+"""Setting a model up once, and picking it elsewhere."""
