@@ -4,13 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon, QMouseEvent
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from cortiq.wording import dollars
 from resources import RESOURCES
 from services.facade.runs import Run
 from ui.desktop.app_context import AppContext
-from ui.desktop.first_steps import FirstStepsCard
 from ui.desktop.kit import (
     STATUS_TONES,
     STRETCH,
@@ -85,7 +84,7 @@ class ActiveRun(QFrame):
 class Sidebar(QFrame):
     """The window's left column."""
 
-    def __init__(self, ctx: AppContext) -> None:
+    def __init__(self, ctx: AppContext, guide: QWidget) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
@@ -96,14 +95,13 @@ class Sidebar(QFrame):
             button.setToolTip(f"Ctrl+{number}")
             self.buttons[page] = button
         self.active, logo = ActiveRun(ctx), Label()
-        self.first_steps = FirstStepsCard(ctx)
         logo.setPixmap(app_icon().pixmap(24, 24))
         *upper, settings = self.buttons.values()
         column(
             row(logo, Label("Cortiq", "heading"), STRETCH, margins=(8, 10, 0, 16)),
             *upper,
             STRETCH,
-            self.first_steps,
+            guide,
             self.active,
             6,
             settings,

@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from ui.desktop.app_context import AppContext
+from ui.desktop.first_steps import FirstStepsCard
 from ui.desktop.kit import boxed, confirm, row
 from ui.desktop.navigation import (
     CompareRuns,
@@ -44,7 +45,8 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.ctx, self.current = ctx, Page.BACKTESTS
         self.pages: dict[Page, QWidget] = {}
-        self.sidebar, self._stack, self.toasts = Sidebar(ctx), QStackedWidget(), Toasts(self)
+        self.first_steps, self._stack = FirstStepsCard(ctx), QStackedWidget()
+        self.sidebar, self.toasts = Sidebar(ctx, self.first_steps), Toasts(self, self._stack)
         self.setWindowTitle("Cortiq")
         self.setWindowIcon(app_icon())
         self.setCentralWidget(boxed(row(self.sidebar, (self._stack, 1), spacing=0)))
@@ -58,6 +60,8 @@ class MainWindow(QMainWindow):
         RunNews(ctx, self, self.tray)
         ctx.navigated.connect(self._go)
         ctx.notified.connect(self.toasts.show)
+        ctx.navigated.connect(self.toasts.move_on)
+        ctx.changed.connect(self.toasts.move_on)
         ctx.go(Page.BACKTESTS)
 
     def page(self, page: Page) -> QWidget:

@@ -63,7 +63,7 @@ def test_the_first_steps_lead_to_a_model_and_a_starter_of_ones_own(
         assert "small answered" in dialog.outcome.text() and not kept_keys
         user.press(dialog, "Save")
 
-    server.listed, card = ["small", "large"], window.sidebar.first_steps
+    server.listed, card = ["small", "large"], window.first_steps
     install_starters(ctx.home)
     ctx.changed.emit("sessions")
     settle()
