@@ -39,7 +39,7 @@ def test_the_price_comes_first_and_a_run_fills_the_cases(qtbot, ctx, window, use
     assert "calls: about $" in panel.price.text() and not server.calls
     user.press(panel, "Run checks")
     qtbot.waitUntil(lambda: panel.summary.text() == "All 14 checks passed.", **WAIT)
-    assert '"BUY"' in panel.cases.said.toPlainText()
+    qtbot.waitUntil(lambda: '"BUY"' in panel.cases.said.toPlainText(), **WAIT)
 
 
 @pytest.mark.parametrize(
