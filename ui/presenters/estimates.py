@@ -67,7 +67,8 @@ def facts(estimate: "Estimate") -> dict[str, str]:
             else "any model from one that sleeps to one that thinks at every close."
         )
         if e.economy:
-            lines["Economy"] = economy(e.economy)
+            choice = "Chosen. " if e.economy.chosen else "Not chosen. "
+            lines["Economy"] = (choice if e.economy.applies else "") + economy(e.economy)
         if e.pilot:
             lines["Pilot"] = _pilot(e.pilot)
         lines["Reuse"] = (
@@ -93,9 +94,8 @@ def economy(offer: "EconomyOffer") -> str:
         return f"It does not apply. {offer.reason}"
     batches = f"{offer.batches.likely:,} {'batch' if offer.batches.likely == 1 else 'batches'}"
     return (
-        f"{'Chosen' if offer.chosen else 'Not chosen'}: {_terms(offer.in_batches)}, in {batches}. "
-        f"At full price: {_terms(offer.full_price)}. A batch usually takes under an hour, "
-        "and at most a day."
+        f"In {batches}: {_terms(offer.in_batches)}. At full price: {_terms(offer.full_price)}. "
+        "A batch usually takes under an hour, and at most a day."
     )
 
 

@@ -64,13 +64,12 @@ def economy_offer(
         return math.ceil(min(max(in_step, calls / room), calls))
 
     batches = [rounds(cycles) for _, cycles in figures.cycles]
-    halved = figures.cost and Range.of((cost * prices.BATCH_SHARE for _, cost in figures.cost), 6)
     seconds = Range.of(count * wait for count, wait in zip(batches, SECONDS_A_BATCH, strict=True))
     return EconomyOffer(
         applies=True,
         chosen=request.economy,
         full_price=full_price,
-        in_batches=Terms(cost=halved, seconds=seconds),
+        in_batches=Terms(cost=_cost_in_batches(figures, settings), seconds=seconds),
         batches=Range.of(batches),
     )
 
@@ -90,6 +89,17 @@ def offer_for_all(offers: list[EconomyOffer]) -> EconomyOffer:
         in_batches=sum(terms[1:], terms[0]),
         batches=sum(batches[1:], batches[0]),
     )
+
+
+def _cost_in_batches(figures: Forecast, settings: RunSettings) -> Range | None:
+    """A batch is promised no cache hits, so the high figure has none."""
+    price = prices.price_of(settings.session.provider)
+    if not (price and figures.cost and figures.input_tokens and figures.output_tokens):
+        return None
+    reading = figures.input_tokens.high * max(price.input, price.cache_write or 0)
+    uncached = (reading + figures.output_tokens.high * price.output) / 10**6
+    costs = (figures.cost.low, figures.cost.likely, max(figures.cost.high, uncached))
+    return Range.of((cost * prices.BATCH_SHARE for cost in costs), 6)
 
 
 def _requests_under_cap(figures: Forecast, settings: RunSettings, request: RunRequest) -> float:

@@ -166,6 +166,14 @@ def test_a_killed_run_buys_nothing_twice(home, server, asked, cli, tmp_path):
     assert report["metrics"]["model_cost"] == pytest.approx(36 * HALF)
 
 
+def test_the_high_estimate_counts_on_no_cache_hits(home, backtests, asked, finish):
+    finish(backtests.start(asked(1, economy=False)))
+    found = estimate(home, asked())
+    uncached = (3 * found.input_tokens.high + 15 * found.output_tokens.high) / 10**6
+    assert found.cost.high == pytest.approx(uncached / 2, abs=1e-6)
+    assert found.cost.high > found.economy.full_price.cost.high / 2
+
+
 def test_the_estimate_gives_both_prices_and_waits(home, asked):
     full, economy = (estimate(home, asked(economy=chosen)) for chosen in (False, True))
     assert economy.cost.likely == pytest.approx(full.cost.likely / 2, abs=1e-6)
