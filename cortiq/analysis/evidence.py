@@ -18,6 +18,7 @@ from cortiq.analysis.inference import (
     returns_of,
 )
 from cortiq.analysis.luck import Luck, luck_test
+from cortiq.analysis.recall import Probe
 from cortiq.analysis.rows import Time
 from cortiq.analysis.what_if import BreakEven, WhatIf, WhatIfResult, as_played
 from cortiq.engine.replay import Replay
@@ -87,6 +88,7 @@ class Evidence(Measured):
     tries: Tries = Tries()
     whole: Whole | None = None
     held_out: HeldOut | None = None
+    probe: Probe | None = None
     sharpe: DeflatedSharpe | None = None
     # In percent, at even stakes: the least that this many trades would find four times in five.
     detectable_win_rate: float | None = None

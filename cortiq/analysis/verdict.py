@@ -10,6 +10,7 @@ from cortiq.analysis.evidence import Evidence, HeldOut, Whole
 from cortiq.analysis.inference import LEVEL, best_of, trades_to_detect
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.metrics import Metrics
+from cortiq.analysis.recall import FEWEST_DAYS, Probe, Recall
 from cortiq.analysis.rows import ChallengeResult
 from cortiq.market.clock import iso
 from cortiq.records import Record
@@ -103,7 +104,7 @@ def judge(run: RunFacts, evidence: Evidence) -> Verdict:
         said["holdout"] = _holdout(evidence.held_out, evidence.luck)
     if evidence.luck:
         said["costs"] = _costs(run, evidence)
-    said["memory"] = _MEMORY[run.memory]
+    said["memory"] = memory_finding(run.memory, evidence.probe)
     said["quality"] = _quality(run.metrics, evidence)
     if lacked := {name: pct for name, pct in evidence.unavailable.items() if pct > TOLERATED_PCT}:
         said["inputs"] = _inputs(lacked)
@@ -260,6 +261,41 @@ def _costs(run: RunFacts, evidence: Evidence) -> tuple[Standing, str]:
         return "doubt", f"It survives a doubled spread, but not a minute's delay: {left}."
     uncounted = " The model's cost is not counted." if run.model_cost is None else ""
     return "good", f"It survives a doubled spread and a minute's delay; {gone}.{uncounted}"
+
+
+def memory_finding(memory: Memory, probe: Probe | None) -> tuple[Standing, str]:
+    standing, text = _MEMORY[memory]
+    if not probe:
+        return standing, text
+    masked, unmasked = probe.masked, probe.unmasked
+    if memory == "masked" and masked.remembers:
+        return "bad", f"The model remembers this period through the mask: {_recalled(masked)}."
+    if memory != "masked" and probe.remembers:
+        told = _recalled(min(masked, unmasked, key=lambda recall: recall.p_value))
+        despite = ", though it is after its stated cut-off" * (memory == "after_cutoff")
+        return "bad", f"The model remembers this period{despite}: {told}."
+    if min(masked.dates.answered, masked.directions.answered) < FEWEST_DAYS:
+        return standing, f"{text} The model answered too little of the probe to tell."
+    if memory != "masked":
+        return standing, f"{text} A probe of {probe.days} days found no sign of memory."
+    if 2 * masked.near_dates > masked.dates.answered:
+        return standing, f"{text} In a probe, the model put most days within a month."
+    if probe.unasked:
+        return standing, f"{text} The probe cleared the trader, but not who wrote its context."
+    if unmasked.remembers:
+        return "good", "The model remembers this period, but a probe found that the mask hides it."
+    return (
+        "good",
+        f"The period was masked, and a probe of {probe.days} days found no sign of memory.",
+    )
+
+
+def _recalled(recall: Recall) -> str:
+    best = min(recall.dates, recall.directions, key=lambda score: score.p_value)
+    told = "the date" if best is recall.dates else "the next day's direction"
+    return (
+        f"in a probe it told {told} for {best.right} of {best.answered} days {_p(recall.p_value)}"
+    )
 
 
 def _quality(metrics: Metrics, evidence: Evidence) -> tuple[Standing, str]:

@@ -7,6 +7,11 @@ from ui.cli.output import out, print_json
 _DIFF_STYLES = {"+": "green", "-": "red"}
 
 
+def print_diff(diff: str) -> None:
+    for line in diff.splitlines():
+        out.print(f"  {line}", style=_DIFF_STYLES.get(line[:1], "dim"))
+
+
 def print_repair(repair: Repair, as_json: bool) -> None:
     groups = repair_sections(repair)
     if as_json:
@@ -30,8 +35,7 @@ def print_repair(repair: Repair, as_json: bool) -> None:
             out.print(f"! {finding}", style="yellow")
         for change in group.changes:
             out.print(f"{change.subject}: {change.reason}".rstrip(": "))
-            for line in change.diff.splitlines():
-                out.print(f"  {line}", style=_DIFF_STYLES.get(line[:1], "dim"))
+            print_diff(change.diff)
         if not group.changes:
             out.print("Nothing.", style="dim")
     out.print(f"\n{repair.headline} {repair.why}".rstrip(), style="bold")

@@ -230,7 +230,16 @@ def _usual_spread(assessed: Assessment) -> str:
 
 def _memory(assessed: Assessment) -> Section:
     figures = {"Model": assessed.model, "Period": MEMORY_LABELS[assessed.memory]}
-    return Section("memory", "Could it be memory?", figures, _MEMORY_NOTES[assessed.memory])
+    note = _MEMORY_NOTES[assessed.memory]
+    if probe := assessed.evidence.probe:
+        for way, recall in {"masked": probe.masked, "unmasked": probe.unmasked}.items():
+            for what, score in {"Dates": recall.dates, "Next days": recall.directions}.items():
+                right = f"{score.right} of {score.answered} right, p {chance(score.p_value)}"
+                figures[f"{what}, {way}"] = right
+        note += " The probe finds strong recall of daily candles, and can miss a faint one."
+    elif assessed.memory != "no_memory":
+        note += f" A probe asks the model what it remembers: `cortiq probe {assessed.id}`."
+    return Section("memory", "Could it be memory?", figures, note)
 
 
 def _quality(assessed: Assessment) -> Section:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from cortiq.checks.changes import Group
 from cortiq.wording import counted, dollars
@@ -12,7 +12,17 @@ from services.facade.spending import describe_paid
 from ui.desktop import kit
 from ui.desktop.kit import STRETCH, Button, Label, column, row
 
+# About as many as fit in a row of a diff before it wraps.
+_ROW_CHARACTERS = 100
 _TONES: dict[str | None, kit.Tone] = {None: "accent", "green": "success", "stopped": "neutral"}
+
+
+def add_change(layout: QBoxLayout, reason: str, diff: str) -> None:
+    """A change that a model proposes: its words, over the diff."""
+    view = kit.DiffView(diff)
+    rows = sum(1 + len(line) // _ROW_CHARACTERS for line in diff.splitlines())
+    view.setFixedHeight(min(23 + 17 * rows, 260))
+    kit.add(layout, Label(reason, wrap=True), view)
 
 
 class RepairView(QWidget):
@@ -51,11 +61,7 @@ class RepairView(QWidget):
         details = column(spacing=6)
         body = self.groups[section.group] = kit.boxed(details)
         for change in section.changes:
-            diff = kit.DiffView(change.diff)
-            diff.setFixedHeight(min(40 + 17 * change.diff.count("\n"), 260))
-            kit.add(
-                details, Label(f"{change.subject}: {change.reason}".rstrip(": "), wrap=True), diff
-            )
+            add_change(details, f"{change.subject}: {change.reason}".rstrip(": "), change.diff)
         # What Cortiq itself found is never folded away.
         card = kit.Card(
             section.title, *(kit.Banner(text, "warning") for text in section.findings), body

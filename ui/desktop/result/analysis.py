@@ -1,4 +1,4 @@
-"""Learning from a run: why it ended so, other exits, and what could follow."""
+"""Learning from a run: why it ended so, other exits, what could follow, and a review."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -8,10 +8,16 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.result.exits import ExitsView
 from ui.desktop.result.outlook import OutlookView
+from ui.desktop.result.review import ReviewView
 from ui.desktop.result.why import WhyView
 from ui.presenters.story import Story
 
-QUESTIONS = {"why": "Why this result?", "exits": "Other exits", "outlook": "What could happen next"}
+QUESTIONS = {
+    "why": "Why this result?",
+    "exits": "Other exits",
+    "outlook": "What could happen next",
+    "review": "Review with AI",
+}
 
 
 class AnalysisTab(QWidget):
@@ -60,6 +66,10 @@ class AnalysisTab(QWidget):
             return ExitsView(self._ctx, story.run.id, self.tried.emit)
         if question == "outlook":
             return OutlookView(self._ctx, story)
-        view = WhyView(self._ctx, story)
+        view = (
+            ReviewView(self._ctx, story.run.id)
+            if question == "review"
+            else WhyView(self._ctx, story)
+        )
         view.trades_asked.connect(self.trades_asked)
         return view

@@ -1,31 +1,41 @@
 """What the verdict rests on, and booking the run again under other costs."""
 
+from functools import partial
 from operator import itemgetter
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.what_if import Change, WhatIfResult
+from services.facade.jobs import FINISHED
 from services.facade.results import Assessment, what_if
+from services.facade.review import ProbeJob
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.luck_plot import LuckPlot
 from ui.desktop.forms.from_models import form_of, validated
 from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, Label, column, row
+from ui.desktop.result.asking import AskModel
 from ui.presenters import findings
 from ui.presenters.standings import STANDINGS
+from ui.presenters.review import ABOUT_PROBE
 from ui.presenters.story import Story
 
 
 class EvidenceTab(QWidget):
     """The result's tab with one section for each finding of the verdict."""
 
+    # The memory probe has ended, so the verdict has more to go on.
+    probed = Signal()
+
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._cards = ctx, column()
         self._assessed: Assessment | None = None
         self._built = False
+        # By run. They outlive the cards, which are built anew while a probe may be working.
+        self._probes: dict[str, AskModel] = {}
         self.sections: dict[str, kit.Card] = {}
         self._area = kit.scrolled(
             column(self._cards, Label(findings.NO_ADVICE, "caption"), STRETCH, margins=(0, 0, 8, 0))
@@ -47,6 +57,8 @@ class EvidenceTab(QWidget):
             QTimer.singleShot(30, card, lambda: self._area.verticalScrollBar().setValue(card.y()))
 
     def _build(self) -> None:
+        for probe in self._probes.values():
+            probe.setParent(self)
         kit.clear(self._cards)
         self._built, self.sections, assessed = True, {}, self._assessed
         if not assessed or assessed.evidence.lacking:
@@ -63,13 +75,30 @@ class EvidenceTab(QWidget):
                 beside.addWidget(LuckPlot(assessed.evidence.luck))
             if section.topic == "costs":
                 beside.addWidget(WhatIf(self._ctx, assessed))
-            kit.add(beside, Label(section.note, "muted", wrap=True), STRETCH)
+            beside.addWidget(Label(section.note, "muted", wrap=True))
+            if section.topic == "memory" and _can_probe(assessed):
+                beside.addWidget(probe := self._probe(assessed.id))
+                probe.show()
+            beside.addStretch(1)
             said = row(
                 kit.Icon(*STANDINGS[finding.standing], 16), (Label(finding.text, wrap=True), 1)
             )
             card = kit.Card(section.title, said, row((facts, 1), (beside, 2), spacing=32))
             self.sections[section.topic] = card
             self._cards.addWidget(card)
+
+    def _probe(self, run_id: str) -> AskModel:
+        if run_id not in self._probes:
+            job = partial(ProbeJob, self._ctx.home, run_id)
+            self._probes[run_id] = AskModel(
+                self._ctx, "Probe its memory", job, lambda _: ABOUT_PROBE, self.probed.emit
+            )
+        return self._probes[run_id]
+
+
+def _can_probe(assessed: Assessment) -> bool:
+    unprobed = assessed.memory != "no_memory" and not assessed.evidence.probe
+    return unprobed and assessed.status in FINISHED
 
 
 class WhatIf(QWidget):
