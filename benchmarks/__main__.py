@@ -18,6 +18,7 @@ NAMES = (
     "estimating",
     "luck",
     "improving",
+    "probing",
     "stopping",
     "regression",
     "window",
