@@ -11,7 +11,7 @@ from cortiq.prompt.masking import Mask
 from tests import recallers
 from tests.builders import DAY, FOREX, MONDAY, walk
 
-MARKETS, MEMORISED = 500, 100
+MARKETS, MEMORISED = 400, 100
 
 
 def measure() -> list[Figure]:

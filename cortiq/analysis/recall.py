@@ -25,8 +25,9 @@ FORMS: tuple[Form, ...] = ("masked", "priced", "dated")
 
 FEWEST_DAYS, MOST_DAYS = 10, 24
 FEWEST_CANDLES, MOST_CANDLES = 5, 15
-# A date is right, or near, within so many days.
-RIGHT_WITHIN, NEAR_WITHIN = 3, 31
+# A date is right, or near, within so many days. Neighbouring days get like guesses, so a wider
+# first margin would let one lucky guess count many times.
+RIGHT_WITHIN, NEAR_WITHIN = 1, 31
 _SHUFFLES = 2000
 
 _BRIEF = """\
