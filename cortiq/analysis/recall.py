@@ -35,7 +35,7 @@ This is a test of your memory of market history. You get a symbol's daily candle
 as open, high, low and close. The prices may all be shifted by one constant.
 Reply with one JSON object, and give your best guess even if you do not know:
 - date: that of the last candle, as YYYY-MM-DD.
-- next_day: "up" or "down", for whether the next trading day closed above or below the last close."""
+- next_day: "up" or "down": whether the next trading day closed above or below the last close."""
 
 
 class Market(NamedTuple):

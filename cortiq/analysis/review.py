@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from cortiq.analysis.breakdown import Group, break_down
 from cortiq.analysis.rows import TradeRow
 from cortiq.errors import RefusedError, refusal
-from cortiq.market.clock import naive
+from cortiq.market.clock import MINUTE, naive
 from cortiq.prompt.giveaways import giveaways
 from cortiq.prompt.masking import Mask
 from cortiq.prompt.parser import first_faults
@@ -206,23 +206,26 @@ class Dossier:
     def _trade(self, parts: list[TradeRow], rationales: Mapping[int, str]) -> str:
         first, last, mask = parts[0], parts[-1], self.masks[parts[0].symbol]
         opened = naive(self.session.local.wall(first.open_time))
-        prices = {"Entry": first.open_price, "last stop": last.sl, "last target": last.tp}
-        prices["exit"] = last.close_price
+        prices = {"Entry": first.open_price, "SL": last.sl, "TP": last.tp, "exit": last.close_price}
         shown = (f"{name} {mask.price(mask.spec.points(p))}" for name, p in prices.items() if p)
-        lines = [
-            f"# Trade {first.order}: {'won' if _net(parts) > 0 else 'lost'}",
-            f"{first.side} {first.symbol} on {opened:%a %H:%M}, {first.playbook or 'no playbook named'}",
-            ", ".join(shown),
-            f"Ended by {last.exit_rule or last.exit_reason} after "
-            f"{(last.close_time - first.open_time) // 60} minutes, at {self._percent(_net(parts))}. "
-            f"At best {self._percent(sum(part.mfe for part in parts))}, "
-            f"at worst {self._percent(sum(part.mae for part in parts))}.",
-        ]
-        for cycle, when in ({last.close_cycle: "Last"} | {first.open_cycle: "At entry"}).items():
+        net, minutes = _net(parts), (last.close_time - first.open_time) // MINUTE
+        best, worst = sum(part.mfe for part in parts), sum(part.mae for part in parts)
+
+        def said(cycle: int) -> str:
             words = " ".join(rationales.get(cycle, "").split())[:_LONGEST]
-            near = first.open_price, first.open_price
-            lines.insert(4, f"{when}: {mask.prose(words, near, written_with=mask.offset)}")
-        return "\n".join(lines)
+            return mask.prose(words, (first.open_price, first.open_price), written_with=mask.offset)
+
+        lines = (
+            f"# Trade {first.order}: {'won' if net > 0 else 'lost'}, {self._percent(net)}",
+            f"{first.side} {first.symbol} on {opened:%a %H:%M}",
+            first.playbook and f"Playbook: {first.playbook}",
+            ", ".join(shown),
+            f"Ended by {last.exit_rule or last.exit_reason} after {minutes} minutes",
+            f"At best {self._percent(best)}, at worst {self._percent(worst)}",
+            f"At entry: {said(first.open_cycle)}",
+            last.close_cycle != first.open_cycle and f"Last: {said(last.close_cycle)}",
+        )
+        return "\n".join(line for line in lines if line)
 
     def _percent(self, money: float) -> str:
         return f"{100 * money / self.capital:+z.2f}%"

@@ -21,7 +21,6 @@ from services.jobs.job import JobKind
 from services.llm.gateway import ModelGateway
 from services.llm.masking import symbol_mask
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
-from services.runs.holdout import opened_by
 from services.runs.model_job import ModelJob
 from services.runs.verdict.evidence import PROBE_PART
 from services.store.candle_files import stream_months
@@ -44,8 +43,7 @@ class ProbeJob(ModelJob):
     def __init__(self, home: Home, run_id: str) -> None:
         super().__init__(home, PROBE, run_id)
         session, (start, end) = self.stored.settings.session, self.stored.run.played
-        opened = opened_by(home, run_id)
-        end = open_until(home, [name for name in session.all_symbols if name not in opened], end)
+        end = open_until(home, session.all_symbols, end)
         markets = [*map(self._market, session.all_symbols)]
         self._questions = questions(markets, session.broker, start, end)
         if (days := len(self._questions)) < FEWEST_DAYS:

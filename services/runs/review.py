@@ -91,8 +91,8 @@ class ReviewJob(ModelJob):
         seen = [trade for trade in results.trades if trade.order not in later]
         if (positions := len({trade.order for trade in seen})) < FEWEST_POSITIONS:
             message = (
-                f"A review sees the first half of a run's days, and needs {FEWEST_POSITIONS} trades "
-                f"in them. This run has {counted(positions, 'trade')} there."
+                f"A review sees the first half of a run's days, and needs {FEWEST_POSITIONS} "
+                f"trades in them. This run has {counted(positions, 'trade')} there."
             )
             raise refusal("too_few_trades", message, "Review a longer run.")
         masks = {name: Mask(own.spec, own.mask_offset) for name, own in settings.by_symbol.items()}

@@ -4,15 +4,15 @@ from collections import Counter
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from cortiq.analysis.breakdown import break_down
 from cortiq.market.clock import clock
 from resources import RESOURCES
 from services.facade.results import Assessment, StoredRun, frozen_bars
 from services.facade.storage import Home
 from services.facade.times import format_time, local_zone
 from ui.export import plots
-from ui.presenters import bill, decisions, figures, findings
+from ui.presenters import bill, decisions, figures, findings, losses
 from ui.presenters.amounts import number
-from ui.presenters.breakdown import breakdown
 from ui.presenters.frozen_settings import frozen_settings
 from ui.presenters.trade_list import list_rows
 
@@ -35,7 +35,6 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         trades = [trade for trade in report.trades[:MOST_ROWS] if trade.symbol == symbol]
         return plots.price_plot(bars, trades, own.spec, own.session.broker, local)
 
-    by_hour, by_weekday = breakdown(report.trades, local)
     acted = [cycle for cycle in report.cycles if cycle.outcome != "Wait"]
     trade_rows = [*list_rows(report.trades)]
     linked = {row.trade.open_cycle for row in trade_rows[:MOST_ROWS]}
@@ -62,8 +61,8 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         when=lambda time: format_time(time, zone),
         equity=plots.equity_plot(stored.results.equity, settings.capital, local),
         price_plots={symbol: price_plot(symbol) for symbol in charted},
-        by_hour=plots.bar_plot(by_hour),
-        by_weekday=plots.bar_plot(by_weekday),
+        breakdown=break_down(report.trades, settings.session, local),
+        losses=losses,
         note=decisions.status_note(stored.run, zone),
         trade_rows=trade_rows,
         acted=acted,

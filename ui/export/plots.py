@@ -14,7 +14,6 @@ from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import Clock
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe, aggregate
-from ui.presenters.breakdown import Bucket
 from ui.presenters.time_axis import LABEL_PIXELS, time_ticks, usual_seconds
 
 WIDE, NARROW = 1000, 480
@@ -90,34 +89,28 @@ def equity_plot(points: EquityPoints, capital: float, clock: Clock) -> EquityPlo
 
 
 class Bar(NamedTuple):
-    """One bucket's bar, in pixels."""
+    """One bar of a histogram, in pixels."""
 
     x: float
     top: float
     height: float
-    bucket: Bucket
-
-
-def bar_plot(buckets: Sequence[Bucket]) -> tuple[Frame, list[Bar]]:
-    frame = Frame(NARROW, 200, len(buckets), [0, *(bucket.net for bucket in buckets)])
-    every = -(-len(buckets) // 8)
-    frame.x_ticks = [Tick(float(frame.x(i)), b.label) for i, b in enumerate(buckets)]
-    # A label under the first of many thin bars would reach past the left edge.
-    frame.x_ticks = frame.x_ticks[every // 2 :: every]
-    bars = []
-    for index, bucket in enumerate(buckets):
-        top, bottom = sorted(frame.y([0, bucket.net]).tolist())
-        bars.append(Bar(float(frame.x(index)), top, round(bottom - top, 1), bucket))
-    return frame, bars
 
 
 def luck_plot(luck: Luck) -> tuple[Frame, list[Bar], float]:
     """The random traders' profits, and where the run's stands among them."""
-    width = luck.edges[1] - luck.edges[0]
-    middles = (edge + width / 2 for edge in luck.edges)
-    frame, bars = bar_plot(
-        [Bucket(f"{m:+z,.0f}", n, n) for m, n in zip(middles, luck.counts, strict=False)]
-    )
+    frame = Frame(NARROW, 200, len(luck.counts), [0, *luck.counts])
+    width, every = luck.edges[1] - luck.edges[0], -(-len(luck.counts) // 8)
+    # A label under the first of many thin bars would reach past the left edge.
+    labelled = range(every // 2, len(luck.counts), every)
+    frame.x_ticks = [
+        Tick(float(frame.x(i)), f"{luck.edges[i] + width / 2:+z,.0f}") for i in labelled
+    ]
+    base, tops = float(frame.y(0)), frame.y(luck.counts).tolist()
+    bars = [
+        Bar(float(frame.x(i)), top, round(base - top, 1))
+        for i, top in enumerate(tops)
+        if luck.counts[i]
+    ]
     place = min(max((luck.net - luck.edges[0]) / width, 0), len(luck.counts))
     return frame, bars, float(frame.x(place - 0.5))
 

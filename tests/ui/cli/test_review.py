@@ -4,10 +4,11 @@ import re
 import pytest
 
 from services.library.documents import SESSIONS
+from services.runs.preflight.request import RunRequest
 from services.runs.report import StoredRun
 from services.store.holdouts import put_seal
 from tests import recallers
-from tests.builders import DAY, MONDAY
+from tests.builders import DAY, MONDAY, session, store, walk
 from tests.model_server import COST_PER_CALL
 from tests.reviewed_runs import BARS, BETTER, advice, change, masked_run, trades_in
 
@@ -66,9 +67,9 @@ def test_a_bad_reply_is_asked_again_and_later_edits_are_kept(cli, home, server, 
     server.script = ["No idea.", advice(change([1]), change([1], field="risk", text="Half."))]
     assert "not a review" in cli("review", run_id, "--yes").err
     assert cli("review", run_id, "--yes").code == 0
-    session = SESSIONS.get(home, "Trial").content
-    mine = session.playbooks[0].replace(entry="My own words.")
-    SESSIONS.save(home, "Trial", session.replace(playbooks=[mine]))
+    stored = SESSIONS.get(home, "Trial").content
+    mine = stored.playbooks[0].replace(entry="My own words.")
+    SESSIONS.save(home, "Trial", stored.replace(playbooks=[mine]))
     assert "has changed since" in cli("review", run_id, "--accept", 2, "--accept", 1).err
     assert cli("review", run_id, "--accept", 2, "--json").json["accepted"] == [2]
     assert SESSIONS.get(home, "Trial").content.playbooks == (mine.replace(risk="Half."),)
@@ -83,6 +84,9 @@ def test_neither_touches_a_held_out_period(cli, home, server, run_id):
     assert "This run has 4 days" in cli("probe", run_id).err
 
 
-@pytest.mark.parametrize("command", ["probe", "review"])
-def test_the_baseline_has_no_model_to_ask(cli, command):
-    assert "no model to ask" in cli(command, cli("demo", "--json").json["id"], "--yes").err
+def test_the_baseline_has_no_model_to_ask(cli, home, backtests):
+    store(home, walk(2))
+    run_id = backtests.start(RunRequest(session(), MONDAY + DAY, MONDAY + 2 * DAY))
+    backtests.job(run_id).result(60)
+    for command in ("probe", "review"):
+        assert "no model to ask" in cli(command, run_id, "--yes").err

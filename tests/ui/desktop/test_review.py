@@ -1,5 +1,3 @@
-import random
-
 import pytest
 
 from services.library.documents import SESSIONS
@@ -43,7 +41,7 @@ def test_review_accept_and_compare(qtbot, home, server, page, user, settle):
 
 
 def test_a_clear_probe_takes_the_place_of_the_doubt(server, page, user, settle):
-    server.answer = lambda call: recallers.always_up(call.user, random.Random(1))
+    server.answer = lambda call: recallers.answer("2019-05-01", rose=True)
     assert "cannot rule it out" in user.read(page.overview)
     page.show_tab("Evidence")
     user.read(page.evidence)

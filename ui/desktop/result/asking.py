@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from cortiq.errors import CortiqError
 from services.facade.review import ModelJob
@@ -50,10 +51,10 @@ class AskModel(QWidget):
             spent = f"Spent {describe_spent(budget.spent)}." if budget.spent.tokens else ""
             if error or spent:
                 self._ctx.notify(f"{error or ''} {spent}".strip(), "danger" if error else "success")
-            end(error)
+            # The job goes on, and reports, even where the user has left for another run.
+            if isValid(self):
+                self._end(error)
 
-        # The job goes on, and reports, even where the user has left for another run.
-        end = self._ctx.on_gui(self._end, self)
         self._button.hide()
         self._bar.begin("Asking the model", job)
         self._ctx.call(lambda: job.work(budget), ended, ended)

@@ -18,8 +18,8 @@ from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, Label, column, row
 from ui.desktop.result.asking import AskModel
 from ui.presenters import findings
-from ui.presenters.standings import STANDINGS
 from ui.presenters.review import ABOUT_PROBE
+from ui.presenters.standings import STANDINGS
 from ui.presenters.story import Story
 
 

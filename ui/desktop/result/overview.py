@@ -8,14 +8,11 @@ from PySide6.QtWidgets import QWidget
 from cortiq.analysis.verdict import Verdict
 from cortiq.session.overrides import written_overrides
 from ui.desktop import kit
-from ui.desktop.charts.bar_plot import BarPlot
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
-from ui.desktop.charts.time_plot import local_clock
 from ui.desktop.kit import STRETCH, Card, Label, column, row
 from ui.desktop.result.bill import BillCard
 from ui.desktop.result.tracking import TrackingCard
 from ui.presenters.amounts import money_tone
-from ui.presenters.breakdown import breakdown
 from ui.presenters.figures import figures, headline
 from ui.presenters.standings import STANDINGS
 from ui.presenters.story import Story
@@ -34,19 +31,11 @@ class Overview(QWidget):
         self.groups: dict[str, kit.Facts] = {}
         self.bill, self.tracking = BillCard(), TrackingCard()
         self.equity, self.drawdown = CurvePlot("Equity"), CurvePlot("Drawdown")
-        self.by_hour, self.by_weekday = BarPlot("P/L by hour"), BarPlot("P/L by weekday")
         self.equity.hide_times()
         self.equity.setMinimumHeight(170)
         self.drawdown.setFixedHeight(104)
-        for plot in (self.by_hour, self.by_weekday):
-            plot.setFixedHeight(170)
         self.equity.hovered.connect(self.drawdown.point_at)
         self.drawdown.hovered.connect(self.equity.point_at)
-        bars = row(
-            (Card(f"P/L by hour of entry ({local_clock().name})", self.by_hour), 3),
-            (Card("P/L by weekday", self.by_weekday), 2),
-            spacing=12,
-        )
         self.overrides = kit.Banner()
         content = column(
             self.overrides,
@@ -54,7 +43,6 @@ class Overview(QWidget):
             Card("", self._tiles),
             self.tracking,
             (Card("", column((self.equity, 1), self.drawdown, spacing=0)), 1),
-            bars,
             Card("", self._groups),
             self.bill,
             margins=(0, 0, 8, 0),
@@ -93,9 +81,6 @@ class Overview(QWidget):
             self.groups[name].set(values)
         self.bill.show_bill(report.bill)
         self.tracking.show_tracking(report.tracking)
-        by_hour, by_weekday = breakdown(story.trades, local_clock())
-        self.by_hour.set_buckets(by_hour)
-        self.by_weekday.set_buckets(by_weekday)
         money = story.equity
         curves = [
             Curve("Equity", "accent", money.equity, report.capital),

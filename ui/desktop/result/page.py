@@ -72,6 +72,7 @@ class ResultPage(QWidget):
         self.analysis = AnalysisTab(ctx)
         self.analysis.trades_asked.connect(self._list_trades)
         self.analysis.tried.connect(self._assess)
+        self.evidence.probed.connect(self._assess)
         self.tabs, self._stack = QTabBar(), QStackedWidget()
         self.tabs.setExpanding(False)
         self._pages = (
