@@ -25,9 +25,8 @@ FORMS: tuple[Form, ...] = ("masked", "priced", "dated")
 
 FEWEST_DAYS, MOST_DAYS = 10, 24
 FEWEST_CANDLES, MOST_CANDLES = 5, 15
-# A date is right, or near, within so many days. Neighbouring days get like guesses, so a wider
-# first margin would let one lucky guess count many times.
-RIGHT_WITHIN, NEAR_WITHIN = 1, 31
+# A date is near within so many days.
+NEAR_WITHIN = 31
 _SHUFFLES = 2000
 
 _BRIEF = """\
@@ -57,11 +56,11 @@ class Question(NamedTuple):
     def request(self, form: Form) -> Request:
         mask = self.market.mask if form == "masked" else Mask(self.market.mask.spec)
         prices = zip(*(getattr(self.candles, name).tolist() for name in PRICES), strict=True)
+        # Weekdays would let a model with no memory rule out four wrong dates in five.
+        labels = (f"{day} " if form == "dated" else "" for day in self.dates)
         rows = (
-            " ".join(
-                (f"{day:%a %Y-%m-%d}" if form == "dated" else f"{day:%a}", *map(mask.price, row))
-            )
-            for day, row in zip(self.dates, prices, strict=True)
+            label + " ".join(map(mask.price, row))
+            for label, row in zip(labels, prices, strict=True)
         )
         return Request(_BRIEF, "\n".join((self.market.symbol, *rows)), (), strict_schema(_Reply))
 
@@ -173,12 +172,13 @@ def _recall(asked: Sequence[Question], dating: Sequence[Guess], calls: Sequence[
 
 
 def _dates(pairs: Sequence[tuple[date, date]]) -> Score:
-    """Against the same guesses dealt out at random, so that one lucky date for all is no hit."""
+    """Against the same guesses dealt out at random, so that one lucky date for all is no hit.
+    Neighbouring days get like guesses, so any margin would let one lucky guess count often."""
     days = np.array([[day.toordinal() for day in pair] for pair in pairs]).reshape(-1, 2)
     true, guessed = days.T
-    right = int((np.abs(guessed - true) <= RIGHT_WITHIN).sum())
+    right = int((guessed == true).sum())
     dealt = np.random.default_rng(1).permuted(np.tile(guessed, (_SHUFFLES, 1)), axis=1)
-    as_good = int(((np.abs(dealt - true) <= RIGHT_WITHIN).sum(axis=1) >= right).sum())
+    as_good = int(((dealt == true).sum(axis=1) >= right).sum())
     return Score(answered=len(pairs), right=right, p_value=(as_good + 1) / (_SHUFFLES + 1))
 
 

@@ -1,5 +1,6 @@
 """Review with AI: proposals from a run's earlier days, to be tested on its later ones."""
 
+import difflib
 from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
@@ -10,7 +11,6 @@ from cortiq.analysis.rows import Time
 from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.prompt.masking import Mask
 from cortiq.records import Record
-from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
 from cortiq.wording import counted
 from services.data.holdout import guard_holdout, open_until
@@ -28,7 +28,6 @@ from services.store.jobs import Status
 from services.store.journal import entries_in
 from services.store.replies import Reply
 from services.store.runs import get_part, put_part, run_in
-from services.store.toml_files import diff
 
 REVIEW = JobKind(
     "review",
@@ -137,13 +136,10 @@ def find_review(home: Home, run_id: str) -> Review | None:
 
 
 def change_diff(change: PlaybookChange) -> str:
-    before, after = (
-        Playbook.parse({"name": change.playbook, change.field: text})
-        for text in (change.before, change.after)
+    lines = difflib.unified_diff(
+        change.before.splitlines(), change.after.splitlines(), n=99, lineterm=""
     )
-    lines = diff(before, after).splitlines()
-    # The playbook's other fields are blank here, and would mislead.
-    return "\n".join(line for line in lines[1:] if not line.endswith(' = ""') or line[0] != " ")
+    return "\n".join([*lines][3:])
 
 
 def accept_changes(home: Home, run_id: str, numbers: Collection[int]) -> Review:

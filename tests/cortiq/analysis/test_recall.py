@@ -38,7 +38,7 @@ def test_the_mask_hides_dates_and_prices_and_no_form_shows_the_day_that_is_asked
     masked, priced, dated = (ASKED[0].request(form).user for form in FORMS)
     assert not re.search(r"\d{4}-", masked + priced)
     assert (recallers.candles_in(masked) - recallers.candles_in(priced) == 10_000).all()
-    assert dated.splitlines()[-1].startswith("Mon 2024-03-04")
+    assert dated.splitlines()[-1].startswith("2024-03-04")
     monday_ends = BARS.index(MONDAY + 22 * 3600)
     assert recallers.candles_in(dated)[-1, 3] == BARS.close[monday_ends - 1]
 

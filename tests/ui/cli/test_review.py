@@ -47,7 +47,7 @@ def test_a_review_is_masked_applies_nothing_and_is_tested_on_unseen_days(cli, ho
     assert f"Entry {seen[0].open_price + 0.1:.5f}" in prompt
     assert found["changes"][0]["orders"] == trades_in(prompt)[:2]
     shown = cli("review", run_id).out
-    assert f'+entry = "{BETTER}"' in shown and "[red]Buys <i>lose</i>." in shown
+    assert f"+{BETTER}" in shown and "[red]Buys <i>lose</i>." in shown
 
     tested = cli("review", run_id, "--test", "--yes", "--json").json["test"]
     new = StoredRun(home, tested["run_id"])

@@ -51,7 +51,7 @@ class ReviewView(QWidget):
 
         def read() -> tuple[Review | None, ReviewTest | None]:
             found = find_review(home, run_id)
-            return found, found and review_test(home, run_id, found)
+            return found, review_test(home, run_id, found) if found else None
 
         self._ctx.call(read, lambda found: self._show(*found), owner=self, latest="review")
 
