@@ -38,7 +38,7 @@ analysis = Analysis(
     # The facade reads its areas' imports from their source.
     module_collection_mode={"services.facade": "py"},
     # Libraries import these wherever they are installed, and Cortiq needs none of them.
-    excludes=["hypothesis", "mypy", "pandas", "pytest", "_pytest", "setuptools", "tkinter"],
+    excludes=["hypothesis", "mypy", "pytest", "_pytest", "setuptools", "tkinter"],
 )
 archive = PYZ(analysis.pure)
 
