@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from services.facade import import_on_use
 
 if TYPE_CHECKING:
+    from cortiq.engine.preflight import DEFAULT_MAX_CYCLES
     from services.runs.jobs import Backtests
     from services.runs.output_limit import output_limit
     from services.runs.preflight.again import describe as describe_repeat
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from services.runs.preflight.forecast import Forecast, Pilot
     from services.runs.preflight.needs import VerdictNeeds
     from services.runs.preflight.plan import Plan
-    from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RUN_WARNINGS, RunRequest
+    from services.runs.preflight.request import RUN_WARNINGS, RunRequest
     from services.runs.preflight.suggestions import held_out_window, spec_facts, usual_window
     from services.starters.sample import sample_request
 else:

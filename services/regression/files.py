@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field, PositiveFloat, ValidationError
 
+from cortiq.engine.preflight import DEFAULT_MAX_CYCLES
 from cortiq.errors import refusal
 from cortiq.market.calendar import CalendarEvent
 from cortiq.market.symbol import SymbolSpec
@@ -22,7 +23,6 @@ from cortiq.regression.properties import Properties
 from cortiq.session.context import Artifact
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.parameters import Value
-from services.runs.preflight.request import DEFAULT_MAX_CYCLES
 from services.store.writing import replacing, write_text
 
 MAX_BYTES = 500_000_000

@@ -7,6 +7,7 @@ from functools import partial
 
 from cortiq.analysis.results import cycle_row, results_json
 from cortiq.engine.replay import Replay
+from cortiq.engine.trader import MAX_UNREADABLE
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.request import Request
 from services.jobs.gui_yield import WINDOW
@@ -32,7 +33,6 @@ from services.store.jobs import RUNS, Stop
 from services.store.replies import Reply, discard_unreadable
 from services.store.runs import Run, put_part, run_in, update_run
 
-MAX_UNREADABLE = 5
 # While replies cost nothing, the journal is written this often; else before every call.
 SAVE_SECONDS = 0.2
 # Refreshing the results for those who watch takes at most this share of the time.

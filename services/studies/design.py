@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from cortiq.engine.preflight import DEFAULT_MAX_CYCLES
 from cortiq.errors import Notice, refusal
 from cortiq.market.clock import iso
 from cortiq.records import UserConfig
@@ -24,7 +25,7 @@ from services.runs.days_ahead import DEFAULT_CONCURRENCY
 from services.runs.preflight.economy_offer import EconomyOffer, offer_for_all
 from services.runs.preflight.estimate import Estimate, estimate
 from services.runs.preflight.forecast import Forecast, Range
-from services.runs.preflight.request import DEFAULT_MAX_CYCLES, RunRequest
+from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 
 MAX_RUNS = 200

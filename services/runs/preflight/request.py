@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from cortiq.engine.preflight import DEFAULT_MAX_CYCLES
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.scenario import DEFAULT_BATCH_SIZE
 from cortiq.session.session import Session
 from services.llm.budget import DEFAULT_MAX_TOKENS
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
-
-DEFAULT_MAX_CYCLES = 10_000
 
 # What every user acknowledges before a run.
 RUN_WARNINGS = {
