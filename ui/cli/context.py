@@ -51,6 +51,7 @@ def generate(
     symbol: Symbol = None,
     max_cost: options.MaxCost = None,
     economy: options.Economy = False,
+    open_holdout: options.OpenHoldout = False,
     yes: options.Agreed = False,
     as_json: AsJson = False,
 ) -> None:
@@ -63,7 +64,9 @@ def generate(
     from ui.cli.watch import counting_interrupts, follow
 
     home, found = _opened(session, symbol)
-    generation = Generation(home, found, *read_window(start, end), package or ())
+    generation = Generation(
+        home, found, *read_window(start, end), package or (), open_holdout=open_holdout
+    )
     options.agree_to_pay(generation.quote(economy=economy), yes)
     job = generation.job
     with counting_interrupts() as presses:

@@ -30,6 +30,7 @@ def estimate(
     batch_size: options.BatchSize = None,
     concurrency: options.Concurrency = None,
     fresh: options.Fresh = False,
+    open_holdout: options.OpenHoldout = False,
     economy: options.Economy = False,
     stop_early: options.StopEarly = False,
     as_json: AsJson = False,
@@ -51,6 +52,7 @@ def estimate(
         batch_size=batch_size,
         concurrency=concurrency,
         fresh=fresh,
+        open_holdout=open_holdout,
         economy=economy,
         stop_early=stop_early,
     )

@@ -75,6 +75,9 @@ NewOutputLimit = Annotated[
 ExportComparison = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write it as CSV, or as JSON to a .json file.")
 ]
+OpenHoldout = Annotated[
+    bool, typer.Option("--open-holdout", help="Reach into the held-out period. It is counted.")
+]
 Agreed = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 

@@ -31,6 +31,7 @@ def run(
     batch_size: options.BatchSize = None,
     concurrency: options.Concurrency = None,
     fresh: options.Fresh = False,
+    open_holdout: options.OpenHoldout = False,
     economy: options.Economy = False,
     stop_early: options.StopEarly = False,
     pilot: Annotated[
@@ -58,6 +59,7 @@ def run(
         batch_size=batch_size,
         concurrency=concurrency,
         fresh=fresh,
+        open_holdout=open_holdout,
         economy=economy,
         stop_early=stop_early,
         pilot=pilot,

@@ -180,6 +180,7 @@ def again(
     max_cost: Annotated[
         float | None, typer.Option(metavar="USD", help="The cap. Default: the run's own.")
     ] = None,
+    open_holdout: options.OpenHoldout = False,
     yes: options.Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -190,7 +191,8 @@ def again(
     from services.facade.storage import Home
     from ui.cli.run import start_run
 
-    request = replace(request_like(Home(), run_id), **options.given(max_cost=max_cost))
+    changes = options.given(max_cost=max_cost, open_holdout=open_holdout)
+    request = replace(request_like(Home(), run_id), **changes)
     start_run(request, yes, as_json, repeats=run_id)
 
 

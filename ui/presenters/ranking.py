@@ -47,7 +47,8 @@ def ranking_note(ranking: Ranking) -> str:
     who = f"the best of {ranking.tries} tries" if ranking.tries > 1 else "a trader"
     return (
         f"Periods are added up and repeats averaged. Luck is the chance that {who} without skill "
-        "would do as well; 0.05 or less passes. Trades are independent ones."
+        "would do as well; 0.05 or less passes. Trades are independent ones, and drawdown is by "
+        "the close of each day."
     )
 
 
