@@ -14,8 +14,8 @@ from cortiq.prompt.giveaways import giveaways
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 
-# The baseline has no memory.
-Memory = Literal["after_cutoff", "masked", "exposed", "no_memory"]
+# A forward test is unseen, and the baseline has no memory.
+Memory = Literal["unseen", "after_cutoff", "masked", "exposed", "no_memory"]
 
 # Vendors name a month, so these are its last day.
 DOCUMENTED_CUTOFFS = {

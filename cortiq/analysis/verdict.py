@@ -34,6 +34,7 @@ TOLERATED_PCT = 5
 MOST_PCT = 50
 
 _MEMORY: dict[Memory, tuple[Standing, str]] = {
+    "unseen": ("good", "It was tested forward, on candles that no model can have seen."),
     "after_cutoff": ("good", "The period is after the model's training cut-off."),
     "masked": (
         "doubt",
@@ -149,6 +150,8 @@ def _headline(
     if standings.get("holdout") == "good":
         masked = ", though masking cannot rule out memory" * (standings["memory"] == "doubt")
         return "good", f"{_BEATS} and survives costs on held-out candles, opened once{masked}."
+    if run.memory == "unseen":
+        return "good", f"{_BEATS} and survives costs, on candles that no model can have seen."
     if standings["memory"] == "doubt":
         return "good", f"{_BEATS} and survives costs, though masking cannot rule out memory."
     return "good", f"{_BEATS} and survives costs, in this period."

@@ -22,7 +22,7 @@ class FixedDecision(NamedTuple):
 
 def book_fixed(replay: Replay, decisions: Iterable[FixedDecision] = ()) -> Replay:
     """Book decisions, given in order of time, and play to the end with no further cycle. Those
-    that fall after their day's end are lost."""
+    that fall after the end of a day that closes all positions are lost."""
     by_symbol: dict[str, list[FixedDecision]] = {symbol: [] for symbol in replay.symbols}
     for decision in decisions:
         by_symbol[decision.symbol].append(decision)
@@ -69,8 +69,11 @@ def _at_bars(
     stops, earliest = [day.stop for day in days], feed.first
     for time, _, actions in decisions:
         bar = max(feed.index(time), earliest)
-        if (day := bisect_right(stops, bar)) == len(days):
+        if bar >= feed.end:
             return
-        if bar >= days[day].first or not symbol.scenario.session.ends_days_flat:
+        day = bisect_right(stops, bar)
+        if (
+            day < len(days) and bar >= days[day].first
+        ) or not symbol.scenario.session.ends_days_flat:
             earliest = bar + 1
             yield feed.times[bar], bar, symbol, actions

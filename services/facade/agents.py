@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from services.facade import import_on_use
 
 if TYPE_CHECKING:
+    from services.agents.forward import offer_forward, start_forward
     from services.agents.preparation import AgentPreparation, Offer
     from services.agents.sessions import save_changes
     from services.agents.studies import AgentStudies

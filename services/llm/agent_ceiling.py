@@ -6,6 +6,7 @@ from cortiq.errors import refusal
 from services.llm.budget import check_cap
 from services.store.charges import last_charge, spent_by
 from services.store.home import Home
+from services.store.jobs import RUNS, WORKING
 from services.store.studies import runs_begun_by
 
 DEFAULT_CEILING = 5.0
@@ -18,10 +19,12 @@ class Allowance(NamedTuple):
 
     ceiling: float
     spent: float
+    # What their forward tests that are running may still take.
+    promised: float = 0.0
 
     @property
     def left(self) -> float:
-        return max(round(self.ceiling - self.spent, 6), 0.0)
+        return max(round(self.ceiling - self.spent - self.promised, 6), 0.0)
 
 
 def allowance(home: Home) -> Allowance:
@@ -31,7 +34,12 @@ def allowance(home: Home) -> Allowance:
             for run_id in runs_begun_by(db, job_id):
                 since[run_id] = min(last, since.get(run_id, last))
         spent = sum(spent_by(db, [run_id], last).cost for run_id, last in since.items())
-    return Allowance(home.setting(_CEILING, DEFAULT_CEILING), spent)
+        promised = sum(
+            max(row["max_cost"] - spent_by(db, [row["id"]]).cost, 0)
+            for row in RUNS.rows(db, WORKING)
+            if row["forward"] and row["id"] in since
+        )
+    return Allowance(home.setting(_CEILING, DEFAULT_CEILING), spent, promised)
 
 
 def counted_jobs(home: Home) -> set[str]:

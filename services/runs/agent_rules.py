@@ -28,10 +28,11 @@ def turn(home: Home) -> Job:
 
 
 def check_no_run_spends(home: Home) -> None:
+    """Forward tests aside, whose caps are taken off the ceiling while they run."""
     mark_interrupted(home)
     counted = agent_ceiling.counted_jobs(home)
     with home.read() as db:
-        rows = [*RUNS.rows(db), *STUDIES.rows(db)]
+        rows = [*(row for row in RUNS.rows(db) if not row["forward"]), *STUDIES.rows(db)]
     if any(row["status"] in WORKING and row["id"] in counted for row in rows):
         raise RefusedError(_BUSY)
 

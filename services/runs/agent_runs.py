@@ -6,7 +6,7 @@ from dataclasses import replace
 from cortiq.errors import refusal
 from services.library.documents import SESSIONS
 from services.llm import agent_ceiling
-from services.runs.agent_rules import changed_by_agent, turn
+from services.runs.agent_rules import changed_by_agent, check_no_run_spends, turn
 from services.runs.jobs import Backtests
 from services.runs.preflight import again
 from services.runs.preflight import confirm as tokens
@@ -67,7 +67,9 @@ class AgentRuns:
             if confirm != self.resume_token(run_id):
                 remedy = "Take it from the run's status."
                 raise refusal("confirm_invalid", "confirm: that is not this run's token.", remedy)
-            spent = get_run(self._home, run_id).cost or 0
+            if (run := get_run(self._home, run_id)).forward:
+                check_no_run_spends(self._home)
+            spent = run.cost or 0
             cap = spent + agent_ceiling.cap_within(self._home, more_cost)
             # First, as the run may buy the moment it resumes.
             agent_ceiling.count_run(self._home, run_id, from_now=True)

@@ -28,7 +28,7 @@ def latest_runs_of(
     """Those of the session's `version` come first, and then the newest."""
     query = (
         select(runs.c.id)
-        .filter_by(session=session, model=model)
+        .filter_by(session=session, model=model, forward=False)
         .where(runs.c.cycles >= min_cycles)
         .order_by((runs.c.session_version == version).desc(), runs.c.created_at.desc())
         .limit(limit)

@@ -31,6 +31,7 @@ def forward(
     ] = None,
     capital: options.Capital = None,
     param: options.Parameters = None,
+    changes: options.Overrides = None,
     max_cost: options.MaxCost = None,
     max_daily_cost: Annotated[
         float | None, typer.Option(metavar="USD", help="The cap for one day. Default: 2.")
@@ -55,6 +56,7 @@ def forward(
         end=end,
         capital=capital,
         parameters=options.named_values(param),
+        overrides=options.overrides(changes),
         max_cost=max_cost,
         max_daily_cost=max_daily_cost,
         **options.given(max_tokens=max_tokens),

@@ -18,6 +18,7 @@ from ui.cli import (
     data,
     estimate,
     export,
+    forward,
     keys,
     mcp,
     review,
@@ -31,7 +32,7 @@ from ui.cli import (
 from ui.cli.output import FAILED, REFUSED, err, print_json
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for commands in (run, estimate, export, belief, analysis, review, selftest, mcp):
+for commands in (run, forward, estimate, export, belief, analysis, review, selftest, mcp):
     app.add_typer(commands.app)
 for group in (runs, data, sessions, context, checks, studies, ci, keys, storage):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])

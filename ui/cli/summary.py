@@ -14,8 +14,8 @@ from cortiq.session.overrides import written_overrides
 from services.facade.results import Report, StoredRun, assess, measured
 from services.facade.storage import Home
 from services.facade.times import format_time, local_zone
-from ui.cli.output import out
-from ui.presenters import bill
+from ui.cli.output import out, table_of
+from ui.presenters import bill, forward
 from ui.presenters.figures import figures
 
 # Plain letters, which every console and pipe can encode.
@@ -55,6 +55,10 @@ def print_report(home: Home, stored: StoredRun, as_json: bool, *, luck: bool = T
         evidence = f"The evidence: cortiq luck {report.id}, cortiq what-if {report.id}"
         out.print(evidence, style="dim")
     out.print()
+    if tracking := report.tracking:
+        out.print(f"{forward.TITLE} {tracking.message}", style="bold")
+        out.print(table_of(*forward.pace_table(tracking)))
+        out.print(f"{forward.range_note(tracking)}\n", style="dim")
     out.print(_in_pairs(figures(report)))
     if spent := bill.bill_groups(report.bill):
         out.print(f"\n{bill.TITLE}. {bill.month_note(report.bill)}\n", style="bold")

@@ -19,6 +19,7 @@ from services.facade.storage import Home
 from ui.cli.estimate import print_estimate
 from ui.cli.output import DONE, FAILED, PAUSED, err, out
 from ui.cli.summary import print_run
+from ui.presenters.forward import ForwardNews
 
 T = TypeVar("T")
 EXIT_CODES = {"Paused": PAUSED, "Failed": FAILED}
@@ -70,8 +71,11 @@ def follow(
 def watch(backtests: Backtests, begin: Callable[[], str], as_json: bool) -> NoReturn:
     def read_progress() -> tuple[float, str]:
         run = get_run(backtests.home, run_id)
+        for line in news.since_last_look(run):
+            err.print(line, soft_wrap=True)
         return run.progress, _progress_line(run)
 
+    news = ForwardNews(backtests.home)
     with counting_interrupts() as presses:
         run_id = begin()
         err.print(f"Run {run_id} is under way. Ctrl-C pauses it.")

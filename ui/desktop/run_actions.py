@@ -87,6 +87,12 @@ class RunActions:
             self._ctx.notify(text, "accent")
         return self._ctx.go(OpenPlaybooks(run.session))
 
+    def forward(self, run: Run) -> None:
+        # It brings the trading core, which the list of runs does not need.
+        from ui.desktop.forward_dialog import start_forward_test
+
+        start_forward_test(self._ctx, self._parent, run)
+
     def edit_notes(self, run: Run) -> None:
         box = QPlainTextEdit(run.notes)
         dialog = kit.Dialog(self._parent, "Notes", box)

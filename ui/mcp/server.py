@@ -13,6 +13,7 @@ from cortiq import __version__
 from cortiq.errors import CortiqError, Notice, RefusedError
 from services.facade.backtests import Backtests
 from ui.mcp.answers import Answer
+from ui.mcp.forward import ForwardTools
 from ui.mcp.preparing import PreparingTools
 from ui.mcp.studies import StudyTools
 from ui.mcp.tools import Tools
@@ -54,14 +55,15 @@ def build_server(backtests: Backtests) -> MCPServer[Any]:
         "Cortiq", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR"
     )
     t, p, s = Tools(backtests), PreparingTools(backtests), StudyTools(backtests)
+    f = ForwardTools(backtests)
     reading = (t.list_sessions, t.read_session, t.estimate, t.list_runs, t.status, t.report)
     for annotations, tools in (
         (_READING, (*reading, t.cycles, t.trades)),
-        (_SPENDING, (t.run, t.resume, t.finish_at_full_price)),
+        (_SPENDING, (t.run, t.resume, t.finish_at_full_price, f.run_forward)),
         (_READING, (p.estimate_context, p.estimate_checks, p.job_status)),
         (_READING, (s.estimate_study, s.study_status)),
         (_SPENDING, (p.generate_context, p.run_checks, s.run_study, s.resume_study)),
-        (_CHANGING, (t.pause, p.save_session)),
+        (_CHANGING, (t.pause, p.save_session, f.plan_forward)),
         (_ENDING, (t.cancel, s.cancel_study)),
     ):
         for tool in tools:

@@ -26,12 +26,14 @@ HELD_FIXED = (
 )
 NO_ADVICE = "This describes one replay of the past. It is not investment advice."
 MEMORY_LABELS: dict[Memory, str] = {
+    "unseen": "Unseen",
     "after_cutoff": "After the cut-off",
     "masked": "Masked",
     "exposed": "Exposed",
     "no_memory": "No memory",
 }
 _MEMORY_NOTES: dict[Memory, str] = {
+    "unseen": "Each decision was made before the candles that followed it existed.",
     "after_cutoff": "The period begins after the last day that the model's training covers.",
     "masked": (
         "The model saw no dates, no names or figures of releases, and prices shifted by a round "

@@ -16,6 +16,7 @@ from cortiq.market.conversion import for_account, is_cross
 from cortiq.market.gaps import find_gaps
 from cortiq.market.readings import MOST_WARM_UP_BARS
 from cortiq.session.money import DEFAULT_CAPITAL
+from cortiq.session.overrides import overridden
 from cortiq.session.parameters import resolve
 from cortiq.session.session import Session
 from cortiq.wording import dollars
@@ -31,7 +32,7 @@ from services.llm.budget import DEFAULT_MAX_TOKENS, check_cap, unpriced_under_ca
 from services.llm.keys import key_for
 from services.llm.prices import most_cost, with_user_price
 from services.runs.analysis import analysed
-from services.runs.checks_gate import gate
+from services.runs.checks_gate import gate_with_overrides
 from services.runs.forward.clock import WallClock
 from services.runs.forward.feeds import FileFeed
 from services.runs.preflight import market
@@ -77,6 +78,8 @@ class ForwardRequest:
     end: int | str | None = None
     capital: float | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    # Fields of the session that are changed for this test alone, by dotted path.
+    overrides: Mapping[str, Any] = field(default_factory=dict)
     max_cost: float | None = None
     max_daily_cost: float | None = None
     max_tokens: int = DEFAULT_MAX_TOKENS
@@ -87,9 +90,10 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     clock, asked = clock or WallClock(), _as_run_request(home, request)
     given = asked.session
     written = given if isinstance(given, Session) else find_session(home, given)
-    session = with_broker_stop_out(home, written)
+    changed = overridden(written, asked.overrides)
+    session = with_broker_stop_out(home, changed)
     session = session.replace(provider=with_user_price(home, session.provider))
-    checked = gate(home, written, asked.variant_of)
+    checked = gate_with_overrides(home, written, changed, asked.variant_of)
     if refusals := [*_faults(session, request, asked), *checked.refusals]:
         raise RefusedError(*refusals)
     key_for(session.provider)
@@ -122,8 +126,9 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
         longer_history=dict(symbol.longer),
         fills_missing_spreads=session.costs.spread == "recorded",
         calendar=market.calendar(home, session, symbol, start, until),
-        memory="no_memory" if session.provider.kind == "baseline" else "after_cutoff",
+        memory="no_memory" if session.provider.kind == "baseline" else "unseen",
         gate=checked.record(),
+        overrides=dict(asked.overrides),
     )
     forward = Forward(
         until=until,
@@ -149,7 +154,7 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     symbols = {session.symbol: SymbolPlan(settings, scenario, [], None)}
     return Plan(
         asked,
-        session=written,
+        session=changed,
         written=written,
         settings=settings,
         symbols=symbols,
@@ -167,8 +172,10 @@ def _as_run_request(home: Home, request: ForwardRequest) -> RunRequest:
         asked,
         capital=asked.capital if request.capital is None else request.capital,
         parameters={**asked.parameters, **request.parameters},
+        overrides={**asked.overrides, **request.overrides},
         max_cost=request.max_cost,
         max_tokens=request.max_tokens,
+        economy=False,
     )
 
 

@@ -36,13 +36,17 @@ def test_a_result_is_tested_forward_and_lives_on_in_the_tray(
     page = window.pages[Page.BACKTESTS]
     try:
         user.press(page, "Test forward")
-        qtbot.waitUntil(lambda: ctx.tests_forward and ctx.runs[0].status == "Running", timeout=30_000)
+        qtbot.waitUntil(
+            lambda: ctx.tests_forward and ctx.runs[0].status == "Running", timeout=30_000
+        )
         settle()
         assert ctx.active_run is None
         assert not window.close()
         assert not window.isVisible()
         go_on.set()
-        qtbot.waitUntil(lambda: any("BUY EURUSD opened at" in text for text in said), timeout=30_000)
+        qtbot.waitUntil(
+            lambda: any("BUY EURUSD opened at" in text for text in said), timeout=30_000
+        )
         window.tray.open_window()
         qtbot.waitUntil(lambda: "After 1 trading day" in user.read(page), timeout=30_000)
         user.will("Pause and close")

@@ -41,6 +41,7 @@ def test_a_real_client_goes_from_estimate_to_report_under_the_ceiling(home, serv
         assert acting == {
             *("run", "pause", "resume", "cancel", "save_session", "generate_context", "run_checks"),
             *("run_study", "resume_study", "cancel_study", "finish_at_full_price"),
+            *("plan_forward", "run_forward"),
         }
         assert "Trial" in [each["name"] for each in (await ask("list_sessions"))["sessions"]]
         assert (await ask("read_session", name="Trial"))["session"]["symbol"] == "EURUSD"

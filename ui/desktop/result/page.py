@@ -54,10 +54,12 @@ class ResultPage(QWidget):
         )
         exports = {name: self._on_run(partial(acts.export, caption=name)) for name in EXPORTS}
         self._pin = Button("Pin as test", self._on_run(acts.pin), icon="push-pin")
+        self.forward = Button("Test forward", self._on_run(acts.forward), icon="fast-forward")
         self.header = kit.PageHeader(
             "",
             "",
             *(self.pause, self.resume, self.whole_run, self.cancel, self._study, self._pin),
+            self.forward,
             kit.MenuButton("Export", exports, icon="export"),
             acts.more_button(self._on_run),
             back=partial(ctx.go, ListRuns()),
@@ -193,14 +195,16 @@ class ResultPage(QWidget):
     def _show_run(self, run: Run) -> None:
         working, span = run.status in WORKING, " to ".join(map(format_time, run.period))
         self.header.title.setText(versioned(run.session, run.session_version))
-        self.header.subtitle.setText(f"{run.symbol} · {run.model} · {span} ({local_zone()})")
+        kind = "Forward test · " if run.forward else ""
+        self.header.subtitle.setText(f"{kind}{run.symbol} · {run.model} · {span} ({local_zone()})")
         doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.stop_request]
         self.status.set(doing, kit.STATUS_TONES[run.status])
         self.pause.setVisible(working)
         self.pause.setEnabled(not run.stop_request)
         self.resume.setVisible(run.status in RESUMABLE)
         self.cancel.setVisible(working or run.status in RESUMABLE)
-        self._pin.setVisible(run.status in FINISHED)
+        self._pin.setVisible(run.status in FINISHED and not run.forward)
+        self.forward.setVisible(run.status in FINISHED and not run.forward)
         self.whole_run.setVisible(run.stop_reason == "pilot")
         self._study.setVisible(bool(run.study_id))
         self._strip.setVisible(run.status in ACTIVE)
@@ -211,6 +215,8 @@ class ResultPage(QWidget):
         self.economy.set(economy_note(run), "accent")
         plain = working or (run.status == "Paused" and not run.message)
         trouble = self.story.trouble if self.story else ""
+        if working and run.forward:
+            trouble = trouble or run.message or ""
         self.note.set(
             trouble or ("" if plain else status_note(run, local_zone())),
             "warning" if trouble or run.message else "neutral",
