@@ -158,7 +158,9 @@ def print_tables(found: dict[str, Bills]) -> None:
                 name,
                 *(f"${one.total:.2f} ({one.calls:,} calls)" for one in ledgers),
                 f"${cheapest:.2f} to ${dearest:.2f} ({each.batches:,} sent)",
-                f"1/{first / cheapest:.1f} to 1/{first / dearest:.1f}",
+                "1/{:.1f}; 1/{:.1f} to 1/{:.1f}".format(
+                    *(first / bill for bill in (each.full_price.total, cheapest, dearest))
+                ),
                 "{} and {}".format(*each.trades),
             ]
         )

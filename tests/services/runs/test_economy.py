@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from cortiq.errors import RefusedError
+from cortiq.session.session import Session
 from services.llm.collecting import collect_ended
 from services.runs.preflight.estimate import estimate
 from services.runs.records import finish_at_full_price, get_run, list_runs
@@ -56,6 +57,16 @@ def test_days_go_in_step_and_book_the_same_for_half(server, backtests, asked, fi
     assert outcome(economy) == outcome(full)
     assert economy.metrics.model_cost == pytest.approx(full.metrics.model_cost / 2)
     assert economy.metrics.net_after_model_cost == full.metrics.net_after_model_cost
+
+
+def test_a_minutes_symbols_share_a_batch(home, server, backtests, asked, finish):
+    store(home, walk(12, 5, MONDAY - 7 * DAY), "GBPUSD")
+    request = asked(2)
+    written = request.session.model_dump(exclude={"symbol"}) | {"symbols": ["EURUSD", "GBPUSD"]}
+    request = replace(request, session=Session.parse(written))
+    economy = finish(backtests.start(request))
+    assert (server.sizes, server.calls) == ([4] * 12, [])
+    assert outcome(economy) == outcome(finish(backtests.start(replace(request, economy=False))))
 
 
 def test_days_that_turn_out_otherwise_book_the_same(server, backtests, asked, finish):
