@@ -18,6 +18,7 @@ NAMES = (
     "estimating",
     "luck",
     "improving",
+    "choosing",
     "probing",
     "stopping",
     "regression",

@@ -1,39 +1,50 @@
 """Whether a study's answer and a held-out period fool a trader who picks the best of many."""
 
+import math
 import random
+from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from statistics import fmean
 
 from benchmarks.harness import Figure
-from cortiq.analysis.evidence import HeldOut, Tries, evidence_of
+from cortiq.analysis.evidence import Evidence, HeldOut, evidence_of
 from cortiq.analysis.evidence import measure as measure_evidence
 from cortiq.analysis.paired import compare_by_day, results_by_day
 from cortiq.analysis.ranking import Entry, rank
 from cortiq.analysis.results import results
 from cortiq.analysis.study_verdict import judge_study
 from cortiq.analysis.verdict import RunFacts, judge
-from cortiq.engine.replay import Replay
+from cortiq.market.candles import Candles
 from tests import builders, traders
 
-DAYS, TOSSES = 14, 20
-# Playing is the cost, so each market's traders are played once and drawn into many studies.
-MARKETS, TRADERS, STUDIES = 6, 40, 50
-PLANTED = 20
-COIN = traders.sees_ahead(0.5, minutes=180)
+DAYS, TOSSES, STUDIES, PLANTED = 14, 20, 60, 15
+COIN = traders.sees_ahead(0.5, minutes=360)
+# The luck test is most of the work. Trades that stand out by fewer standard errors than these are
+# far from passing it, as one of 20 or alone, and are spared it.
+AMONG_MANY, ALONE = 1.5, 0.5
 
 
 def measure() -> list[Figure]:
     return [*_coin_tosses(), *_planted()]
 
 
-def _entry(habit: Callable, market: int, seed: int) -> Entry:
-    """On a random walk, with a token commission: costs hide no false pass."""
-    bars, costs = builders.walk(DAYS, market), {"spread": "none", "commission_per_lot": 0.01}
-    scenario = builders.scenario(bars, builders.FOREX, costs=costs)
-    replay: Replay = traders.trade(scenario, habit, random.Random(f"{market} {seed}"))
+@lru_cache(maxsize=1)
+def _walk(market: int) -> Candles:
+    return builders.walk(DAYS, market)
+
+
+def _entry(habit: Callable, market: int, seed: int, worth_testing: float = ALONE) -> Entry:
+    """On a random walk, at a cent a trade: with no costs at all, nothing could pass."""
+    costs = {"spread": "none", "commission_per_lot": 0.1}
+    scenario = builders.scenario(_walk(market), builders.FOREX, costs=costs)
+    replay = traders.trade(scenario, habit, random.Random(f"{market} {seed}"))
     played = results(replay)
     facts = RunFacts(played.metrics, "USD", "after_cutoff", model_cost=0)
-    evidence = evidence_of(measure_evidence(replay))
+    nets = [trade.net for trade in played.trades]
+    evidence = Evidence(lacking="It is far from passing.", independent_trades=len(nets))
+    if sum(nets) > worth_testing * math.hypot(*nets):
+        evidence = evidence_of(measure_evidence(replay))
     return Entry(
         run_id=str(seed),
         variant=str(seed),
@@ -50,32 +61,30 @@ def _entry(habit: Callable, market: int, seed: int) -> Entry:
 def _passes_held_out(entry: Entry, openings: int) -> bool:
     """Each opening is on other dates, so only the count of openings knows of the rest."""
     held_out = HeldOut(start=entry.period[0], openings=openings, wholly=True)
-    evidence = entry.evidence.model_copy(update={"held_out": held_out, "tries": Tries()})
+    evidence = entry.evidence.model_copy(update={"held_out": held_out})
     return judge(entry.facts, evidence).standing == "good"
 
 
 def _coin_tosses() -> list[Figure]:
-    dice, fooled = random.Random(1), dict[str, list[bool]]()
-    fields = [[_entry(COIN, market, n) for n in range(TRADERS)] for market in range(MARKETS)]
-    for market, field in enumerate(fields):
-        for _ in range(STUDIES):
-            study = dice.sample(field, TOSSES)
-            ranking = rank(study)
-            verdict, first = judge_study(study, ranking), int(ranking.variants[0].name)
-            # The same trader, with new tosses, on a market that the study did not see.
-            unseen = fields[market - 1]
-            pair = compare_by_day([study[0].by_day], [study[1].by_day])
-            for what, so in {
-                "passes the study's verdict": verdict.standing == "good",
-                "is called really better than the rest": verdict.findings[0].standing == "good",
-                "passes in the held-out period": _passes_held_out(unseen[first], 1),
-                "passes there when all 20 open it": any(
-                    _passes_held_out(unseen[int(each.variant)], TOSSES) for each in study
-                ),
-            }.items():
-                fooled.setdefault(f"The best of {TOSSES} coin tosses {what}", []).append(so)
-            told_apart = pair.better or pair.worse
-            fooled.setdefault("Of two coin tosses, one is called better", []).append(told_apart)
+    fooled: dict[str, list[bool]] = defaultdict(list)
+    best = f"The best of {TOSSES} coin tosses"
+    for market in range(STUDIES):
+        study = [_entry(COIN, market, seed, AMONG_MANY) for seed in range(TOSSES)]
+        ranking = rank(study)
+        verdict = judge_study(study, ranking)
+        unseen = _entry(COIN, 1000 + market, int(ranking.variants[0].name))
+        for what, so in {
+            f"{best} passes the study's verdict": verdict.standing == "good",
+            f"{best} is called better than the rest": verdict.findings[0].standing == "good",
+            f"{best} passes in the held-out period": _passes_held_out(unseen, 1),
+            f"Any of {TOSSES} passes there if all open it": any(
+                _passes_held_out(each, TOSSES) for each in study
+            ),
+        }.items():
+            fooled[what].append(so)
+        for one, other in zip(study[::2], study[1::2], strict=True):
+            pair = compare_by_day([one.by_day], [other.by_day])
+            fooled["Of two coin tosses, one is called better"].append(pair.better or pair.worse)
     return [Figure(what, 100 * fmean(so), "%") for what, so in fooled.items()]
 
 

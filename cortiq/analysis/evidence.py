@@ -78,7 +78,7 @@ class HeldOut(Record):
     start: Time
     # By any run, earlier or later, this one included.
     openings: int
-    # False where the run began before it.
+    # False where the run began before it, or also traded a symbol that has none.
     wholly: bool
 
 

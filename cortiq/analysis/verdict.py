@@ -232,7 +232,7 @@ def _holdout(held_out: HeldOut, luck: Luck | None) -> tuple[Standing, str]:
     if luck and luck.worse_p_value <= LEVEL < (p := best_of(luck.worse_p_value, held_out.openings)):
         return "bad", f"{opened}, and the best of so many could do this by luck {_p(p)}."
     if not held_out.wholly:
-        return "doubt", f"{opened}. This run began before it, so only a part of it was unseen."
+        return "doubt", f"{opened}. Only a part of what this run traded was held out."
     if held_out.openings > 1:
         return "doubt", f"{opened}, so it is no longer unseen."
     return "good", (

@@ -19,6 +19,7 @@ from ui.cli import (
     estimate,
     export,
     forward,
+    holdout,
     keys,
     mcp,
     review,
@@ -34,7 +35,7 @@ from ui.cli.output import FAILED, REFUSED, err, print_json
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for commands in (run, forward, estimate, export, belief, analysis, review, selftest, mcp):
     app.add_typer(commands.app)
-for group in (runs, data, sessions, context, checks, studies, ci, keys, storage):
+for group in (runs, data, sessions, context, checks, studies, holdout, ci, keys, storage):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 

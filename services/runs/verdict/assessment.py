@@ -71,4 +71,4 @@ def _evidence(home: Home, report: Report, luck: bool) -> Evidence:
     except CortiqError as error:
         return Evidence(lacking=f"This run cannot be tested. {error}")
     evidence = evidence_of(found, *other_tries(home, report.id))
-    return evidence.model_copy(update={"held_out": held_out(home, report.id, report.start)})
+    return evidence.model_copy(update={"held_out": held_out(home, report)})

@@ -1,6 +1,7 @@
 """Sealing a symbol's latest candles, and counting how often they have been opened."""
 
 import json
+import math
 from typing import Any, NamedTuple
 
 from cortiq.analysis.evidence import HeldOut
@@ -8,6 +9,7 @@ from cortiq.errors import refusal
 from cortiq.market.clock import DAY, MINUTE, iso
 from cortiq.wording import counted
 from services.data.local_time import format_time, parse_time
+from services.runs.report import Report
 from services.runs.verdict.tries import version_in
 from services.store import holdouts
 from services.store.home import Home, Transaction
@@ -89,13 +91,13 @@ def opened_by(home: Home, run_id: str) -> dict[str, int]:
         return get_part_value(db, run_id, _PART) or {}
 
 
-def held_out(home: Home, run_id: str, run_start: int) -> HeldOut | None:
-    if not (starts := opened_by(home, run_id)):
+def held_out(home: Home, report: Report) -> HeldOut | None:
+    if not (starts := opened_by(home, report.id)):
         return None
     return HeldOut(
         start=max(starts.values()),
         openings=max(_openings(home, symbol, start) for symbol, start in starts.items()),
-        wholly=run_start >= max(starts.values()),
+        wholly=all(starts.get(name, math.inf) <= report.start for name in report.symbols),
     )
 
 
