@@ -91,8 +91,7 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     given = asked.session
     written = given if isinstance(given, Session) else find_session(home, given)
     changed = overridden(written, asked.overrides)
-    session = with_broker_stop_out(home, changed)
-    session = session.replace(provider=with_user_price(home, session.provider))
+    session = changed.replace(provider=with_user_price(home, changed.provider))
     checked = gate_with_overrides(home, written, changed, asked.variant_of)
     if refusals := [*_faults(session, request, asked), *checked.refusals]:
         raise RefusedError(*refusals)
@@ -100,6 +99,8 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     parameters = resolve(session.parameters, asked.parameters)
     _window(request.end, clock.now())
     symbol, answers, warnings = _with_feed(home, session, request, clock)
+    # After the feed, as the terminal has just told of its account.
+    session = with_broker_stop_out(home, session)
     start, until = _window(request.end, clock.now())
     spec, warm_up = for_account(symbol.spec, session.account.currency), session.package.warm_up_bars
     if is_cross(spec, session.account.currency) and not session.account.stated_rate(spec):
