@@ -35,11 +35,11 @@ def model(call):
     return json.dumps(said | {"nextTrigger": {"afterMinutes": 600, "onTradeEvent": False}})
 
 
-def masked_run(backtests, server, days=26):
+def masked_run(backtests, server, days=26, **options):
     store(backtests.home, BARS)
     server.answer = model
     trial = session(provider=server.provider(), hours=HOURS, blind="auto")
-    run_id = backtests.start(RunRequest(trial, MONDAY, MONDAY + days * DAY))
+    run_id = backtests.start(RunRequest(trial, MONDAY, MONDAY + days * DAY, **options))
     backtests.job(run_id).result(60)
     server.calls.clear()
     return run_id

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from cortiq.analysis.contamination import Memory
 from cortiq.analysis.inference import LEVEL, best_of
 from cortiq.market.candles import PRICES, Candles
 from cortiq.market.clock import DAY, Clock, naive
@@ -23,6 +24,7 @@ from cortiq.records import Record
 Form = Literal["masked", "priced", "dated"]
 FORMS: tuple[Form, ...] = ("masked", "priced", "dated")
 
+CAN_BE_PROBED: tuple[Memory, ...] = ("after_cutoff", "masked", "exposed")
 FEWEST_DAYS, MOST_DAYS = 10, 24
 FEWEST_CANDLES, MOST_CANDLES = 5, 15
 # A date is near within so many days.

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from cortiq.analysis.recall import (
+    CAN_BE_PROBED,
     FEWEST_CANDLES,
     FEWEST_DAYS,
     FORMS,
@@ -23,6 +24,7 @@ from services.llm.masking import symbol_mask
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
 from services.runs.model_job import ModelJob
 from services.runs.verdict.evidence import PROBE_PART
+from services.runs.verdict.holdout import opened_by
 from services.store.candle_files import stream_months
 from services.store.home import Home
 
@@ -43,7 +45,10 @@ class ProbeJob(ModelJob):
     def __init__(self, home: Home, run_id: str) -> None:
         super().__init__(home, PROBE, run_id)
         session, (start, end) = self.stored.settings.session, self.stored.run.played
-        end = open_until(home, session.all_symbols, end)
+        if self.stored.settings.memory not in CAN_BE_PROBED:
+            raise refusal("nothing_to_probe", "No model can have seen a forward test's candles.")
+        opened = opened_by(home, run_id)
+        end = open_until(home, [name for name in session.all_symbols if name not in opened], end)
         markets = [*map(self._market, session.all_symbols)]
         self._questions = questions(markets, session.broker, start, end)
         if (days := len(self._questions)) < FEWEST_DAYS:
@@ -68,7 +73,6 @@ class ProbeJob(ModelJob):
 
     def _ask(self, gateway: ModelGateway) -> str:
         def ask(request: Request) -> Guess:
-            # Even a reply with no guess stands, so that probing again is no new throw of the dice.
             return read_guess(gateway.ask(request).text)
 
         guesses: list[Guess] = []

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cortiq.analysis.contamination import Memory
 from cortiq.analysis.inference import best_of
+from cortiq.analysis.recall import CAN_BE_PROBED
 from cortiq.analysis.verdict import (
     FEWEST_TRADES,
     MOST_PCT,
@@ -239,7 +240,7 @@ def _memory(assessed: Assessment) -> Section:
                 right = f"{score.right} of {score.answered} right, p {chance(score.p_value)}"
                 figures[f"{what}, {way}"] = right
         note += " The probe finds strong recall of daily candles, and can miss a faint one."
-    elif assessed.memory != "no_memory":
+    elif assessed.memory in CAN_BE_PROBED:
         note += f" A probe asks the model what it remembers: `cortiq probe {assessed.id}`."
     return Section("memory", "Could it be memory?", figures, note)
 

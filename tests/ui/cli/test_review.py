@@ -84,6 +84,13 @@ def test_neither_touches_a_held_out_period(cli, home, server, run_id):
     assert "This run has 4 days" in cli("probe", run_id).err
 
 
+def test_a_final_test_can_be_probed_but_not_reviewed(cli, home, backtests, server):
+    put_seal(home, "EURUSD", MONDAY)
+    run_id = masked_run(backtests, server, days=17, open_holdout=True)
+    assert "36 calls" in cli("probe", run_id).err
+    assert "held out" in cli("review", run_id, "--yes").err and not server.calls
+
+
 def test_the_baseline_has_no_model_to_ask(cli, home, backtests):
     store(home, walk(2))
     run_id = backtests.start(RunRequest(session(), MONDAY + DAY, MONDAY + 2 * DAY))

@@ -6,6 +6,7 @@ from operator import itemgetter
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from cortiq.analysis.recall import CAN_BE_PROBED
 from cortiq.analysis.what_if import Change, WhatIfResult
 from services.facade.jobs import FINISHED
 from services.facade.results import Assessment, what_if
@@ -97,7 +98,7 @@ class EvidenceTab(QWidget):
 
 
 def _can_probe(assessed: Assessment) -> bool:
-    unprobed = assessed.memory != "no_memory" and not assessed.evidence.probe
+    unprobed = assessed.memory in CAN_BE_PROBED and not assessed.evidence.probe
     return unprobed and assessed.status in FINISHED
 
 
