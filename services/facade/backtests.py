@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     from services.runs.preflight.needs import VerdictNeeds
     from services.runs.preflight.plan import Plan
     from services.runs.preflight.request import RUN_WARNINGS, RunRequest
-    from services.runs.preflight.suggestions import held_out_window, spec_facts, usual_window
+    from services.runs.preflight.suggestions import (
+        held_out_window,
+        remember_capital,
+        spec_facts,
+        usual_capital,
+        usual_window,
+    )
     from services.starters.sample import sample_request
 else:
     __getattr__ = import_on_use(__file__)

@@ -22,7 +22,8 @@ class FirstSteps(NamedTuple):
     sample: bool
     model: bool
     candles: bool
-    session: bool
+    # The name of the user's own session that was saved last, or empty.
+    session: str
 
 
 def first_steps(home: Home) -> FirstSteps | None:
@@ -34,11 +35,12 @@ def first_steps(home: Home) -> FirstSteps | None:
         skip_first_steps(home)
         return None
     shipped = {session.name for session in starter_sessions().values()}
+    own = [each for each in SESSIONS.all(home) if each.name not in shipped or each.number > 1]
     return FirstSteps(
         sample=bool(runs),
         model=bool(MODELS.all(home)),
         candles=bool(tradable_symbols(home)),
-        session=any(each.name not in shipped or each.number > 1 for each in SESSIONS.all(home)),
+        session=max(own, key=lambda each: each.saved_at).name if own else "",
     )
 
 

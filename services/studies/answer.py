@@ -17,7 +17,7 @@ from services.runs.verdict.tries import version_of
 from services.store.home import Home
 from services.store.jobs import FINISHED, WORKING
 from services.store.listing import LastVerdict, remember_verdict
-from services.studies.design import Variant
+from services.studies.design import CONTROL, Variant
 from services.studies.records import Study
 
 
@@ -90,7 +90,7 @@ def answer_of_runs(home: Home, members: Sequence[Member]) -> Answer:
 
 
 def _is_control(variant: Variant) -> bool:
-    return variant.label.startswith("baseline (control)")
+    return variant.model == CONTROL
 
 
 def _name(study: Study, variant: Variant) -> str:
@@ -98,10 +98,8 @@ def _name(study: Study, variant: Variant) -> str:
     session, values = variant.request.session, listed_values(variant.request.parameters)
     assert isinstance(session, Session)
     symbol = session.symbol if study.design.symbols else ""
-    who = session.provider.model or "baseline"
-    if _is_control(variant):
-        who = "baseline (control)"
-    elif len(study.design.models) < 2 and (values or symbol):
+    who = variant.model
+    if not _is_control(variant) and len(study.design.models) < 2 and (values or symbol):
         who = ""
     return ", ".join(filter(None, (who, values, symbol)))
 

@@ -17,7 +17,7 @@ from cortiq.session.fields import Name
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
-from cortiq.session.provider import BASELINE_LABEL, MAX_OUTPUT_TOKENS, Provider
+from cortiq.session.provider import BASELINE_LABEL, MAX_OUTPUT_TOKENS, NamedModel, Provider
 from cortiq.session.session import Session
 from cortiq.wording import dollars
 from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
@@ -29,6 +29,7 @@ from services.runs.preflight.request import RunRequest
 from services.store.home import Home
 
 MAX_RUNS = 200
+CONTROL = "baseline (control)"
 
 
 class Variant(NamedTuple):
@@ -36,6 +37,8 @@ class Variant(NamedTuple):
 
     label: str
     request: RunRequest
+    # As the label names it.
+    model: str
 
 
 class Design(UserConfig):
@@ -43,7 +46,7 @@ class Design(UserConfig):
 
     session: Session
     windows: tuple[tuple[int, int], ...] = Field(min_length=1)
-    models: tuple[str, ...] = Field((), description="Default: the session's.")
+    models: tuple[str | NamedModel, ...] = Field((), description="Default: the session's.")
     symbols: tuple[Name, ...] = Field((), description="Each is run alone. Default: the session's.")
     overrides: Overrides = Field(default_factory=dict, description="For every run.")
     parameters: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
@@ -77,8 +80,7 @@ class Design(UserConfig):
         return [variant for window, symbol in markets for variant in self._on(window, symbol)]
 
     def _on(self, window: tuple[int, int], symbol: str) -> Iterator[Variant]:
-        own = self.session.provider
-        providers = [*dict.fromkeys(provider_named(name, own) for name in self.models)] or [own]
+        providers = self._providers()
         plain = RunRequest(
             self.session.on(symbol) if symbol else self.session,
             *window,
@@ -96,7 +98,7 @@ class Design(UserConfig):
         # Repeats come last, so a study that reaches its cap has tried everything once.
         for repeat, provider, values in product(range(self.repeats), providers, choices):
             chosen = dict(zip(self.parameters, values, strict=True))
-            parts = [provider.model or "baseline", *(f"{k}={v}" for k, v in chosen.items()), *when]
+            parts = [providers[provider], *(f"{k}={v}" for k, v in chosen.items()), *when]
             if self.repeats > 1:
                 parts.append(f"repeat {repeat + 1}")
             request = replace(
@@ -107,10 +109,21 @@ class Design(UserConfig):
                 stop_early=self.stop_early,
                 economy=self.economy,
             )
-            yield Variant(", ".join(parts), self._by(provider, request))
+            yield Variant(", ".join(parts), self._by(provider, request), providers[provider])
         if self.control and all(provider.kind != "baseline" for provider in providers):
-            label = ", ".join(["baseline (control)", *when])
-            yield Variant(label, self._by(Provider(kind="baseline"), plain))
+            label = ", ".join([CONTROL, *when])
+            yield Variant(label, self._by(Provider(kind="baseline"), plain), CONTROL)
+
+    def _providers(self) -> dict[Provider, str]:
+        """Each with its name."""
+        own, names = self.session.provider, dict[Provider, str]()
+        for each in self.models:
+            if isinstance(each, NamedModel):
+                names[each.provider] = each.name
+            else:
+                provider = provider_named(each, own)
+                names[provider] = provider.model or "baseline"
+        return names or {own: own.model or "baseline"}
 
     def _by(self, provider: Provider, request: RunRequest) -> RunRequest:
         assert isinstance(request.session, Session)
@@ -147,7 +160,7 @@ def estimate_study(home: Home, design: Design) -> StudyEstimate:
     variants = design.variants()
     known: dict[str, Estimate] = {}
     each = []
-    for _, request in variants:
+    for _, request, _ in variants:
         # Fresh repeats all cost the same.
         key = repr(replace(request, repeat=min(request.repeat, 1)))
         each.append(known.get(key) or known.setdefault(key, estimate(home, request)))

@@ -58,7 +58,7 @@ class Studies(ResumableJobs[Study]):
     ) -> None:
         check_cap("max_cost", max_cost)
         self._require(study_id, RESUMABLE, "resumed")
-        for _, request in self._read(study_id).design.variants():
+        for _, request, _ in self._read(study_id).design.variants():
             if uncapped := unpriced_under_cap(self._provider(request), max_cost):
                 raise RefusedError(uncapped)
         given = {
@@ -108,7 +108,7 @@ class Studies(ResumableJobs[Study]):
             self._end(job.id, Stop("Paused", "refused", str(error)))
 
     def _play_variants(self, job: Job) -> Stop:
-        for number, (_, request) in enumerate(self._read(job.id).design.variants()):
+        for number, (_, request, _) in enumerate(self._read(job.id).design.variants()):
             study = self._with_every_run(job.id)
             if study.stop_request:
                 return Stop("Paused")

@@ -26,7 +26,10 @@ def run(
     repeats: Annotated[int | None, typer.Option(help="Each gets fresh replies.")] = None,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model at the session's endpoint, openai:MODEL or anthropic:MODEL."),
+        typer.Option(
+            help="A model named in Settings, one at the session's endpoint, "
+            "openai:MODEL or anthropic:MODEL."
+        ),
     ] = None,
     symbol: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Symbols, each run alone.")
@@ -49,6 +52,7 @@ def run(
 ) -> None:
     """Run every combination of windows, symbols, models, values and repeats, under one cap."""
     from services.facade.library import find_session
+    from services.facade.models import with_named_models
     from services.facade.studies import Design, estimate_study
     from services.facade.times import read_window
     from ui.cli.estimate import figures_table
@@ -63,7 +67,7 @@ def run(
         options.given(
             session=find_session(studies.home, session),
             windows=[*map(read_window, start, end)],
-            models=model,
+            models=with_named_models(studies.home, model or ()),
             symbols=[name for names in symbol or () for name in names.split(",")],
             parameters={name: [*map(str.strip, text.split(","))] for name, text in values},
             overrides=options.overrides(changes),

@@ -16,12 +16,13 @@ class FirstStepsCard(Card):
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._runs, self._over = ctx, len(ctx.runs), False
+        self._session = ""
         steps = {
             "Run the sample": self._run_sample,
             "Set up a model": self._set_up_model,
             "Add candles": lambda: ctx.go(Page.MARKET_DATA),
             "Pick a starter": self._pick_starter,
-            "Backtest it": ctx.new_backtest,
+            "Backtest it": lambda: ctx.new_backtest(self._session or None),
         }
         self.steps = {text: Button(text, act, kind="nav") for text, act in steps.items()}
         skip = Button("", self._skip, kind="ghost", icon="x", tip="Hide the first steps")
@@ -53,7 +54,7 @@ class FirstStepsCard(Card):
         self._over = self._over or done is None
         self.setVisible(not self._over)
         if done:
-            states = [*done, False]
+            self._session, states = done.session, [*map(bool, done), False]
             for number, (text, button) in enumerate(self.steps.items()):
                 mark = "arrow-right" if number == states.index(False) else "circle"
                 button.set(f" {text}", "check-circle-fill" if states[number] else mark)

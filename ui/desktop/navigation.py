@@ -51,9 +51,10 @@ class NewBacktest:
 
 @dataclass(frozen=True)
 class OpenSession:
-    """A stored session, in its editor."""
+    """A stored session, in its editor, and at a `field` such as "playbooks.0.setup"."""
 
     name: str
+    field: str = ""
 
 
 @dataclass(frozen=True)

@@ -119,8 +119,8 @@ class MainWindow(QMainWindow):
                 self._show_backtests().open_study(study_id)
             case NewBacktest(session, like_run):
                 self._show_backtests().new_backtest(session, like_run)
-            case OpenSession(name):
-                self._show_sessions().open(name)
+            case OpenSession(name, field):
+                self._show_sessions().open(name, field=field)
             case OpenPlaybooks(name):
                 self._show_sessions().open(name, tab="Playbooks")
             case OpenChecks(name):

@@ -27,6 +27,7 @@ _REWORDED = {
         "set “Mask dates and prices” to Always or Never"
     ),
     r"^confirm: | Estimate again, and start with the new token\.": "",
+    r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):00Z": r"\1 \2 UTC",
     r"^artifact of ": "The text of ",
     r"It should be a valid number, unable to parse string as a number": (
         "Give a number, such as 3.5 or 1500"

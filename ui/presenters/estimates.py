@@ -50,8 +50,9 @@ def facts(estimate: "Estimate") -> dict[str, str]:
         gaps = f"{counted(len(candles.gaps), 'gap')}, {min(candles.share, 0.999):.1%} there"
         lines["Candles"] = (
             f"{counted(e.days, 'trading day')}, {e.bars:,} bars, "
-            f"{gaps if candles.gaps else 'no gaps'}. "
-            f"Warm-up: {e.warm_up.available:,} of {e.warm_up.wanted:,} bars."
+            f"{gaps if candles.gaps else 'no gaps'}."
+            + " The history before them is short."
+            * (e.warm_up.available < e.warm_up.wanted)
         )
     if e.cost_profile:
         swaps = {each.swap for each in several.values()}
@@ -129,11 +130,8 @@ def _candles_of_several(symbols: "Mapping[str, SymbolCoverage]", days: int) -> s
         each = symbols[name]
         gaps = len(each.candles.gaps) if each.candles else 0
         lacking = f"{counted(gaps, 'gap')}, {min(shares[name], 0.999):.1%} there"
-        warm_up = f", warm-up {each.warm_up.available:,} of {each.warm_up.wanted:,}"
-        short = each.warm_up.available < each.warm_up.wanted
-        lines.append(
-            f"{name}: {each.bars:,} bars, {lacking if gaps else 'no gaps'}{warm_up * short}."
-        )
+        short = ", short history" * (each.warm_up.available < each.warm_up.wanted)
+        lines.append(f"{name}: {each.bars:,} bars, {lacking if gaps else 'no gaps'}{short}.")
     if (more := len(symbols) - SYMBOLS_LISTED) > 0:
         lines.append(f"And {more} more, which lack no more than these.")
     return "\n".join(lines)

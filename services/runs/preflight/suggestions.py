@@ -1,6 +1,7 @@
 """What a new backtest is filled in with."""
 
 from cortiq.market.clock import DAY
+from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.session import Session
 from services.data.holdout import open_until, seals_before
 from services.data.local_time import format_time
@@ -9,6 +10,15 @@ from services.store.home import Home
 from services.store.market import END_OF_TIME, find_symbol
 
 USUAL_DAYS = 28
+
+
+def usual_capital(home: Home) -> float:
+    """That of the last backtest started in the window."""
+    return float(home.setting("capital", DEFAULT_CAPITAL))
+
+
+def remember_capital(home: Home, capital: float) -> None:
+    home.set_setting("capital", capital)
 
 
 def usual_window(home: Home, session: Session) -> tuple[str, str] | None:

@@ -24,8 +24,7 @@ def test_the_panel_and_the_buttons_say_the_gates_words(qtbot, ctx, window, serve
     assert (panel.summary.text(), panel.preview.isEnabled()) == (found.message, found.open)
     ctx.new_backtest(NAME)
     page = window.page(Page.BACKTESTS).form
-    for box in page.warnings:
-        box.click()
+    page.understood.click()
     qtbot.waitUntil(lambda: page.found is not None, **WAIT)
     assert (page.start.isEnabled(), page.reason.text()) == (
         found.open,
@@ -77,3 +76,14 @@ def test_the_editor_keeps_a_case_as_it_is_and_draws_it(qtbot, ctx, window, serve
         editor = CaseEditor(ctx, window, session, case, set())
         settle()
         assert editor.case == case and len(editor.chart.prices.candles) > 18
+
+
+def test_failing_checks_offer_an_unchecked_copy_and_stay(qtbot, ctx, window, user, server):
+    session = checked(ctx.home, server, "failing")
+    ctx.new_backtest(NAME)
+    page = window.page(Page.BACKTESTS).form
+    qtbot.waitUntil(lambda: page.found is not None, **WAIT)
+    user.press(page.view, "Use an unchecked copy")
+    qtbot.waitUntil(lambda: page.found is not None, **WAIT)
+    assert (page.found.session, page.found.refusals) == (f"{NAME}, unchecked", [])
+    assert gate(ctx.home, session).state == "failing"

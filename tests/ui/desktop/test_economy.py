@@ -18,8 +18,7 @@ def opened(qtbot, ctx, window, batch_server):
         page = window.page(Page.BACKTESTS).form
         page.form.start.set_value(MONDAY)
         page.form.end.set_value(MONDAY + 2 * DAY)
-        for box in page.warnings:
-            box.click()
+        page.understood.click()
         qtbot.waitUntil(page.start.isEnabled, **WAIT)
         return page
 

@@ -74,9 +74,8 @@ def test_import_create_start_pause_restart_resume_cancel_and_review(
     form = backtests.form
     qtbot.waitUntil(lambda: form.found is not None, **WAIT)
     assert "fallback lot 0.01" in form.form.symbol.text()
-    for box in form.warnings:
-        assert not form.start.isEnabled() and "Acknowledge" in form.reason.text()
-        box.click()
+    assert not form.start.isEnabled() and "I understand" in form.reason.text()
+    form.understood.click()
     form.start.click()
     qtbot.waitUntil(lambda: backtests.currentWidget() is not form, **WAIT)
     result = backtests.result

@@ -67,7 +67,7 @@ def test_the_first_steps_lead_to_a_model_and_a_starter_of_ones_own(
     install_starters(ctx.home)
     ctx.changed.emit("sessions")
     settle()
-    assert first_steps(ctx.home) == (False, False, False, False)
+    assert first_steps(ctx.home) == (False, False, False, "")
     user.will(set_up, "Go to Market data", "Create the session")
     user.press(card, "Set up a model")
     assert server.calls[0].headers["authorization"] == "Bearer sk-typed-here"
@@ -82,7 +82,7 @@ def test_the_first_steps_lead_to_a_model_and_a_starter_of_ones_own(
     made = window.page(Page.SESSIONS).editor.stored.content
     assert (made.name, made.provider.model) == ("Asian range break, EURUSD", "small")
     assert find_suite(ctx.home, made.name)
-    assert first_steps(ctx.home) == (False, True, True, True)
+    assert first_steps(ctx.home) == (False, True, True, made.name)
     user.press(card, "Hide the first steps")
     settle()
     assert not card.isVisible() and first_steps(ctx.home) is None

@@ -2,12 +2,15 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from services.library.documents import SESSIONS
+from cortiq.session.provider import NamedModel
+from services.library.documents import MODELS, SESSIONS
 from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, reply, session, store, walk
 from tests.faults.processes import HOURS
 from tests.model_server import Ended, like_the_baseline
+from ui.desktop import toasts
 from ui.desktop.navigation import Page
+from ui.desktop.new_backtest.form import RunForm
 from ui.desktop.run_actions import RunActions
 
 WAIT = {"timeout": 30_000}
@@ -26,8 +29,7 @@ def opened(qtbot, ctx, window, server):
         page = window.page(Page.BACKTESTS).form
         page.form.start.set_value(MONDAY)
         page.form.end.set_value(MONDAY + 2 * DAY)
-        for box in page.warnings:
-            box.click()
+        page.understood.click()
         qtbot.waitUntil(lambda: page.found is not None, **WAIT)
         return page
 
@@ -153,3 +155,88 @@ def test_a_pilot_leads_to_a_narrower_estimate_of_the_whole_run(
     qtbot.waitUntil(lambda: page.found is not None and bool(page.found.based_on), **WAIT)
     assert (page.found.cycles.likely, page.found.reuse.cycles) == (15, 10)
     assert page.form.stop_early.isChecked() and not page.pilot.isVisibleTo(page)
+
+
+def estimated(qtbot, page):
+    qtbot.waitUntil(lambda: page.reason.text() != "Estimating…", **WAIT)
+
+
+def test_the_tick_is_asked_only_where_money_may_be_spent(qtbot, ctx, server, opened):
+    free = server.provider(price={"input": 0, "output": 0})
+    for provider, asked in (
+        ({"kind": "baseline"}, False),
+        (server.provider(), True),
+        (free, False),
+    ):
+        page = opened(provider=provider)
+        page.understood.setChecked(False)
+        assert (page.warnings.isVisible(), page.start.isEnabled()) == (asked, not asked)
+
+
+def test_capital_is_remembered_and_a_study_is_not(qtbot, ctx, opened, settle):
+    reward = [{"name": "reward", "type": "float", "default": 2}]
+    page = opened(provider={"kind": "baseline"}, parameters=reward)
+    page.form.numbers["capital"].setText("25,000")
+    page.form.parameters["reward"].setText("3,5")
+    qtbot.waitUntil(page.start.isEnabled, **WAIT)
+    assert page.found.parameters == {"reward": 3.5}
+    page.start.click()
+    settle()
+    assert RunForm(ctx).numbers["capital"].text() == "25000"
+    page.form.is_study.setChecked(True)
+    session = SESSIONS.get(ctx.home, "Trial").content
+    for typed, values in {"1,5; 2": ("1.5", "2"), "1, 2": ("1", "2"), "1,2,3": (*"123",)}.items():
+        page.form.parameters["reward"].setText(typed)
+        assert page.form.asked(session).parameters == {"reward": values}
+    page.form.symbols.setText("GBPUSD")
+    ctx.new_backtest("Trial")
+    assert not page.form.is_study.isChecked() and not page.form.symbols.text()
+    assert page.form.parameters["reward"].text() == "2"
+
+
+def test_a_study_picks_its_models_from_those_that_are_set_up(qtbot, ctx, server, opened):
+    MODELS.save(ctx.home, "Deep", NamedModel(name="Deep", provider=server.provider(effort="high")))
+    page = opened()
+    page.form.is_study.click()
+    page.form.repeats.setText("1")
+    [*page.form.models.boxes.values()][1].click()
+    estimated(qtbot, page)
+    assert page.found.runs == ["stand-in", "Deep", "baseline (control)"]
+
+
+def test_a_refusal_leads_to_its_field_or_is_mended(qtbot, ctx, window, user, server, opened):
+    page = opened(playbooks=[{"name": "Dated", "setup": "Do as on 2024-03-01."}])
+    assert "Playbook 1, Setup: " in user.read(page.view)
+    user.press(page.view, "Go to the field")
+    playbook = window.page(Page.SESSIONS).editor.form.parts["playbooks"].parts[0]
+    assert (
+        playbook.parts["setup"].isVisible()
+        and window.focusWidget() is playbook.parts["setup"].input
+    )
+
+    page = opened()
+    page.form.numbers["concurrency"].setText("0")
+    estimated(qtbot, page)
+    user.press(page.view, "Go to the field")
+    assert page.form.numbers["concurrency"].isVisible()
+
+    page = opened()
+    page.form.start.set_value(MONDAY - 90 * DAY)
+    page.form.end.set_value(MONDAY - 80 * DAY)
+    estimated(qtbot, page)
+    user.press(page.view, "Use the latest weeks")
+    qtbot.waitUntil(page.start.isEnabled, **WAIT)
+
+
+def test_a_toast_keeps_clear_of_start_and_goes_when_the_user_moves_on(
+    ctx, window, opened, monkeypatch
+):
+    page = opened()
+    monkeypatch.setattr(toasts, "FRESH_MS", 10**9)
+    ctx.notify("It went wrong.", "danger")
+    ctx.changed.emit("sessions")
+    (toast,) = window.toasts.shown
+    assert toast.geometry().right() < page.start.mapTo(window, page.start.rect().topLeft()).x()
+    monkeypatch.setattr(toasts, "FRESH_MS", 0)
+    ctx.go(Page.PLAYBOOKS)
+    assert not window.toasts.shown

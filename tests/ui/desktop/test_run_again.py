@@ -30,8 +30,7 @@ def again(qtbot, ctx, window):
     def open_page(run):
         RunActions(ctx, window).again(run)
         page = window.page(Page.BACKTESTS).form
-        for box in page.warnings:
-            box.click()
+        page.understood.click()
         qtbot.waitUntil(lambda: page.found is not None and page.start.isEnabled(), **WAIT)
         return page
 

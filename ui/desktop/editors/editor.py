@@ -10,9 +10,9 @@ from services.facade.library import DocumentStore, Version
 from ui.desktop.app_context import AppContext
 from ui.desktop.editors.history import History
 from ui.desktop.forms.from_models import validated
-from ui.desktop.forms.groups import Group
-from ui.desktop.forms.parts import Leaf
-from ui.desktop.kit import STRETCH, Card, column, scrolled
+from ui.desktop.forms.groups import Group, Items, Maybe
+from ui.desktop.forms.parts import Leaf, Part
+from ui.desktop.kit import STRETCH, Card, column, reveal, scrolled
 from ui.desktop.kit.layout import Item
 
 M = TypeVar("M", bound=UserConfig)
@@ -49,6 +49,20 @@ class Editor(QWidget, Generic[M]):
     def show_tab(self, title: str) -> None:
         titles = [self.tabs.tabText(index) for index in range(self.tabs.count())]
         self.tabs.setCurrentIndex(titles.index(title))
+
+    def show_field(self, path: str) -> None:
+        """Go as far along a dotted path as the form has parts for."""
+        part: Part = self.form
+        for step in path.split("."):
+            inner = part.part if isinstance(part, Maybe) else part
+            if isinstance(inner, Group) and step in inner.parts:
+                part = inner.parts[step]
+            elif isinstance(inner, Items) and step.isdigit() and int(step) < len(inner.parts):
+                part = inner.parts[int(step)]
+        for index in range(self.tabs.count()):
+            if (page := self.tabs.widget(index)) and page.isAncestorOf(part):
+                self.tabs.setCurrentIndex(index)
+                reveal(part.field.input if isinstance(part, Leaf) else part)
 
     def load(self, stored: Version[M] | None, fields: Any = None) -> None:
         """A stored version or, with `fields`, something new."""

@@ -76,12 +76,14 @@ class LibraryPage(QWidget, Generic[M]):
     def showEvent(self, event: QShowEvent) -> None:
         self.reload()
 
-    def open(self, name: str, tab: str = "") -> None:
+    def open(self, name: str, tab: str = "", field: str = "") -> None:
         same = self.editor.stored and self.editor.stored.name == name
         if same or self.may_leave():
             self.reload(name)
             if tab:
                 self.editor.show_tab(tab)
+            if field:
+                self.editor.show_field(field)
 
     def new(self) -> None:
         if self.may_leave():

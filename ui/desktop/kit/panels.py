@@ -111,8 +111,8 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self._icon, self.label = Icon("info"), Label(wrap=True, selectable=True)
-        self.buttons = row(*actions)
-        row(self._icon, (self.label, 1), self.buttons, spacing=10, margins=(12, 9, 12, 9), on=self)
+        self.words, self.buttons = column(self.label, spacing=8), row(*actions)
+        row(self._icon, (self.words, 1), self.buttons, spacing=10, margins=(12, 9, 12, 9), on=self)
         self._look(text, tone)
         if not text:
             self.hide()

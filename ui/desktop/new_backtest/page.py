@@ -18,22 +18,26 @@ from services.facade.backtests import (
     estimate,
     held_out_window,
     preflight,
+    remember_capital,
     request_like,
     spec_facts,
     usual_window,
 )
-from services.facade.library import SESSIONS, Version, add_what_is_named
+from services.facade.library import SESSIONS
 from services.facade.storage import Home
 from services.facade.studies import Design, StudyEstimate, estimate_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.coverage import CoveragePanel
 from ui.desktop.kit import STRETCH, Button, Label, column, row
-from ui.desktop.navigation import DownloadCandles, ListRuns, OpenChecks, OpenSymbol, Page
+from ui.desktop.navigation import DownloadCandles, ListRuns, Page
 from ui.desktop.new_backtest.estimate_view import EstimateView
 from ui.desktop.new_backtest.form import RunForm
+from ui.desktop.new_backtest.remedies import Remedies
+from ui.desktop.wording import plain
 
 ESTIMATE_AFTER_MS = 200
+_ABOUT = "Whatever costs money shows its price first."
 
 
 class NewBacktestPage(QWidget):
@@ -50,23 +54,28 @@ class NewBacktestPage(QWidget):
         # The run that is being repeated, and its request.
         self._repeated: tuple[str, RunRequest] | None = None
         self.repeating = kit.Banner("", "accent", Button("Use the latest version", self._unpin))
-        self.coverage, self._remedies = CoveragePanel(ctx), row()
+        self.coverage = CoveragePanel(ctx)
         self.form.extras.addWidget(self.coverage)
         self.coverage.hide()
-        self.warnings = [QCheckBox(title) for title in RUN_WARNINGS]
+        self.understood = QCheckBox("I understand these five points")
+        self.understood.toggled.connect(self._allow)
+        points = (Label(f"{t}. {text}", "caption", wrap=True) for t, text in RUN_WARNINGS.items())
+        self.warnings = kit.Card("", column(self.understood, *points, spacing=2))
+        self.warnings.body.setContentsMargins(16, 10, 16, 10)
+        self.warnings.hide()
+        self._scroll = kit.scrolled(self.form)
+        left = column((self._scroll, 1), row(self.warnings, 8, spacing=0), spacing=8)
         self.reason = kit.ElidedLabel("", "muted")
         self.start = Button("Start", self._start, kind="primary", icon="play")
         self.pilot = Button("Run a pilot first", partial(self._start, pilot=True))
-        side = kit.scrolled(
-            column(self._acknowledgements(), self.view, STRETCH, margins=(0, 0, 8, 0))
-        )
+        side = kit.scrolled(column(self.view, STRETCH, margins=(0, 0, 8, 0)))
         side.setFixedWidth(410)
         back = partial(ctx.go, ListRuns())
         column(
-            kit.PageHeader("New backtest", "Nothing is spent until you press Start.", back=back),
+            kit.PageHeader("New backtest", _ABOUT, back=back),
             self.repeating,
-            (row((kit.scrolled(self.form), 1), side, spacing=8), 1),
-            row(STRETCH, self.reason, self._remedies, self.pilot, self.start, spacing=10),
+            (row((left, 1), side, spacing=8), 1),
+            row(STRETCH, self.reason, self.pilot, self.start, spacing=10),
             margins=kit.PAGE_MARGINS,
             on=self,
         )
@@ -90,8 +99,7 @@ class NewBacktestPage(QWidget):
         self._read_sessions()
         recent = self._ctx.runs[0].session if self._ctx.runs else "Sample"
         self.form.session.set_value(name or recent)
-        for box in self.warnings:
-            box.setChecked(False)
+        self.understood.setChecked(False)
         self._take_session()
         if run_id:
             self._repeat(run_id)
@@ -101,15 +109,6 @@ class NewBacktestPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._read_sessions()
         self._outdate()
-
-    def _acknowledgements(self) -> kit.Card:
-        lines = []
-        for box, text in zip(self.warnings, RUN_WARNINGS.values(), strict=True):
-            box.toggled.connect(self._allow)
-            lines.append(
-                column(box, row(24, (Label(text, "caption", wrap=True), 1), spacing=0), spacing=0)
-            )
-        return kit.Card("I understand", column(*lines, spacing=6))
 
     def _changed_elsewhere(self) -> None:
         if self.isVisible():
@@ -141,10 +140,10 @@ class NewBacktestPage(QWidget):
 
     def _take_session(self) -> None:
         self._unpin()
-        self.form.overrides.clear()
+        self.form.reset()
+        self._scroll.verticalScrollBar().setValue(0)
         if session := self._session:
             self.form.show_session(session)
-        self.form.open_holdout.setChecked(False)
         self._suggest_period()
         self._outdate()
 
@@ -198,7 +197,8 @@ class NewBacktestPage(QWidget):
     def _show(self, session: Session, found: Estimate | StudyEstimate, lacking: str | None) -> None:
         one = found.first if isinstance(found, StudyEstimate) else found
         self.found, self._obstacle = found, found.refusals[0].message if found.refusals else ""
-        self.view.show_estimate(found)
+        if found.tokens or not found.refusals:
+            self.warnings.setVisible(_may_spend(found))
         if self._repeated:
             run_id, request = self._repeated
             unlike = [str(notice) for notice in one.warnings if notice.code == "cannot_repeat"]
@@ -209,51 +209,44 @@ class NewBacktestPage(QWidget):
         if one.coverage.context and one.start and one.end:
             covered = {name: c.context for name, c in one.coverage.symbols.items() if c.context}
             self.coverage.show_coverage(session, one.start, one.end, covered)
-        codes, go = {notice.code.partition("_")[0] for notice in found.refusals}, self._ctx.go
-        offers = {
-            "Download them": lacking and partial(go, DownloadCandles(lacking, one.start, one.end)),
-            "Import candles": codes & {"unknown", "period"} and partial(go, Page.MARKET_DATA),
-            "End before the held-out period": "held" in codes and self._suggest_period,
-            "Resolve the split": "unresolved" in codes
-            and partial(go, OpenSymbol(_with_split(session, found.refusals))),
-            "Add the key": "missing_key" in [n.code for n in found.refusals]
-            and partial(go, Page.SETTINGS),
-            "Open the checks": "checks" in codes and partial(go, OpenChecks(session.name)),
-            "Add to the data package": not self._repeated
-            and "not_in_data_package" in [n.code for n in one.warnings]
-            and partial(self._add_lacking, session.name),
-        }
-        kit.clear(self._remedies)
-        kit.add(
-            self._remedies, *(Button(text, act) for text, act in offers.items() if callable(act))
-        )
+        download = DownloadCandles(lacking, one.start, one.end) if lacking else None
+        self.view.show_estimate(found, self._remedies(session, download))
         self._allow()
 
-    def _add_lacking(self, name: str) -> None:
-        def added(saved: Version[Session]) -> None:
-            self._ctx.notify(f"“{name}” is saved as version {saved.number}.", "success")
-            self._ctx.changed.emit("sessions")
-
-        self._ctx.call(partial(add_what_is_named, self._ctx.home, name), added, owner=self)
+    def _remedies(self, session: Session, download: DownloadCandles | None = None) -> Remedies:
+        return Remedies(
+            self._ctx,
+            self.form,
+            self.coverage,
+            session,
+            self._suggest_period,
+            download=download,
+            is_latest=not self._repeated,
+        )
 
     def _refused(self, error: CortiqError) -> None:
-        self.view.show_refusals(error.refusals or [Notice("error", str(error))])
+        refusals = error.refusals or [Notice("error", str(error))]
+        if session := self._session:
+            self.view.show_refusals(refusals, self._remedies(session).for_refusal)
+        else:
+            create = partial(self._ctx.go, Page.SESSIONS)
+            self.view.show_refusals(refusals, lambda _: {"Go to Sessions": create})
         self.found, self._obstacle = None, str(error).partition("\n")[0]
-        kit.clear(self._remedies)
         self._allow()
 
     def _allow(self) -> None:
-        active, left = self._ctx.active_run, sum(not box.isChecked() for box in self.warnings)
+        active = self._ctx.active_run
+        unticked = not (self.warnings.isHidden() or self.understood.isChecked())
         reason = (
             self._obstacle
             or (
                 active
                 and f"“{active.session}” is {active.status.lower()}. Let it end, or cancel it."
             )
-            or (left and f"Acknowledge the five warnings to start: {left} left.")
+            or (unticked and "Tick “I understand” to start.")
             or ""
         )
-        self.reason.setText(reason)
+        self.reason.setText(plain(reason))
         self.start.setEnabled(not reason)
         self.pilot.setEnabled(not reason)
         self.pilot.setVisible(isinstance(self.found, Estimate) and bool(self.found.pilot))
@@ -264,6 +257,7 @@ class NewBacktestPage(QWidget):
             return
 
         def start() -> str:
+            remember_capital(ctx.home, asked.capital)
             if isinstance(asked, Design):
                 return ctx.studies.start(asked, token)
             # By its name, so that an edit since the estimate is refused rather than undone.
@@ -293,7 +287,6 @@ def _downloadable(home: Home, session: Session, start: int, end: int) -> str | N
     return next((name for name in names if downloadable(home, name, start, end)), None)
 
 
-def _with_split(session: Session, refusals: list[Notice]) -> str:
-    said = " ".join(each.message for each in refusals if each.code == "unresolved_split").upper()
-    named = (name for name in session.all_symbols if f" {name.upper()} " in f" {said}")
-    return next(named, session.all_symbols[0])
+def _may_spend(found: Estimate | StudyEstimate) -> bool:
+    """A model with no known price may cost money."""
+    return bool(found.tokens and found.tokens.high and (not found.cost or found.cost.high))
