@@ -67,7 +67,7 @@ def test_start_says_why_it_is_off_and_an_edit_since_the_estimate_is_refused(
     page = opened()
     for box, wrong, reason in (
         (page.form.end, "soon", "not a date"),
-        (page.form.numbers["capital"], "50", "capital"),
+        (page.form.numbers["capital"], "50", "Capital"),
     ):
         right = box.text()
         box.setText(wrong)
@@ -205,7 +205,7 @@ def test_a_study_picks_its_models_from_those_that_are_set_up(qtbot, ctx, server,
 
 
 def test_a_refusal_leads_to_its_field_or_is_mended(qtbot, ctx, window, user, server, opened):
-    page = opened(playbooks=[{"name": "Dated", "setup": "Do as on 2024-03-01."}])
+    page = opened(blind="auto", playbooks=[{"name": "Dated", "setup": "Do as on 2024-03-01."}])
     assert "Playbook 1, Setup: " in user.read(page.view)
     user.press(page.view, "Go to the field")
     playbook = window.page(Page.SESSIONS).editor.form.parts["playbooks"].parts[0]

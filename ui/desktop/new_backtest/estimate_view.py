@@ -98,5 +98,6 @@ def _add_notices(
         for first in range(0, len(buttons), 2):
             banner.words.addLayout(row(*buttons[first : first + 2], kit.STRETCH))
         layout.addWidget(banner)
+        banner.show()
     if (more := len(notices) - MOST_NOTICES) > 0:
         layout.addWidget(kit.Banner(f"And {more} more.", tone))
