@@ -281,7 +281,7 @@ def _value(parameter: Parameter, text: str) -> str:
 
 def _values(parameter: Parameter, text: str) -> list[str]:
     """Semicolons part them, and so do commas, except the decimal one of 3,5 or 1,5; 2."""
-    parts = []
+    parts: list[str] = []
     for part in re.split(r";|,\s", text):
         is_decimal = parameter.type == "float" and re.fullmatch(r"-?\d+,\d+ ?%?", part.strip())
         parts += [part.strip()] if is_decimal else _listed(part)
