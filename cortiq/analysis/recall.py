@@ -114,11 +114,17 @@ class Probe(Record):
     unmasked: Recall
     # Other models that wrote the run's context, whose memory this says nothing of.
     unasked: tuple[str, ...] = ()
+    # The run that it was made for.
+    run_id: str = ""
 
     @property
     def remembers(self) -> bool:
         """Either way."""
         return best_of(min(self.masked.p_value, self.unmasked.p_value), 2) <= LEVEL
+
+    def counts_against(self, memory: Memory) -> bool:
+        """What the mask hides cannot help a masked run."""
+        return self.masked.remembers if memory == "masked" else self.remembers
 
 
 def questions(markets: Sequence[Market], broker: Clock, start: int, end: int) -> list[Question]:

@@ -271,9 +271,9 @@ def memory_finding(memory: Memory, probe: Probe | None) -> tuple[Standing, str]:
     if not probe:
         return standing, text
     masked, unmasked = probe.masked, probe.unmasked
-    if memory == "masked" and masked.remembers:
-        return "bad", f"The model remembers this period through the mask: {_recalled(masked)}."
-    if memory != "masked" and probe.remembers:
+    if probe.counts_against(memory):
+        if memory == "masked":
+            return "bad", f"The model remembers this period through the mask: {_recalled(masked)}."
         told = _recalled(min(masked, unmasked, key=lambda recall: recall.p_value))
         despite = ", though it is after its stated cut-off" * (memory == "after_cutoff")
         return "bad", f"The model remembers this period{despite}: {told}."

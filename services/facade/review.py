@@ -18,6 +18,6 @@ if TYPE_CHECKING:
         request_for_test,
         review_test,
     )
-    from services.runs.verdict.evidence import find_probe
+    from services.runs.verdict.memory import find_probe
 else:
     __getattr__ = import_on_use(__file__)

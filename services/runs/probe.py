@@ -23,8 +23,8 @@ from services.llm.gateway import ModelGateway
 from services.llm.masking import symbol_mask
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
 from services.runs.model_job import ModelJob
-from services.runs.verdict.evidence import PROBE_PART
 from services.runs.verdict.holdout import opened_by
+from services.runs.verdict.memory import PROBE_PART, keep_warning
 from services.store.candle_files import stream_months
 from services.store.home import Home
 
@@ -84,5 +84,7 @@ class ProbeJob(ModelJob):
         by_form = {form: guesses[place :: len(FORMS)] for place, form in enumerate(FORMS)}
         writers = (package.provider for package in self.stored.settings.session.context)
         models = {writer.model for writer in writers if writer and writer.kind != "baseline"}
-        unasked = {"unasked": tuple(sorted(models - {self.provider.model}))}
-        return score(self._questions, by_form).model_copy(update=unasked).model_dump_json()
+        more = {"unasked": tuple(sorted(models - {self.provider.model})), "run_id": self.subject}
+        probe = score(self._questions, by_form).model_copy(update=more)
+        keep_warning(self.home, self.stored.report(with_cycles=False), probe)
+        return probe.model_dump_json()

@@ -239,6 +239,8 @@ def _memory(assessed: Assessment) -> Section:
             for what, score in {"Dates": recall.dates, "Next days": recall.directions}.items():
                 right = f"{score.right} of {score.answered} right, p {chance(score.p_value)}"
                 figures[f"{what}, {way}"] = right
+        if probe.run_id != assessed.id:
+            figures["Probed in run"] = probe.run_id
         note += " The probe finds strong recall of daily candles, and can miss a faint one."
     elif assessed.memory in CAN_BE_PROBED:
         note += f" A probe asks the model what it remembers: `cortiq probe {assessed.id}`."

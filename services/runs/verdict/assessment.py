@@ -6,8 +6,9 @@ from cortiq.errors import CortiqError
 from cortiq.market.exchange_rates import from_dollars
 from services.runs.checks_gate import was_checked
 from services.runs.report import Report, StoredRun
-from services.runs.verdict.evidence import check_finished, find_probe, measured
+from services.runs.verdict.evidence import check_finished, measured
 from services.runs.verdict.holdout import held_out
+from services.runs.verdict.memory import probe_for
 from services.runs.verdict.tries import other_tries
 from services.store.home import Home
 from services.store.jobs import FINISHED
@@ -23,7 +24,7 @@ class Assessment(Report):
 
 def assess(home: Home, report: Report, *, luck: bool = True) -> Assessment:
     """The first call for a finished run measures it, so a window makes it off its own thread."""
-    probe = find_probe(home, report.id)
+    probe = probe_for(home, report)
     evidence = _evidence(home, report, luck).model_copy(update={"probe": probe})
     verdict = judge(facts_of(report), evidence)
     if luck and report.status in FINISHED:

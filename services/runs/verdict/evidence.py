@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from cortiq.analysis.evidence import Measured, measure
-from cortiq.analysis.recall import Probe
 from cortiq.analysis.what_if import Change, WhatIf, WhatIfResult
 from cortiq.engine.replay import Replay
 from cortiq.errors import CortiqError, refusal
@@ -16,7 +15,6 @@ from services.store.runs import get_part, put_part, run_in
 
 # The number rises when the tests get stricter, so that earlier runs take them again.
 _PART, _EARLIER_PART = "evidence 2", "evidence"
-PROBE_PART = "probe"
 
 
 def measured(home: Home, run_id: str) -> Measured:
@@ -33,12 +31,6 @@ def measured(home: Home, run_id: str) -> Measured:
         run_in(db, run_id)
         put_part(db, run_id, _PART, found.model_dump_json())
     return found
-
-
-def find_probe(home: Home, run_id: str) -> Probe | None:
-    with home.read() as db:
-        stored = get_part(db, run_id, PROBE_PART)
-    return Probe.model_validate_json(stored) if stored else None
 
 
 def what_if(home: Home, run_id: str, change: Change) -> WhatIfResult:

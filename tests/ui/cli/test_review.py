@@ -5,6 +5,7 @@ import pytest
 
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
+from services.runs.records import delete_run
 from services.runs.report import StoredRun
 from services.store.holdouts import put_seal
 from tests import recallers
@@ -23,7 +24,7 @@ def memory_of(cli, run_id):
     return next(each["standing"] for each in findings if each["topic"] == "memory")
 
 
-def test_a_probe_is_priced_capped_bought_once_and_feeds_the_verdict(cli, server, run_id):
+def test_a_probe_is_priced_capped_bought_once_and_feeds_the_verdict(cli, backtests, server, run_id):
     remembers = recallers.memoriser(BARS)
     server.answer = lambda call: remembers(call.user, random.Random(1))
     unagreed = cli("probe", run_id)
@@ -34,6 +35,8 @@ def test_a_probe_is_priced_capped_bought_once_and_feeds_the_verdict(cli, server,
     assert "through the mask: in a probe it told" in cli("probe", run_id, "--yes").out
     assert cli("probe", run_id, "--json").json["probe"]["masked"]["dates"]["right"] == 19
     assert len(server.calls) == 57 and memory_of(cli, run_id) == "bad"
+    delete_run(backtests.home, run_id)
+    assert memory_of(cli, masked_run(backtests, server, days=2)) == "bad"
 
 
 def test_a_review_is_masked_applies_nothing_and_is_tested_on_unseen_days(cli, home, server, run_id):

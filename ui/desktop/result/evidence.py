@@ -98,8 +98,9 @@ class EvidenceTab(QWidget):
 
 
 def _can_probe(assessed: Assessment) -> bool:
-    unprobed = assessed.memory in CAN_BE_PROBED and not assessed.evidence.probe
-    return unprobed and assessed.status in FINISHED
+    probe = assessed.evidence.probe
+    unprobed = not probe or probe.run_id != assessed.id
+    return unprobed and assessed.memory in CAN_BE_PROBED and assessed.status in FINISHED
 
 
 class WhatIf(QWidget):
