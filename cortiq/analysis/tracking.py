@@ -11,6 +11,8 @@ from cortiq.wording import counted
 
 # A year of a market that never closes.
 HORIZON = 370
+# The range is given for at least so many days, also those that have not come yet.
+DAYS_SHOWN = 10
 Place = Literal["inside", "above", "below"]
 
 
@@ -80,7 +82,7 @@ def track(expected: Expected, actual: Pace, equity: Sequence[float], capital: fl
         backtest=expected.backtest,
         expected=expected.pace,
         actual=actual,
-        range_pct=ranges,
+        range_pct=expected.return_pct[: max(len(returns), DAYS_SHOWN)],
         return_pct=returns,
         place=places[-1] if places else "inside",
         left_on_day=left,

@@ -32,8 +32,11 @@ class ForwardReplay(Replay):
     """One symbol, whose scenario ends with an open bar at `now`. The trader is consulted only at
     the times that are given to `reach`. A cycle that falls due before one is missed."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, ends: int) -> None:
+        """`ends` is when the test is to end."""
         super().__init__(scenario)
+        # From then on a cycle's actions would have no bar left to act at.
+        self.cycles_end = ends - MINUTE
         (self.own,) = self.symbols.values()
         self.now: int = scenario.bars.time.item(-1)
         self.missed: list[Missed] = []
@@ -119,7 +122,8 @@ class ForwardReplay(Replay):
         scheduler = self.own.scheduler
         if time < self._until:
             if super()._due_now(time):
-                self.missed.append(Missed(time))
+                if time < self.cycles_end:
+                    self.missed.append(Missed(time))
                 scheduler.wake_at(self.own.engine.feed.index(self._until), scheduler.woken)
             return []
         # A day whose hours go on has not ended, even if no further bar came.

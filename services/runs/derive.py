@@ -23,9 +23,9 @@ from services.store.runs import Run, run_in
 
 def open_replay(home: Home, settings: RunSettings) -> Replay:
     scenarios = load_scenarios(home, settings)
-    return (
-        ForwardReplay(scenarios[0]) if settings.forward else Replay(scenarios, settings.max_cycles)
-    )
+    if settings.forward:
+        return ForwardReplay(scenarios[0], settings.forward.until)
+    return Replay(scenarios, settings.max_cycles)
 
 
 def follow(

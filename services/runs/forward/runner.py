@@ -1,6 +1,6 @@
 """Plays a forward test: takes each candle as it closes, and consults the model while it is time."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from cortiq.analysis.results import cycle_row, results_json
 from cortiq.analysis.rows import CycleRow
@@ -24,7 +24,7 @@ from services.runs.output_limit import provider_of
 from services.runs.settings import Forward, RunSettings
 from services.store import journal
 from services.store.candle_files import write_month
-from services.store.cleanup import IMPORT_LOCKS
+from services.store.cleanup import changing_candles
 from services.store.home import Home
 from services.store.jobs import RUNS, Stop
 from services.store.runs import Run, put_part, run_in, update_run
@@ -114,15 +114,16 @@ class ForwardRunner:
         self._feed_fault, bars = "", bars.between(0, self._forward.until)
         if not len(bars):
             return
+        latest = Candles.join([self._forward.latest_bars, bars])
         # Nothing may take a new file for unused before the settings name it.
-        with self._home.lock(IMPORT_LOCKS[1]):
-            self._settings = self._with(bars, feed.warnings)
+        with changing_candles(self._home) if len(latest) >= BARS_TO_A_FILE else nullcontext():
+            self._settings = self._with(latest, feed.warnings)
             self._book_again()
             self._save()
 
-    def _with(self, bars: Candles, warnings: list[Notice]) -> RunSettings:
-        settings, latest = self._settings, Candles.join([self._forward.latest_bars, bars])
-        months = settings.months
+    def _with(self, latest: Candles, warnings: list[Notice]) -> RunSettings:
+        settings = self._settings
+        months, end = settings.months, max(latest.time.item(-1) + MINUTE, settings.start)
         if len(latest) >= BARS_TO_A_FILE:
             day = iso(latest.time.item(0))[:10]
             months += (write_month(self._home, day, latest, settings.spec.digits),)
@@ -130,7 +131,7 @@ class ForwardRunner:
         changes = {
             "forward": self._forward.with_latest(latest),
             "months": months,
-            "end": max(bars.time.item(-1) + MINUTE, settings.start),
+            "end": end,
             "warnings": tuple(dict.fromkeys([*settings.warnings, *warnings])),
         }
         return settings.model_copy(update=changes)
@@ -155,8 +156,8 @@ class ForwardRunner:
         return (
             self._due
             and time == self._candles_end
-            and max(self._asked_at + MINUTE, self._capped_until) <= time
-            and self._clock.now() < time + MINUTE < self._forward.until
+            and max(self._asked_at + MINUTE, self._capped_until) <= time < self._replay.cycles_end
+            and self._clock.now() < time + MINUTE
             and not self._freshness.has_just_closed
         )
 
@@ -204,11 +205,13 @@ class ForwardRunner:
     def _status(self) -> str | None:
         """What a user should know of it now. None while all is well."""
         now, since = self._clock.now(), format_time(self._candles_end)
-        if self._feed_fault:
+        # A writer may keep its file to itself for a moment.
+        late = now > self._candles_end + 2 * MINUTE
+        if late and self._feed_fault:
             return f"The feed is stale: no candle since {since}. {self._feed_fault}"
         if self._freshness.is_stale(now):
             return f"The feed is stale: no candle since {since}."
-        if now > self._candles_end + 2 * MINUTE and self._freshness.is_closed(now):
+        if late and self._freshness.is_closed(now):
             return "The market is closed."
         if now < self._capped_until:
             again = f"The model is consulted again from {format_time(self._capped_until)}"
@@ -219,8 +222,7 @@ class ForwardRunner:
         now, due = self._clock.now(), self._candles_end + MINUTE + SETTLE
         if now < due:
             return due
-        eager = now < due + MINUTE and not self._feed_fault
-        return now + (EAGER_POLL if eager else IDLE_POLL)
+        return now + (EAGER_POLL if now < due + MINUTE else IDLE_POLL)
 
     def _row(self, number: int, cycle: Cycle, replied_at: int | None) -> CycleRow:
         row = cycle_row(number, cycle, self._settings.spec)

@@ -33,8 +33,10 @@ class FanPlot(Plot):
     def recolour(self) -> None:
         super().recolour()
         self._band.setBrush(theme.color("accent", 0.14))
-        self._median.setPen(pen("accent", 1.5))
-        self._path.setPen(pen("text", 2))
+        for curve, line in ((self._median, pen("accent", 1.5)), (self._path, pen("text", 2))):
+            # Else its width would be in days and percent.
+            line.setCosmetic(True)
+            curve.setPen(line)
 
     def readout(self, index: int | None) -> Readout:
         last = self._values.shape[1] - 1

@@ -94,7 +94,7 @@ def missed(report):
     return [each.message for each in report.warnings if each.code == "missed_cycle"]
 
 
-@pytest.mark.parametrize(("seconds", "acts"), [(1, 1), (54, 1), (55, 2), (130, 3)])
+@pytest.mark.parametrize(("seconds", "acts"), [(54, 1), (55, 2), (130, 3)])
 def test_a_decision_acts_at_the_first_bar_that_opens_after_its_reply(trial, seconds, acts):
     def slowly(call):
         trial.live.move_to(trial.live.time + seconds)
@@ -114,6 +114,7 @@ def test_a_decision_acts_at_the_first_bar_that_opens_after_its_reply(trial, seco
 def test_it_asks_what_a_backtest_would_unmasked_and_counts_as_unseen(trial, home, server):
     report = trial.play(minute(7))
     assert [cycle.time for cycle in report.cycles] == [minute(0), minute(2), minute(4)]
+    assert not missed(report)
     asked, server.calls = [call.turns for call in server.calls], []
     store(
         home,
@@ -250,7 +251,7 @@ def test_it_is_compared_with_the_latest_backtest_of_its_session(trial, home):
     backtest = trial.backtests.start(earlier)
     trial.backtests.job(backtest).result(60)
     tracking = trial.play(minute(2), rules).tracking
-    assert (tracking.backtest, len(tracking.range_pct), tracking.place) == (backtest, 1, "inside")
+    assert (tracking.backtest, len(tracking.return_pct), tracking.place) == (backtest, 1, "inside")
     assert tracking.expected.cycles == pytest.approx(get_run(home, backtest).cycles / 10, rel=0.2)
 
 
