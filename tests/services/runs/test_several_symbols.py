@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cortiq.checks.stage import stage
+from cortiq.engine.several_symbols import check_size
 from cortiq.market.presets import find_preset
 from services.checks.from_run import case_from_cycle
 from services.checks.instrument import instrument
@@ -142,7 +143,7 @@ def test_too_many_symbols_for_a_period_are_refused_with_what_would_fit(home, sev
     names = [f"S{number}" for number in range(8)]
     for name in names:
         store(home, walk(1), name)
-    assert "too_many_symbol_days" not in codes(estimate(home, several(5000, names=names)).refusals)
+    check_size(several(names=names).session, MONDAY, MONDAY + 5000 * DAY)
     (refusal,) = estimate(home, several(5001, names=names)).refusals
     assert refusal.remedy == "8 symbols fit for 5,000 days, and 7 symbols for this period."
 

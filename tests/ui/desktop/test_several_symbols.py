@@ -53,6 +53,7 @@ def test_the_editor_takes_a_list_of_symbols_a_screen_and_a_ranking(ctx, window, 
     parts["symbol"].input.setText("EURUSD, eurusd")
     assert not sessions.save() and "once" in parts["symbol"].field.error
     parts["symbol"].input.setText("EURUSD, USDJPY")
+    parts["provider"].load({"kind": "baseline"})
     parts["screen"].switch.setChecked(True)
     parts["rank"].switch.setChecked(True)
     assert sessions.save() and not sessions.editor.dirty
