@@ -18,7 +18,7 @@ from cortiq.analysis.verdict import RunFacts, judge
 from cortiq.market.candles import Candles
 from tests import builders, traders
 
-DAYS, TOSSES, STUDIES, PLANTED = 14, 20, 60, 15
+DAYS, TOSSES, STUDIES, PLANTED, UNSEEN_MARKETS = 14, 20, 60, 15, 5
 COIN = traders.sees_ahead(0.5, minutes=360)
 # The luck test is most of the work. Trades that stand out by fewer standard errors than these are
 # far from passing it, as one of 20 or alone, and are spared it.
@@ -72,16 +72,17 @@ def _coin_tosses() -> list[Figure]:
         study = [_entry(COIN, market, seed, AMONG_MANY) for seed in range(TOSSES)]
         ranking = rank(study)
         verdict = judge_study(study, ranking)
-        unseen = _entry(COIN, 1000 + market, int(ranking.variants[0].name))
         for what, so in {
             f"{best} passes the study's verdict": verdict.standing == "good",
             f"{best} is called better than the rest": verdict.findings[0].standing == "good",
-            f"{best} passes in the held-out period": _passes_held_out(unseen, 1),
             f"Any of {TOSSES} passes there if all open it": any(
                 _passes_held_out(each, TOSSES) for each in study
             ),
         }.items():
             fooled[what].append(so)
+        for number in range(1, 1 + UNSEEN_MARKETS):
+            unseen = _entry(COIN, 1000 * number + market, int(ranking.variants[0].name))
+            fooled[f"{best} passes in the held-out period"].append(_passes_held_out(unseen, 1))
         for one, other in zip(study[::2], study[1::2], strict=True):
             pair = compare_by_day([one.by_day], [other.by_day])
             fooled["Of two coin tosses, one is called better"].append(pair.better or pair.worse)

@@ -27,7 +27,7 @@ def seal(
     sealed = seal_holdout(Home(), symbol, start)
     if as_json:
         return print_json(sealed.facts())
-    out.print(f"Held out: {sealed}")
+    out.print(f"Held out: {sealed}", soft_wrap=True)
     return out.print("When a version is final, test it there: cortiq run ... --open-holdout")
 
 
@@ -40,7 +40,7 @@ def list_all(as_json: AsJson = False) -> None:
     found = list_holdouts(Home())
     if as_json:
         return print_json([each.facts() for each in found])
-    return out.print("\n".join(map(str, found)) or "Nothing is held out.")
+    return out.print("\n".join(map(str, found)) or "Nothing is held out.", soft_wrap=True)
 
 
 @app.command()

@@ -1,12 +1,16 @@
 """Telling runs apart, and the held-out period, in the window."""
 
+from threading import Semaphore
+
 import pytest
 from PySide6.QtCore import Qt
 
 from services.library.documents import SESSIONS
 from services.runs.verdict.holdout import find_holdout
 from services.store.listing import LastVerdict, read_listing, remember_verdict
+from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
+from tests.model_server import like_the_baseline
 from ui.desktop.navigation import OpenSymbol, Page
 
 WAIT = {"timeout": 30_000}
@@ -67,3 +71,24 @@ def test_a_sealed_period_is_left_out_until_it_is_opened(qtbot, ctx, window, user
     page.form.is_study.click()
     qtbot.waitUntil(page.form.open_holdout.isHidden, **WAIT)
     assert page.form.end.value() == start
+
+
+def test_a_working_studys_row_keeps_up_with_what_it_spends(qtbot, ctx, window, server, monkeypatch):
+    monkeypatch.setattr("ui.desktop.studies.page.READING_SHARE", 1)
+    allowed = Semaphore(0)
+    server.answer = lambda call: allowed.acquire(timeout=60) and like_the_baseline(call)
+    hours = MONDAY, MONDAY + DAY // 4
+    design = Design(session=session(provider=server.provider()), windows=[hours], control=False)
+    ctx.open_study(ctx.studies.start(design))
+    table = window.page(Page.BACKTESTS).comparison.view.table
+
+    def costs():
+        return [row.figures()["Model cost"] for row in table.rows]
+
+    try:
+        qtbot.waitUntil(lambda: costs() == ["$0.00"], **WAIT)
+        allowed.release(2)
+        qtbot.waitUntil(lambda: costs() != ["$0.00"], **WAIT)
+        assert table.rows[0].report.status == "Running"
+    finally:
+        allowed.release(100)
