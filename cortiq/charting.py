@@ -1,6 +1,7 @@
 """What every chart works out alike: in the window, in the HTML report and for the model."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,22 @@ def round_step(least: float) -> float:
 def multiples(step: float, low: float, high: float) -> list[float]:
     """Where an axis from `low` to `high` has its ticks."""
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def spaced(wanted: Sequence[float], height: float, top: float, bottom: float) -> list[float]:
+    """The middle row of each tag of a height: near its wanted row, clear of the other tags, and
+    between `top` and `bottom` if they all fit."""
+    rows, order = list(wanted), sorted(range(len(wanted)), key=wanted.__getitem__)
+    row = top - height / 2
+    for place, index in enumerate(order):
+        lowest = bottom - (len(order) - place - 0.5) * height
+        rows[index] = row = max(min(wanted[index], lowest), row + height)
+    return rows
+
+
+def would_flatten(curve: Any, other: Any) -> bool:
+    """Whether one scale for both would leave a curve that moves less than half of the height."""
+    return len(curve) > 0 and bool(0 < 2 * np.ptp(curve) < np.ptp(np.append(curve, other)))
 
 
 def tick_label(value: float, step: float, least_decimals: int = 0) -> str:

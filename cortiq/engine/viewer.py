@@ -3,15 +3,19 @@
 from copy import copy
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
 
 from cortiq.engine.today import day_so_far
 from cortiq.engine.triggers import TriggerScheduler
 from cortiq.market.calendar import events_as_of
+from cortiq.market.candles import Ints
 from cortiq.market.clock import HOUR
-from cortiq.market.history import Frame, History
+from cortiq.market.history import Frame, History, Line
 from cortiq.market.levels import PIVOTS, Level
-from cortiq.market.readings import SPAN_BARS
-from cortiq.market.timeframes import SECONDS
+from cortiq.market.readings import SPAN_BARS, Readings
+from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.view import OpenPosition, View
 from cortiq.session.context import DEFAULT_VALID_HOURS, in_force
@@ -21,6 +25,16 @@ from cortiq.trading.holdings import Holdings
 from cortiq.trading.portfolio import Portfolio
 
 SWINGS_SHOWN = 3
+
+
+class IndicatorHistory(NamedTuple):
+    """A timeframe's indicators for all of its closed candles. Times are UTC seconds."""
+
+    timeframe: Timeframe
+    # When each candle opened, and the time of the first bar that saw it closed.
+    opens: Ints
+    known_from: Ints
+    lines: list[Line]
 
 
 class MarketHistory:
@@ -53,6 +67,29 @@ class MarketHistory:
             for history, data in zip(histories, self._shown, strict=True)
         ]
 
+    def indicators(self) -> list[IndicatorHistory]:
+        """Every value that `frames` hands out at some bar, for the timeframes that have any."""
+        times = self._scenario.bars.time
+        parts: dict[Timeframe, list[IndicatorHistory]] = {
+            data.timeframe: [] for data in self._shown if data.indicators
+        }
+        starts = range(self._first, len(times), self._span_bars) if parts else ()
+        for number, begins in enumerate(starts):
+            first, histories = self._span(number)
+            own_times = times[first : begins + self._span_bars]
+            for history, data in zip(histories, self._shown, strict=True):
+                if data.indicators:
+                    candles, seen_at = history.closed()
+                    frame = history.as_of(len(own_times) - 1, len(candles))
+                    # Those of the warm-up belong to the span before.
+                    start = seen_at.searchsorted(begins - first) if number else 0
+                    new = slice(start, len(frame.closed))
+                    lines = [line._replace(values=line.values[new]) for line in frame.lines]
+                    opens, known_from = candles.time[new], own_times[seen_at[new]]
+                    part = IndicatorHistory(data.timeframe, opens, known_from, lines)
+                    parts[data.timeframe].append(part)
+        return [_joined(each) for each in parts.values() if each]
+
     def _work_out(self, number: int) -> tuple[int, list[History]]:
         scenario, begins = self._scenario, self._first + number * self._span_bars
         first = max(begins - self._warm_up, 0) if number else 0
@@ -74,7 +111,7 @@ class Viewer:
         # How many of the portfolio's events came before that cycle.
         self.events_seen = 0
         self.notes = ""
-        self._levels = _shown_levels(scenario.session.package)
+        self._levels = shown_levels(scenario.session.package)
         self._scenario, self._portfolio, self._held = scenario, portfolio, held
         slowest_first = sorted(scenario.session.context, key=lambda p: -DEFAULT_VALID_HOURS[p.kind])
         self._artifacts = [
@@ -119,16 +156,27 @@ class Viewer:
             references={
                 name: of.closed_frames(now) for name, of in self.history.references.items()
             },
-            levels=[(level, self._values(level, due.bar)) for level in self._levels],
+            levels=[(level, level_values(level, held.readings, due.bar)) for level in self._levels],
             today=day_so_far(session, portfolio, now, due.day.opens if due.day else now),
         )
 
-    def _values(self, level: Level, bar: int) -> list[int]:
-        count = SWINGS_SHOWN if level.kind == "swing" else 1
-        return [*map(round, self._held.readings.latest(level, bar, count))]
+
+def _joined(parts: list[IndicatorHistory]) -> IndicatorHistory:
+    timeframes, opens, known_from, lines = zip(*parts, strict=True)
+    whole = [
+        pieces[0]._replace(values=np.concatenate([piece.values for piece in pieces]))
+        for pieces in zip(*lines, strict=True)
+    ]
+    return IndicatorHistory(timeframes[0], np.concatenate(opens), np.concatenate(known_from), whole)
 
 
-def _shown_levels(package: DataPackage) -> list[Level]:
+def level_values(level: Level, readings: Readings, bar: int) -> list[int]:
+    """In points, as a bar opens."""
+    count = SWINGS_SHOWN if level.kind == "swing" else 1
+    return [*map(round, readings.latest(level, bar, count))]
+
+
+def shown_levels(package: DataPackage) -> list[Level]:
     """Those that change least come first."""
     levels = []
     for period in ("last week", "yesterday"):

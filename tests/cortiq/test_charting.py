@@ -1,6 +1,14 @@
 import pytest
 
-from cortiq.charting import LinearScale, candle_shapes, multiples, round_step, tick_label
+from cortiq.charting import (
+    LinearScale,
+    candle_shapes,
+    multiples,
+    round_step,
+    spaced,
+    tick_label,
+    would_flatten,
+)
 
 
 @pytest.mark.parametrize(
@@ -30,3 +38,30 @@ def test_a_body_spans_open_and_close_whichever_is_higher():
         (10, 20, 80, 90, False),
         (50, 50, 50, 50, True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "rows"),
+    [
+        ([70, 20], [70, 20]),
+        ([52, 50, 50], [70, 50, 60]),
+        ([0, 1], [5, 15]),
+        ([99, 100], [85, 95]),
+    ],
+)
+def test_tags_keep_clear_of_each_other_and_of_the_edges(wanted, rows):
+    assert spaced(wanted, 10, 0, 100) == rows
+
+
+@pytest.mark.parametrize(
+    ("curve", "other", "flattened"),
+    [
+        ([100, 110], [100, 120], False),
+        ([100, 110], [100, 121], True),
+        ([100, 110], [89, 100], True),
+        ([100, 100], [100, 200], False),
+        ([], [], False),
+    ],
+)
+def test_a_curve_keeps_half_of_the_height(curve, other, flattened):
+    assert would_flatten(curve, other) is flattened

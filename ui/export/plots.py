@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.rows import EquityPoints, TradeRow
-from cortiq.charting import LinearScale, candle_shapes, multiples, round_step, tick_label
+from cortiq.charting import (
+    LinearScale,
+    candle_shapes,
+    multiples,
+    round_step,
+    tick_label,
+    would_flatten,
+)
 from cortiq.market.candles import Candles, Floats, Ints
 from cortiq.market.clock import Clock
 from cortiq.market.symbol import SymbolSpec
@@ -73,6 +80,8 @@ class EquityPlot:
     """The equity above, and the drawdown below it as negative `falls`."""
 
     frame: Frame
+    # Of buy-and-hold, where it would flatten the equity on one scale.
+    held_frame: Frame | None
     drawdown_frame: Frame
     points: EquityPoints
     falls: Floats
@@ -84,8 +93,11 @@ def equity_plot(points: EquityPoints, capital: float, clock: Clock) -> EquityPlo
     falls = -np.array(points.drawdown)
     below = Frame(WIDE, 120, count, [*falls, 0])
     below.label_times(np.array(points.time), clock)
-    above = Frame(WIDE, 280, count, [*points.equity, *points.buy_and_hold, capital])
-    return EquityPlot(above, below, points, falls)
+    equity, held = [*points.equity, capital], points.buy_and_hold
+    if would_flatten(equity, held):
+        above, apart = Frame(WIDE, 280, count, equity), Frame(WIDE, 120, count, held)
+        return EquityPlot(above, apart, below, points, falls)
+    return EquityPlot(Frame(WIDE, 280, count, [*equity, *held]), None, below, points, falls)
 
 
 class Bar(NamedTuple):

@@ -8,7 +8,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from ui.desktop.charts.plot import Scale, badge, pen
+from cortiq.charting import spaced
+from ui.desktop.charts.plot import BADGE_HEIGHT, Scale, badge, pen
 from ui.desktop.charts.symbols import CHIP_SYMBOLS, Symbol, stamp
 from ui.desktop.kit.theming import theme
 from ui.presenters.amounts import money_tone
@@ -91,10 +92,14 @@ class Overlay:
             return
         painter.setPen(pen("warning"))
         places = scale.x(self._places["link"][shown] - 0.5).tolist()
+        written = QRectF()
         for link, x in zip(self.marks.links[shown], places, strict=True):
             top = scale.y(link["high"])
             painter.drawLine(QLineF(x, top, x, scale.y(link["low"])))
-            painter.drawText(QPointF(x + 2, top - 4), "OCO")
+            tag = QRectF(painter.fontMetrics().boundingRect("OCO")).translated(x + 2, top - 4)
+            if not tag.intersects(written):
+                painter.drawText(QPointF(x + 2, top - 4), "OCO")
+                written = tag
 
     def draw_above(self, painter: QPainter, scale: Scale, rows: slice) -> None:
         shown = self._within("opened", "exit", rows)
@@ -111,8 +116,10 @@ class Overlay:
             stamp(painter, Symbol("circle", color, 6 if small else 11), x[chosen], y[chosen])
         if not small:
             self._draw_entries(painter, scale, rows)
-        for index in np.flatnonzero(exits["order"] == self.selected_order):
-            self._draw_result(painter, scale, QPointF(x[index], y[index]), exits["net"][index])
+        own = exits["order"] == self.selected_order
+        tag_rows = spaced(y[own].tolist(), BADGE_HEIGHT, scale.area.top(), scale.area.bottom())
+        for left, row, net in zip(x[own], tag_rows, exits["net"][own], strict=True):
+            self._draw_result(painter, scale, QPointF(left, row), net)
         self._draw_cycles(painter, scale, rows)
 
     def _within(self, start: str, end: str, rows: slice) -> Any:
@@ -149,7 +156,7 @@ class Overlay:
         width = painter.fontMetrics().horizontalAdvance(text) + 12
         left = at.x() + 10 if at.x() + 10 + width < scale.area.right() else at.x() - 10 - width
         color = theme.color(money_tone(net) or "neutral")
-        badge(painter, QRectF(left, at.y() - 9, width, 18), text, color)
+        badge(painter, QRectF(left, at.y() - BADGE_HEIGHT / 2, width, BADGE_HEIGHT), text, color)
 
     def _draw_cycles(self, painter: QPainter, scale: Scale, rows: slice) -> None:
         shown = slice(*self._places["cycle"].searchsorted((rows.start, rows.stop)))

@@ -1,5 +1,6 @@
 """The base of every chart: themed axes, a crosshair, and a readout of what is under it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,10 +8,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPen, QWheelEvent
 
-from cortiq.charting import LinearScale, round_step, tick_label
+from cortiq.charting import LinearScale, multiples, round_step, spaced, tick_label
 from ui.desktop.kit.theming import tabular, theme
 
 AXIS_WIDTH, AXIS_HEIGHT, READOUT_HEIGHT = 68, 24, 24
+BADGE_HEIGHT, READOUT_LINE = 18, 17
 # Pieces of text, each with the name of its colour.
 Readout = Sequence[tuple[str, str]]
 
@@ -49,12 +51,22 @@ def pen(color: str, width: float = 1, opacity: float = 1, dashed: bool = False) 
 
 class _ValueAxis(pg.AxisItem):  # type: ignore[misc]
     least_decimals = 0
+    # No value above it is labelled, as a drawdown has none above 0.
+    highest = math.inf
+    # The pixels that are kept clear of the values.
+    margins = 0
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [(round_step(max((high - low) / max(size / 40, 2.5), 1e-12)), 0)]
+        # Even in a low plot, a step is no longer than the span of the values.
+        used = max(size - self.margins, 20)
+        span = (high - low) * used / (used + self.margins)
+        return [(round_step(max(span / max(used / 40, 2.5), 1e-12)), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [tick_label(value, spacing, self.least_decimals) for value in values]
+        return [
+            tick_label(value, spacing, self.least_decimals) if value <= self.highest else ""
+            for value in values
+        ]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -109,6 +121,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         """The line at the top, for the item under the pointer if there is one."""
         return ()
 
+    def legends(self, index: int | None) -> Sequence[Readout]:
+        """More readouts, which share one line below the first."""
+        return ()
+
     def index_text(self, index: int) -> str:
         return ""
 
@@ -122,10 +138,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def index_at(self, position: QPointF) -> int:
         return round(float(self.box.mapSceneToView(position).x()))
 
-    def fit_values(self, low: float, high: float, below: int = 8) -> None:
-        """Show these values, clear of the readout above and of some pixels `below`."""
+    def fit_values(self, low: float, high: float, below: int = 8, above: int = 0) -> None:
+        """Show these values, clear of the readout and of some pixels `below` and `above`."""
         span = high - low or max(abs(high) * 1e-3, 10.0**-self.decimals * 10)
-        above = READOUT_HEIGHT + 6
+        above += READOUT_HEIGHT + 6
+        self.value_axis.margins = above + below
         pixel = span / max(self.box.height() - above - below, 20)
         middle = (low + high) / 2
         self.box.setYRange(
@@ -139,11 +156,23 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def redraw(self) -> None:
         self.viewport().update()
 
-    def value_badge(self, painter: QPainter, scale: Scale, value: float, color: str) -> None:
-        if scale.low <= value <= scale.high:
-            top = min(max(scale.y(value) - 9, 0), self.height() - 18)
-            place = QRectF(scale.area.right() + 1, top, AXIS_WIDTH - 2, 18)
-            badge(painter, place, f"{value:z,.{self.decimals}f}", theme.color(color))
+    def value_badges(
+        self, painter: QPainter, scale: Scale, values: Sequence[tuple[float, str]]
+    ) -> None:
+        """Values with their colours, on the axis. None covers another, or half of a label."""
+        shown = [(value, color) for value, color in values if scale.low <= value <= scale.high]
+        rows = spaced([scale.y(value) for value, _ in shown], BADGE_HEIGHT, 0, self.height())
+
+        def place(row: float, height: int) -> QRectF:
+            return QRectF(scale.area.right() + 1, row - height / 2, AXIS_WIDTH - 2, height)
+
+        step = self.value_axis.tickSpacing(scale.low, scale.high, scale.area.height())[0][0]
+        for tick in [scale.y(value) for value in multiples(step, scale.low, scale.high)]:
+            if any(abs(tick - row) < BADGE_HEIGHT - 2 for row in rows):
+                painter.fillRect(place(tick, 12), theme.color("surface"))
+        for (value, color), row in zip(shown, rows, strict=True):
+            text = f"{value:z,.{self.decimals}f}"
+            badge(painter, place(row, BADGE_HEIGHT), text, theme.color(color))
 
     def drawForeground(self, painter: QPainter, _exposed: QRectF) -> None:
         scale = self.scale_now()
@@ -199,23 +228,35 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
         if (y := self._pointer_y) is not None:
             painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            self.value_badge(painter, scale, self.box.mapSceneToView(QPointF(x, y)).y(), "neutral")
+            value = self.box.mapSceneToView(QPointF(x, y)).y()
+            self.value_badges(painter, scale, [(value, "neutral")])
         if self.index_axis.style["showValues"] and (text := self.index_text(self.pointed)):
             width = painter.fontMetrics().horizontalAdvance(text) + 14
             left = min(max(x - width / 2, 0), self.width() - width)
             badge(painter, QRectF(left, area.bottom() + 3, width, 18), text, theme.color("neutral"))
 
     def _draw_readout(self, painter: QPainter, area: QRectF) -> None:
-        x = area.left() + 4
-        for text, color in self.readout(self.pointed):
-            width = painter.fontMetrics().horizontalAdvance(text)
-            place = QRectF(x, area.top() + 3, width + 6, READOUT_HEIGHT - 6)
-            if place.right() > area.right():
-                break
-            painter.fillRect(place, theme.color("surface", 0.8))
-            painter.setPen(theme.color(color))
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
-            x += width + 6
+        corner = area.topLeft() + QPointF(4, 3)
+        _write(painter, self.readout(self.pointed), corner, area.right())
+        x, y = corner.x(), corner.y() + READOUT_LINE
+        for legend in self.legends(self.pointed):
+            width = sum(painter.fontMetrics().horizontalAdvance(text) + 6 for text, _ in legend)
+            if x + width <= area.right():
+                _write(painter, legend, QPointF(x, y), area.right())
+                x += width + 6
+
+
+def _write(painter: QPainter, readout: Readout, corner: QPointF, right: float) -> None:
+    x = corner.x()
+    for text, color in readout:
+        width = painter.fontMetrics().horizontalAdvance(text) + 6
+        if x + width > right:
+            break
+        place = QRectF(x, corner.y(), width, READOUT_LINE)
+        painter.fillRect(place, theme.color("surface", 0.8))
+        painter.setPen(theme.color(color))
+        painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+        x += width
 
 
 def badge(painter: QPainter, place: QRectF, text: str, color: QColor) -> None:

@@ -1,5 +1,6 @@
 """Candles of one timeframe, with what a run did on them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,18 @@ from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY, Clock
 from cortiq.market.symbol import SymbolSpec
 from cortiq.market.timeframes import SECONDS, Timeframe
+from ui.desktop.charts.indicators import (
+    draw_indicators,
+    draw_level_tags,
+    draw_levels,
+    legend,
+    level_places,
+)
 from ui.desktop.charts.overlay import LANE_HEIGHT, Overlay
-from ui.desktop.charts.plot import Readout, Scale
+from ui.desktop.charts.plot import READOUT_HEIGHT, READOUT_LINE, Readout, Scale
 from ui.desktop.charts.time_plot import TimePlot
 from ui.desktop.kit.theming import theme
+from ui.presenters.chart_indicators import ChartedIndicator, LevelTag
 
 FEWEST_IN_VIEW = 12
 # Candles narrower than this are merged with their neighbours.
@@ -28,6 +37,11 @@ class PricePlot(TimePlot):
         super().__init__("Price chart", movable=True)
         self.candles, self.overlay = Candles.of(), Overlay(self.index_of)
         self.selected_time: int | None = None
+        self.on_broker_time = False
+        # The overlays are drawn. Of the others, which have no pane, it tells the values.
+        self.indicators: Sequence[ChartedIndicator] = ()
+        self.levels: Sequence[LevelTag] = ()
+        self._levels_time: int | None = None
         self._points = 1
         self.setCursor(Qt.CursorShape.CrossCursor)
 
@@ -38,7 +52,14 @@ class PricePlot(TimePlot):
         self.decimals = self.value_axis.least_decimals = spec.digits
         seconds = SECONDS[timeframe]
         # A daily candle is named after the broker's day.
-        self.set_times(candles.time, seconds, broker if seconds >= DAY else None)
+        self.set_times(
+            candles.time, seconds, broker if self.on_broker_time or seconds >= DAY else None
+        )
+
+    def set_levels(self, levels: Sequence[LevelTag], time: int | None) -> None:
+        """They are drawn while the time of their cycle is in view."""
+        self.levels, self._levels_time = levels, time
+        self.redraw()
 
     def index_of(self, time: Any) -> Any:
         """Of the candle that holds a time, or each of many."""
@@ -64,20 +85,22 @@ class PricePlot(TimePlot):
                 self.candles.high[rows].max() / self._points,
                 *self.overlay.prices_to_show(rows),
             ]
-            self.fit_values(min(prices), max(prices), LANE_HEIGHT + 12)
+            self.fit_values(min(prices), max(prices), LANE_HEIGHT + 12, self._legend_height)
 
     def readout(self, index: int | None) -> Readout:
-        if index is None or not 0 <= index < len(self.candles):
-            chosen = self.selected_time
-            index = len(self.candles) - 1 if chosen is None else int(self.index_of(chosen))
-        if index < 0:
+        if (index := self.told_index(index, self.selected_time)) < 0:
             return ()
         c = self.candles
         color = "up" if c.close[index] >= c.open[index] else "down"
         parts = []
         for name, column in zip("OHLC", (c.open, c.high, c.low, c.close), strict=True):
             parts += [(name, "muted"), (f"{column[index] / self._points:.{self.decimals}f}", color)]
+        if self.on_broker_time:
+            parts.append((f"  {self.index_text(index)}, broker’s time", "muted"))
         return parts
+
+    def legends(self, index: int | None) -> Sequence[Readout]:
+        return [legend(each, self, index, self.selected_time) for each in self.indicators]
 
     def draw(self, painter: QPainter, scale: Scale) -> None:
         rows = self.in_view()
@@ -87,13 +110,19 @@ class PricePlot(TimePlot):
             x, width = scale.x(self.index_of(self.selected_time)), max(scale.unit, 3)
             band = QRectF(x - width / 2, scale.area.top(), width, scale.area.height())
             painter.fillRect(band, theme.color("accent", 0.16))
+        time = self._levels_time
+        levels = self.levels if time and rows.start <= self.index_of(time) < rows.stop else ()
+        draw_levels(painter, scale, levels)
         self.overlay.draw_below(painter, scale, rows)
         self._draw_candles(painter, scale, rows)
+        draw_indicators(painter, scale, self, [each for each in self.indicators if each.is_overlay])
+        top = scale.area.top() + READOUT_HEIGHT + self._legend_height
+        places = level_places(scale, levels, top, scale.area.bottom() - LANE_HEIGHT)
+        draw_level_tags(painter, scale, places)
         self.overlay.draw_above(painter, scale, rows)
 
     def draw_badges(self, painter: QPainter, scale: Scale) -> None:
-        for price, color in self.overlay.badges(self.in_view()):
-            self.value_badge(painter, scale, price, color)
+        self.value_badges(painter, scale, self.overlay.badges(self.in_view()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         left, right = self.box.viewRange()[0]
@@ -103,6 +132,10 @@ class PricePlot(TimePlot):
             self.zoom(factor)
         else:
             event.ignore()
+
+    @property
+    def _legend_height(self) -> int:
+        return READOUT_LINE if self.indicators else 0
 
     def _draw_candles(self, painter: QPainter, scale: Scale, rows: slice) -> None:
         merged = max(int(np.ceil(LEAST_PIXELS / scale.unit)), 1)

@@ -7,7 +7,7 @@ import numpy as np
 from cortiq.market.candles import Ints
 from cortiq.market.clock import DAY, MINUTE, Clock, clock, naive
 from services.facade.times import local_zone
-from ui.desktop.charts.plot import Plot
+from ui.desktop.charts.plot import AXIS_HEIGHT, Plot
 from ui.presenters.time_axis import time_ticks
 
 
@@ -33,10 +33,20 @@ class TimePlot(Plot):
     def share_times(self, other: "TimePlot") -> None:
         self.set_times(other.times, other._seconds, other._clock)
 
-    def hide_times(self) -> None:
+    def hide_times(self, hidden: bool = True) -> None:
         """For a plot that stands on another with the same times."""
-        self.index_axis.setStyle(showValues=False)
-        self.index_axis.setHeight(1)
+        if self.index_axis.style["showValues"] == hidden:
+            self.index_axis.setStyle(showValues=not hidden)
+            self.index_axis.setHeight(1 if hidden else AXIS_HEIGHT)
+
+    def told_index(self, pointed: int | None, selected_time: int | None) -> int:
+        """The item that a readout tells of: that under the pointer, or else the selected one, or
+        else the last. It is -1 if there is none."""
+        if pointed is not None and 0 <= pointed < len(self.times):
+            return pointed
+        if selected_time is None:
+            return len(self.times) - 1
+        return int(self.times.searchsorted(selected_time, "right")) - 1
 
     def in_view(self) -> slice:
         left, right = self.box.viewRange()[0]

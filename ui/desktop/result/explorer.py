@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 from cortiq.market.candles import Candles
 from cortiq.wording import counted
 from ui.desktop.app_context import AppContext
-from ui.desktop.charts.candle_chart import CandleChart
 from ui.desktop.kit import Banner, Button, SymbolSelect, boxed, column, row
+from ui.desktop.result.full_window import FullWindow
 from ui.desktop.result.inspector import Inspector
 from ui.desktop.result.lists import Timeline, TradeList
 from ui.desktop.result.playback import Playback
+from ui.desktop.result.run_chart import RunChart
 from ui.presenters.story import Selection, Story, read_bars
 
 
@@ -23,7 +24,7 @@ class Explorer(QWidget):
 
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
-        self.chart, self.playback, self.inspector = CandleChart(), Playback(), Inspector(ctx)
+        self.chart, self.playback, self.inspector = RunChart(ctx), Playback(), Inspector(ctx)
         self.trades, self.timeline, self._lists = TradeList(), Timeline(), QStackedWidget()
         self._whole: Story | None = None
         # The whole story, or as much of it as playback has come to.
@@ -38,8 +39,18 @@ class Explorer(QWidget):
         self.symbol.activated.connect(lambda: self.show_symbol(self.symbol.value()))
         self._lists.addWidget(boxed(column(self.only, (self.trades, 1), spacing=6)))
         self._lists.addWidget(self.timeline)
-        upper = boxed(column((self.chart, 1), self.playback, spacing=4))
-        left = _splitter(Qt.Orientation.Vertical, (upper, 3, 380), (self._lists, 2, 220))
+        upper = FullWindow()
+        column((self.chart, 1), self.playback, spacing=4, on=upper)
+        self._fill = Button(
+            "", upper.toggle, kind="ghost", icon="corners-out", tip="Fill the window (F11)"
+        )
+        self._back = Button("Back (Esc)", upper.leave, kind="ghost", icon="corners-in")
+        self._back.hide()
+        for button in (self._fill, self._back):
+            self.chart.toolbar.addWidget(button)
+        upper.toggled.connect(self._filled)
+        ctx.navigated.connect(upper.leave)
+        left = _splitter(Qt.Orientation.Vertical, (upper, 3, 420), (self._lists, 1, 160))
         row(_splitter(Qt.Orientation.Horizontal, (left, 3, 720), (self.inspector, 1, 320)), on=self)
         self.chart.picked.connect(self._pick_candle)
         self.chart.fill_picked.connect(self._pick_fill)
@@ -63,6 +74,11 @@ class Explorer(QWidget):
         self.trades.set_filter(lambda row: self.story.trades[max(row, ~row)].order in chosen)
         if self.trades.rows:
             self.pick_trade(self.trades.rows[0])
+
+    def _filled(self, filled: bool) -> None:
+        self._fill.setVisible(not filled)
+        self._back.setVisible(filled)
+        self.chart.prices.setFocus()
 
     def _list_all(self) -> None:
         self.only.set("")
@@ -146,6 +162,10 @@ class Explorer(QWidget):
         selection = self.selection
         time, cycle, order, trade = selection or (None, None, None, None)
         self.chart.select(time, order)
+        asked = self.story.cycle(cycle) if cycle else None
+        self.chart.show_levels_of(
+            asked.time if asked and asked.symbol == self.story.symbol else None
+        )
         self.trades.select(trade)
         self.timeline.table.select(cycle)
         self.playback.start_from = cycle or 1

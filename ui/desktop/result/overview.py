@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import permutations
 
 from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.verdict import Verdict
+from cortiq.charting import would_flatten
 from cortiq.session.overrides import written_overrides
 from ui.desktop import kit
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
@@ -31,27 +33,34 @@ class Overview(QWidget):
         self.groups: dict[str, kit.Facts] = {}
         self.bill, self.tracking = BillCard(), TrackingCard()
         self.equity, self.drawdown = CurvePlot("Equity"), CurvePlot("Drawdown")
+        self.held = CurvePlot("Buy and hold")
         self.equity.hide_times()
+        self.held.hide_times()
+        self.held.setFixedHeight(90)
         self.equity.setMinimumHeight(170)
-        self.drawdown.setFixedHeight(104)
-        self.equity.hovered.connect(self.drawdown.point_at)
-        self.drawdown.hovered.connect(self.equity.point_at)
+        self.drawdown.setFixedHeight(124)
+        self.drawdown.value_axis.highest = 0
+        for curve, other in permutations((self.equity, self.held, self.drawdown), 2):
+            curve.hovered.connect(other.point_at)
         self.overrides = kit.Banner()
         content = column(
             self.overrides,
             Card("", column(self.headline, self._findings, spacing=6)),
             Card("", self._tiles),
             self.tracking,
-            (Card("", column((self.equity, 1), self.drawdown, spacing=0)), 1),
+            (Card("", column((self.equity, 1), self.held, self.drawdown, spacing=0)), 1),
             Card("", self._groups),
             self.bill,
             margins=(0, 0, 8, 0),
         )
-        column(kit.scrolled(content), on=self)
+        self.scroll_area = kit.scrolled(content)
+        column(self.scroll_area, on=self)
 
     def show_verdict(self, verdict: Verdict | None) -> None:
         kit.clear(self._findings)
         if verdict is None:
+            # Another run is being opened.
+            self.scroll_area.verticalScrollBar().setValue(0)
             return self.headline.set("Weighing the evidence…", "muted")
         for finding in verdict.findings:
             link = kit.Button("Evidence", partial(self._show_evidence, finding.topic), kind="link")
@@ -82,9 +91,11 @@ class Overview(QWidget):
         self.bill.show_bill(report.bill)
         self.tracking.show_tracking(report.tracking)
         money = story.equity
-        curves = [
-            Curve("Equity", "accent", money.equity, report.capital),
-            Curve("Buy and hold", "faint", money.buy_and_hold),
-        ]
-        self.equity.show_whole(money.time, curves)
+        equity = Curve("Equity", "accent", money.equity, report.capital)
+        held = Curve("Buy and hold", "faint", money.buy_and_hold)
+        apart = would_flatten(equity.values, held.values)
+        self.equity.show_whole(money.time, [equity] if apart else [equity, held])
+        self.held.setVisible(apart)
+        if apart:
+            self.held.show_whole(money.time, [held._replace(name="Buy and hold, on its own scale")])
         self.drawdown.show_whole(money.time, [Curve("Drawdown", "down", -money.drawdown, 0)])
