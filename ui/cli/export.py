@@ -23,6 +23,13 @@ def export(
     trades: Annotated[Path | None, _file("The trades, as CSV.")] = None,
     cycles: Annotated[Path | None, _file("The cycles, as CSV.")] = None,
     report: Annotated[Path | None, _file("The report, as JSON.")] = None,
+    hide_playbooks: Annotated[
+        bool,
+        typer.Option(
+            "--hide-playbooks",
+            help="Leave out the playbooks' text, the instructions and the model's own words.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a run to files: an HTML report, CSV tables or JSON."""
@@ -36,7 +43,7 @@ def export(
             "No file was named.",
             "Add --html, --trades, --cycles or --report, each with a file.",
         )
-    export_run(Home(), run_id, targets)
+    export_run(Home(), run_id, targets, hide_playbooks=hide_playbooks)
     if as_json:
         return print_json({kind: str(path) for kind, path in targets.items()})
     return out.print("\n".join(f"Wrote {path}" for path in targets.values()), soft_wrap=True)

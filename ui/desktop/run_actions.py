@@ -1,16 +1,18 @@
 """What can be done to a run, from the list or from its page."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from services.facade.jobs import RESUMABLE
+from services.facade.jobs import FINISHED, RESUMABLE
 from services.facade.runs import Run, annotate, delete_run, finish_at_full_price
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
+from ui.desktop.exporting import write_and_offer
 from ui.desktop.navigation import OpenPlaybooks
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 
@@ -20,6 +22,8 @@ EXPORTS = {
     "Cycles as CSV…": ("cycles", "cycles.csv"),
     "Report as JSON…": ("report", "report.json"),
 }
+_HIDE_PLAYBOOKS = "export without playbooks"
+OnRun = Callable[[Callable[[Run], object]], Callable[[], object]]
 
 
 class RunActions:
@@ -28,17 +32,26 @@ class RunActions:
     def __init__(self, ctx: AppContext, parent: QWidget) -> None:
         self._ctx, self._parent = ctx, parent
 
-    def more_button(
-        self, on_run: Callable[[Callable[[Run], object]], Callable[[], object]]
-    ) -> kit.MoreButton:
+    def more_button(self, on_run: OnRun) -> kit.MoreButton:
         """`on_run` ties an action to the run that the page means."""
         acts = {
             "Run again": self.again,
             "Open its playbooks": self.open_playbooks,
             "Notes…": self.edit_notes,
+            "Pin as test…": self.pin,
             "Delete…": self.delete,
         }
         return kit.MoreButton({caption: on_run(act) for caption, act in acts.items()})
+
+    def export_button(self, on_run: OnRun) -> kit.MenuButton:
+        exports = {name: on_run(partial(self.export, caption=name)) for name in EXPORTS}
+        button = kit.MenuButton("Export", exports, icon="export")
+        button.menu().addSeparator()
+        hide = button.menu().addAction("Leave out the playbooks' text")
+        hide.setCheckable(True)
+        hide.setChecked(self._hides_playbooks())
+        hide.toggled.connect(lambda on: self._ctx.home.set_setting(_HIDE_PLAYBOOKS, on))
+        return button
 
     def pause(self, run: Run) -> None:
         self._do(lambda: self._ctx.backtests.pause(run.id))
@@ -108,25 +121,32 @@ class RunActions:
             self._do(lambda: delete_run(self._ctx.home, run.id))
 
     def export(self, run: Run, caption: str) -> None:
-        def write(path: Path) -> str:
+        def write(path: Path) -> None:
             from ui.export.files import export_run
 
             targets: dict[Any, Path] = {kind: path}
-            export_run(self._ctx.home, run.id, targets)
-            return f"Wrote {path}"
+            export_run(self._ctx.home, run.id, targets, hide_playbooks=hide)
 
-        kind, name = EXPORTS[caption]
+        (kind, name), hide = EXPORTS[caption], self._hides_playbooks()
         if path := kit.pick_save_path(self._parent, "Export", f"cortiq-{run.id}-{name}"):
-            self._ctx.call(lambda: write(path), self._ctx.notify)
+            how = ", without the playbooks' text." if hide else ""
+            write_and_offer(self._ctx, path, partial(write, path), how)
 
     def pin(self, run: Run) -> None:
         def write(folder: Path) -> str:
             from services.facade.regression import pin
 
-            return f"Wrote {pin(self._ctx.home, run.id, folder)}. `cortiq ci run` runs it."
+            return (
+                f"Wrote {pin(self._ctx.home, run.id, folder)}. See “Regression tests” under Help."
+            )
 
-        if folder := kit.pick_folder(self._parent, "The folder of your regression tests"):
+        if run.status not in FINISHED or run.forward:
+            self._ctx.notify("Only a finished backtest can be pinned as a test.", "warning")
+        elif folder := kit.pick_folder(self._parent, "The folder of your regression tests"):
             self._ctx.call(lambda: write(folder), self._ctx.notify)
+
+    def _hides_playbooks(self) -> bool:
+        return bool(self._ctx.home.setting(_HIDE_PLAYBOOKS, False))
 
     def _do(self, work: Callable[[], object]) -> None:
         self._ctx.call(work, lambda _: self._ctx.refresh_runs())

@@ -9,8 +9,9 @@ from cortiq.market.clock import clock
 from resources import RESOURCES
 from services.facade.results import Assessment, StoredRun, frozen_bars
 from services.facade.storage import Home
-from services.facade.times import format_time, local_zone
+from services.facade.times import format_time, local_zone, local_zone_name
 from ui.export import plots
+from ui.export.redaction import Redaction
 from ui.presenters import bill, decisions, figures, findings, losses
 from ui.presenters.amounts import number
 from ui.presenters.frozen_settings import frozen_settings
@@ -22,7 +23,10 @@ MOST_ROWS = 2000
 MOST_CHARTS = 30
 
 
-def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
+def html_report(
+    home: Home, stored: StoredRun, report: Assessment, redaction: Redaction | None = None
+) -> str:
+    """With a `redaction`, the report must have been through it."""
     settings, zone = stored.settings, local_zone()
     local = clock(zone.key)
     reached = stored.results.equity.time[-1:] or [0]
@@ -38,6 +42,9 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
     acted = [cycle for cycle in report.cycles if cycle.outcome != "Wait"]
     trade_rows = [*list_rows(report.trades)]
     linked = {row.trade.open_cycle for row in trade_rows[:MOST_ROWS]}
+    frozen, note = frozen_settings(settings), decisions.status_note(stored.run, zone)
+    if redaction:
+        frozen, note = redaction.frozen_settings(frozen), redaction.message(note)
     templates = Environment(
         loader=FileSystemLoader(RESOURCES / "templates"),
         autoescape=True,
@@ -56,14 +63,14 @@ def html_report(home: Home, stored: StoredRun, report: Assessment) -> str:
         words=decisions.words_by_symbol(settings),
         several=len(report.symbols) > 1,
         settings=settings,
-        frozen=frozen_settings(settings),
-        zone=zone.key,
+        frozen=frozen,
+        zone=local_zone_name(),
         when=lambda time: format_time(time, zone),
         equity=plots.equity_plot(stored.results.equity, settings.capital, local),
         price_plots={symbol: price_plot(symbol) for symbol in charted},
         breakdown=break_down(report.trades, settings.session, local),
         losses=losses,
-        note=decisions.status_note(stored.run, zone),
+        note=note,
         trade_rows=trade_rows,
         acted=acted,
         listed=[c for n, c in enumerate(acted) if n < MOST_ROWS or c.number in linked],

@@ -29,3 +29,40 @@ def test_exports_keep_text_as_text_and_hold_no_key(cli, home, server, tmp_path, 
         assert len(rows) == len(run[kind]) > 0
         assert (rows[0]["rationale"][:2], rows[0]["memory"]) == ("'=", "exposed")
     assert not [p for p in tmp_path.rglob("*") if p.is_file() and KEY.encode() in p.read_bytes()]
+
+
+def test_hidden_playbooks_are_in_no_file_even_where_the_model_repeats_them(
+    cli, home, server, tmp_path
+):
+    secret = "fade the zebra wick after lunch"
+    store(home, walk(8, 3, MONDAY - 3 * DAY))
+
+    def repeat_it(call):
+        said = json.loads(like_the_baseline(call))
+        actions = [each | {"playbook": secret, "oco": secret} for each in said["actions"]]
+        return json.dumps(
+            said | {"actions": actions, "rationale": secret, "notes": "zebra", secret: 1}
+        )
+
+    server.script = [json.dumps({"actions": [{"type": secret}]})] * 2
+    server.answer = repeat_it
+    file = session_file(
+        tmp_path,
+        server,
+        playbooks=[{"name": "Mine", "setup": secret, "risk": "zebra", "entry": "{animal}"}],
+        parameters=[{"name": "animal", "type": "text", "default": "zebra"}],
+    )
+    run = cli("run", file, *WEEK, "--set", f"instructions={secret}", "-y", "--json").json
+    files = {kind: tmp_path / kind for kind in ("html", "trades", "cycles", "report")}
+
+    def exported(*more):
+        named = (f"--{kind}={path}" for kind, path in files.items())
+        assert cli("export", run["id"], *named, *more).code == 0
+        return {kind: path.read_text("utf-8-sig") for kind, path in files.items()}
+
+    assert all(secret in text for text in exported().values())
+    hidden = exported("--hide-playbooks")
+    assert not [line for text in hidden.values() for line in text.splitlines() if "zebra" in line]
+    report = json.loads(hidden["report"])
+    assert (report["metrics"], report["verdict"]) == (run["metrics"], run["verdict"])
+    assert "Mine" in hidden["html"] and len(report["trades"]) == len(run["trades"]) > 0

@@ -131,7 +131,7 @@ def test_a_run_from_elsewhere_is_unread_until_opened_and_can_be_noted_exported_a
     user.will(write_a_note, tmp_path / "report.html", tmp_path / "suite", "Delete")
     user.pick(page.result, "Notes…")
     user.pick(page.result, "HTML report…")
-    user.press(page.result, "Pin as test")
+    user.pick(page.result, "Pin as test…")
     settle()
     assert get_run(ctx.home, run_id).notes == "Promising"
     assert (tmp_path / "report.html").exists() and list((tmp_path / "suite").glob("*.json"))

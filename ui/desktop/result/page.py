@@ -12,7 +12,7 @@ from cortiq.wording import versioned
 from services.facade.jobs import ACTIVE, FINISHED, RESUMABLE, WORKING
 from services.facade.results import Assessment, assess
 from services.facade.runs import Run, annotate
-from services.facade.times import format_time, local_zone
+from services.facade.times import format_time, local_zone, local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, column, row
@@ -22,7 +22,7 @@ from ui.desktop.result.evidence import EvidenceTab
 from ui.desktop.result.explorer import Explorer
 from ui.desktop.result.frozen import SettingsTab, WarningsTab
 from ui.desktop.result.overview import Overview
-from ui.desktop.run_actions import EXPORTS, RunActions
+from ui.desktop.run_actions import RunActions
 from ui.desktop.sidebar import progress_text
 from ui.presenters.decisions import status_note
 from ui.presenters.economy import economy_note
@@ -52,15 +52,13 @@ class ResultPage(QWidget):
         self._study = Button(
             "Its study", self._on_run(lambda run: ctx.open_study(run.study_id or ""))
         )
-        exports = {name: self._on_run(partial(acts.export, caption=name)) for name in EXPORTS}
-        self._pin = Button("Pin as test", self._on_run(acts.pin), icon="push-pin")
         self.forward = Button("Test forward", self._on_run(acts.forward), icon="fast-forward")
         self.header = kit.PageHeader(
             "",
             "",
-            *(self.pause, self.resume, self.whole_run, self.cancel, self._study, self._pin),
+            *(self.pause, self.resume, self.whole_run, self.cancel, self._study),
             self.forward,
-            kit.MenuButton("Export", exports, icon="export"),
+            acts.export_button(self._on_run),
             acts.more_button(self._on_run),
             back=partial(ctx.go, ListRuns()),
         )
@@ -196,14 +194,15 @@ class ResultPage(QWidget):
         working, span = run.status in WORKING, " to ".join(map(format_time, run.period))
         self.header.title.setText(versioned(run.session, run.session_version))
         kind = "Forward test · " if run.forward else ""
-        self.header.subtitle.setText(f"{kind}{run.symbol} · {run.model} · {span} ({local_zone()})")
+        self.header.subtitle.setText(
+            f"{kind}{run.symbol} · {run.model} · {span} ({local_zone_name()})"
+        )
         doing = {"pause": "Pausing…", "cancel": "Cancelling…", None: run.status}[run.stop_request]
         self.status.set(doing, kit.STATUS_TONES[run.status])
         self.pause.setVisible(working)
         self.pause.setEnabled(not run.stop_request)
         self.resume.setVisible(run.status in RESUMABLE)
         self.cancel.setVisible(working or run.status in RESUMABLE)
-        self._pin.setVisible(run.status in FINISHED and not run.forward)
         self.forward.setVisible(run.status in FINISHED and not run.forward)
         self.whole_run.setVisible(run.stop_reason == "pilot")
         self._study.setVisible(bool(run.study_id))
