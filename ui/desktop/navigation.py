@@ -87,6 +87,13 @@ class DownloadCandles:
     end: int | None
 
 
+@dataclass(frozen=True)
+class OpenPrices:
+    """The form in Settings that takes a model's prices."""
+
+    model: str
+
+
 Destination = (
     Page
     | ListRuns
@@ -98,5 +105,6 @@ Destination = (
     | OpenPlaybooks
     | OpenChecks
     | OpenSymbol
+    | OpenPrices
     | DownloadCandles
 )

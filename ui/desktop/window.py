@@ -18,6 +18,7 @@ from ui.desktop.navigation import (
     NewBacktest,
     OpenChecks,
     OpenPlaybooks,
+    OpenPrices,
     OpenRun,
     OpenSession,
     OpenStudy,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from ui.desktop.backtests.page import BacktestsPage
     from ui.desktop.editors.pages import SessionsPage
     from ui.desktop.market_data.page import MarketDataPage
+    from ui.desktop.settings.page import SettingsPage
 
 _GEOMETRY = "window geometry"
 
@@ -125,6 +127,8 @@ class MainWindow(QMainWindow):
                 self._show_sessions().open(name, tab="Playbooks")
             case OpenChecks(name):
                 self._show_sessions().open(name, tab="Checks")
+            case OpenPrices(model):
+                cast("SettingsPage", self._show(Page.SETTINGS)).prices.begin(model)
             case OpenSymbol(symbol):
                 self._show_market_data().reload(symbol)
             case DownloadCandles(symbol, start, end):

@@ -1,7 +1,9 @@
 import gc
 import logging
 
+import keyring
 import pytest
+from keyring.backend import KeyringBackend
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 from ui.desktop.app_context import AppContext
@@ -39,6 +41,25 @@ def window(ctx):
     yield opened
     opened.hide()
     opened.deleteLater()
+
+
+@pytest.fixture
+def kept_keys():
+    """What a keyring in memory holds."""
+
+    class Keyring(KeyringBackend):
+        priority = 0
+
+        def get_password(self, service, name):
+            return kept.get(name)
+
+        def set_password(self, service, name, key):
+            kept[name] = key
+
+    kept, before = {}, keyring.get_keyring()
+    keyring.set_keyring(Keyring())
+    yield kept
+    keyring.set_keyring(before)
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_exits_count_as_tries_only_once_they_are_asked_for(home, analysis, user,
     assert other_tries(home, page.run_id)[0].total == 1
     exits.form.parts["target"].input.setText("1, far")
     user.press(exits, "Try these exits")
-    assert "valid number" in user.read(exits)
+    assert "Give a number" in user.read(exits)
     user.press(exits, "Time")
     user.press(exits, "Try these exits")
     settle()

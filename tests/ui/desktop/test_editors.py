@@ -1,6 +1,4 @@
-import keyring
 import pytest
-from keyring.backend import KeyringBackend
 
 from cortiq.errors import CortiqError
 from services.library.documents import SESSIONS
@@ -89,18 +87,7 @@ def test_the_preview_shows_the_prompt_at_a_chosen_time(page, settle):
     assert "tokens · free" in preview.facts.text()
 
 
-def test_settings_keep_keys_prices_and_the_ceiling(ctx, window, user, settle):
-    class Keyring(KeyringBackend):
-        priority = 0
-
-        def get_password(self, service, name):
-            return kept.get(name)
-
-        def set_password(self, service, name, key):
-            kept[name] = key
-
-    kept = {}
-    keyring.set_keyring(Keyring())
+def test_settings_keep_keys_prices_and_the_ceiling(ctx, window, user, settle, kept_keys):
     ctx.go(Page.SETTINGS)
     page = window.page(Page.SETTINGS)
     settle()

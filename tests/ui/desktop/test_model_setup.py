@@ -1,6 +1,4 @@
-import keyring
 import pytest
-from keyring.backend import KeyringBackend
 
 from cortiq.session.provider import NamedModel, Provider
 from services.library.documents import MODELS, PLAYBOOKS
@@ -13,23 +11,6 @@ from services.store.market import get_symbol, put_symbol
 from tests.builders import MONDAY, store, walk
 from ui.desktop.navigation import Page
 from ui.desktop.wording import plain
-
-
-@pytest.fixture
-def kept_keys():
-    class Keyring(KeyringBackend):
-        priority = 0
-
-        def get_password(self, service, name):
-            return kept.get(name)
-
-        def set_password(self, service, name, key):
-            kept[name] = key
-
-    kept, before = {}, keyring.get_keyring()
-    keyring.set_keyring(Keyring())
-    yield kept
-    keyring.set_keyring(before)
 
 
 @pytest.fixture

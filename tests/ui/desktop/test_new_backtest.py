@@ -240,3 +240,15 @@ def test_a_toast_keeps_clear_of_start_and_goes_when_the_user_moves_on(
     monkeypatch.setattr(toasts, "FRESH_MS", 0)
     ctx.go(Page.PLAYBOOKS)
     assert not window.toasts.shown
+
+
+def test_a_missing_key_is_added_on_the_spot(qtbot, user, opened, kept_keys):
+    def paste(dialog):
+        dialog.findChild(QLineEdit).setText("sk-pasted")
+        user.press(dialog, "Save key")
+
+    page = opened(provider={"kind": "openai", "model": "gpt-4o"})
+    user.will(paste)
+    user.press(page.view, "Add the key")
+    qtbot.waitUntil(page.start.isEnabled, **WAIT)
+    assert kept_keys == {"openai": "sk-pasted"}

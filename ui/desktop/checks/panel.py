@@ -33,6 +33,7 @@ from services.facade.checks import (
     save_case,
     write_suite,
 )
+from services.facade.library import unchecked_copy
 from services.facade.spending import Quote
 from services.facade.storage import Home
 from ui.desktop import kit
@@ -67,6 +68,8 @@ class ChecksPanel(QWidget):
         self._session: Session | None = None
         self.state: _State | None = None
         self.summary, self.price = kit.Banner(), kit.ElidedLabel("", "muted")
+        self._copy = Button("Make an unchecked copy", self._on(self._copy_unchecked))
+        self.summary.buttons.addWidget(self._copy)
         self.cases, self.repair = CasesView(ctx), RepairView(self._accept, self._discard)
         self.views = kit.Segmented({0: "Cases", 1: "Repair"})
         self.run = Button("Run checks", self._run, kind="primary", icon="play")
@@ -125,6 +128,7 @@ class ChecksPanel(QWidget):
 
     def refresh(self, _: object = None) -> None:
         self._stack.setEnabled(not self._dirty)
+        self._copy.hide()
         if self._dirty or not (session := self._session):
             self.summary.set("Save the session first: checks judge one exact version.", "warning")
         elif self.isVisible():
@@ -145,6 +149,7 @@ class ChecksPanel(QWidget):
             self.summary.set(f"Running the checks: {len(done)} of {len(cases)} done.", "accent")
         self.cases.show_cases(state.session, cases)
         self.price.setText(str(state.price))
+        self._copy.setVisible(gate.state == "failing" and not busy)
         self.stop.setVisible(busy)
         self.run.setVisible(not busy)
         self.more.setEnabled(not busy)
@@ -176,6 +181,11 @@ class ChecksPanel(QWidget):
 
         if session := self._session:
             self._ctx.call(partial(work, self._ctx.home, session), done, owner=self)
+
+    def _copy_unchecked(self, session: Session) -> None:
+        name = unchecked_copy(self._ctx.home, session.name).name
+        self._ctx.changed.emit("sessions")
+        self._ctx.open_session(name)
 
     def _init(self) -> None:
         self._do(init_suite)

@@ -31,7 +31,7 @@ class ModelChoice(Leaf):
         self.load(None)
 
     def value(self) -> Any:
-        return (provider := self.input.value()) and provider.model_dump(mode="json")
+        return provider.model_dump(mode="json") if (provider := self.input.value()) else {}
 
     def load(self, value: Any) -> None:
         self._own = Provider.model_validate(value) if value else None

@@ -14,7 +14,14 @@ from services.facade.library import Version, add_what_is_named, unchecked_copy
 from services.facade.models import remember_endpoint, set_key
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
-from ui.desktop.navigation import DownloadCandles, OpenChecks, OpenSession, OpenSymbol, Page
+from ui.desktop.navigation import (
+    DownloadCandles,
+    OpenChecks,
+    OpenPrices,
+    OpenSession,
+    OpenSymbol,
+    Page,
+)
 from ui.desktop.new_backtest.form import RunForm
 
 Actions = dict[str, Callable[[], object]]
@@ -67,7 +74,10 @@ class Remedies:
                 actions["Add the key"] = partial(self._add_key, notice)
                 actions["Change the model"] = self._edit("provider")
             case "unpriced_cap" | "unpriced_model":
-                actions["Give its price"] = partial(ctx.go, Page.SETTINGS)
+                # A study may lack the price of another model than its session's.
+                own = self.session.provider.model
+                prices = OpenPrices(own if own in notice.message else "")
+                actions["Give its price"] = partial(ctx.go, prices)
                 if code == "unpriced_cap":
                     actions["Clear the cap"] = form.numbers["max_cost"].clear
             case "cap_below_estimate" | "cycle_cap_below_estimate":

@@ -49,7 +49,8 @@ class PricesCard(kit.Card):
             sortable=False,
         )
         cutoff = Line("Training cut-off", empty="YYYY-MM-DD")
-        labels = {name: f"{title} price" for name, title in _RATES.items()}
+        labels = {name: Line(f"{title} price") for name, title in _RATES.items()}
+        self._input_price = labels["input"]
         self.form = form_of(ModelFacts, 3, model="Model", **labels, cutoff=cutoff)
         save = Button("Save prices", self._save)
         super().__init__(
@@ -57,12 +58,23 @@ class PricesCard(kit.Card):
         )
         self.table.picked.connect(lambda each: self.form.load(each.own.model_dump(mode="json")))
 
-    def reload(self) -> None:
+    def begin(self, model: str) -> None:
         def show(found: list[KnownModel]) -> None:
-            self.table.set_rows(found)
-            self.table.fit_rows(6)
+            self._show(found)
+            known = (each.own.model_dump(mode="json") for each in found if each.own.model == model)
+            self.form.load(next(known, {"model": model}))
+            kit.reveal(self._input_price.input)
 
         self._ctx.call(lambda: known_models(self._ctx.home), show, owner=self, latest="models")
+
+    def _show(self, found: list[KnownModel]) -> None:
+        self.table.set_rows(found)
+        self.table.fit_rows(6)
+
+    def reload(self) -> None:
+        self._ctx.call(
+            lambda: known_models(self._ctx.home), self._show, owner=self, latest="models"
+        )
 
     def _save(self) -> None:
         def done(_: None) -> None:
