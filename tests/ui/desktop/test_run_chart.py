@@ -86,6 +86,11 @@ def test_the_chart_fills_the_window_and_gives_it_back(qtbot, user, ctx, window, 
     assert not window.sidebar.isVisible()
     ctx.go(Page.BACKTESTS)
     assert window.sidebar.isVisible() and not result.header.isHidden()
+    ctx.open_run(result.run_id)
+    window.resize(window.minimumSize())
+    qtbot.waitUntil(chart.timeframe_list.isVisible)
+    qtbot.keyClick(chart.timeframe_list, Qt.Key.Key_Down)
+    assert chart.timeframe == "M30" and not chart.timeframes.isVisible()
 
 
 def test_the_brokers_time_and_hidden_lines_are_remembered(qtbot, ctx, user, result, settle):

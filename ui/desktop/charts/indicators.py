@@ -101,17 +101,19 @@ def level_places(
 
 
 def draw_level_tags(
-    painter: QPainter, scale: Scale, places: Sequence[tuple[LevelTag, float]]
+    painter: QPainter, scale: Scale, places: Sequence[tuple[LevelTag, float]], *, at_right: bool
 ) -> None:
-    """At the left edge, where the oldest candles are. A stroke leads from a tag to its line."""
-    left = scale.area.left()
+    """At one edge of the plot. A stroke leads from a tag to its line."""
+    edge, near = (scale.area.right(), -12) if at_right else (scale.area.left(), 12)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for (price, text), y in places:
         width = painter.fontMetrics().horizontalAdvance(text) + 8
-        place = QRectF(left + 12, y - TAG_HEIGHT / 2, width, TAG_HEIGHT)
-        painter.fillRect(place, theme.color("surface", 0.85))
+        place = QRectF(
+            edge + near - (width if at_right else 0), y - TAG_HEIGHT / 2, width, TAG_HEIGHT
+        )
+        painter.fillRect(place, theme.color("surface", 0.9))
         painter.setPen(pen("muted"))
-        painter.drawLine(QPointF(left, scale.y(price)), QPointF(place.left(), y))
+        painter.drawLine(QPointF(edge, scale.y(price)), QPointF(edge + near, y))
         painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
 
 

@@ -57,7 +57,7 @@ class PricePlot(TimePlot):
         )
 
     def set_levels(self, levels: Sequence[LevelTag], time: int | None) -> None:
-        """They are drawn while the time of their cycle is in view."""
+        """They are drawn while the time of their cycle is in view, and no candles are merged."""
         self.levels, self._levels_time = levels, time
         self.redraw()
 
@@ -110,16 +110,18 @@ class PricePlot(TimePlot):
             x, width = scale.x(self.index_of(self.selected_time)), max(scale.unit, 3)
             band = QRectF(x - width / 2, scale.area.top(), width, scale.area.height())
             painter.fillRect(band, theme.color("accent", 0.16))
-        time = self._levels_time
-        levels = self.levels if time and rows.start <= self.index_of(time) < rows.stop else ()
+        asked = self.index_of(self._levels_time or 0)
+        near = rows.start <= asked < rows.stop and scale.unit >= LEAST_PIXELS
+        levels = self.levels if near else ()
         draw_levels(painter, scale, levels)
         self.overlay.draw_below(painter, scale, rows)
         self._draw_candles(painter, scale, rows)
         draw_indicators(painter, scale, self, [each for each in self.indicators if each.is_overlay])
         top = scale.area.top() + READOUT_HEIGHT + self._legend_height
         places = level_places(scale, levels, top, scale.area.bottom() - LANE_HEIGHT)
-        draw_level_tags(painter, scale, places)
         self.overlay.draw_above(painter, scale, rows)
+        # Away from the cycle, and so from the tags of its trade.
+        draw_level_tags(painter, scale, places, at_right=asked < (2 * scale.left + scale.right) / 3)
 
     def draw_badges(self, painter: QPainter, scale: Scale) -> None:
         self.value_badges(painter, scale, self.overlay.badges(self.in_view()))

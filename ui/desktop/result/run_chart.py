@@ -2,11 +2,14 @@
 
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
+
+from cortiq.market.timeframes import SECONDS
 from cortiq.prompt.view import ShownLevel
 from services.facade.results import ShownMarket
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.candle_chart import CandleChart
-from ui.desktop.kit import MenuButton
+from ui.desktop.kit import MenuButton, Select
 from ui.presenters.chart_indicators import level_tags
 from ui.presenters.story import Story
 
@@ -27,6 +30,12 @@ class RunChart(CandleChart):
         self._cycle_time: int | None = None
         menu = MenuButton("Show", {}, kind="ghost", tip="Indicators, levels and the broker’s time")
         self.toolbar.insertWidget(self.toolbar.indexOf(self.zoom_out), menu)
+        # It stands in for the row of timeframes where that has no room.
+        self.timeframe_list = listed = Select([*SECONDS])
+        listed.setAccessibleName("Timeframe")
+        listed.activated.connect(lambda: self.set_timeframe(listed.value()))
+        self.toolbar.insertWidget(0, listed)
+        listed.hide()
         self.choices = {key: menu.menu().addAction(text) for key, text in _CHOICES.items()}
         chosen = ctx.home.setting(_SETTING, _AT_FIRST)
         for key, action in self.choices.items():
@@ -57,6 +66,19 @@ class RunChart(CandleChart):
                 self.prices.set_levels(level_tags(wanted, market[0]), cycle_time)
 
         return self._ctx.call(partial(shown.levels, cycle_time), show, owner=self, latest="levels")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        shown = self.timeframe_list if self.timeframes.isHidden() else self.timeframes
+        others = self.toolbar.sizeHint().width() - shown.sizeHint().width()
+        room = self.contentsRect().marginsRemoved(self._plots.contentsMargins()).width() - others
+        narrow = room < self.timeframes.sizeHint().width()
+        self.timeframes.setVisible(not narrow)
+        self.timeframe_list.setVisible(narrow)
+        super().resizeEvent(event)
+
+    def _rebuild(self) -> None:
+        self.timeframe_list.set_value(self.timeframe)
+        super()._rebuild()
 
     def _take(self, subject: tuple[str, str, int], shown: ShownMarket | None) -> None:
         if subject == self._subject:
