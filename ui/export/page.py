@@ -12,7 +12,7 @@ from services.facade.storage import Home
 from services.facade.times import format_time, local_zone, local_zone_name
 from ui.export import plots
 from ui.export.redaction import Redaction
-from ui.presenters import bill, decisions, figures, findings, losses
+from ui.presenters import bill, decisions, figures, findings, forward, losses
 from ui.presenters.amounts import number
 from ui.presenters.frozen_settings import frozen_settings
 from ui.presenters.trade_list import list_rows
@@ -59,6 +59,7 @@ def html_report(
         number=number,
         decisions=decisions,
         findings=findings,
+        forward=forward,
         luck=report.evidence.luck and plots.luck_plot(report.evidence.luck),
         words=decisions.words_by_symbol(settings),
         several=len(report.symbols) > 1,

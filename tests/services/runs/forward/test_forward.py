@@ -192,6 +192,13 @@ def test_days_end_flat_at_their_hours_and_a_reply_after_them_is_dropped(trial):
     assert np.array_equal(kept[:].close, BARS.between(NOON, report.end).close)
 
 
+def test_a_reply_after_hours_that_do_not_end_flat_is_booked_in_what_if_too(trial):
+    trial.server.script = [reply(buy_at(NOON))]
+    report = trial.play(minute(3), {"hours": {"end": "12:01"}})
+    assert [trade.open_time for trade in report.trades] == [minute(1)]
+    assert what_if(trial.home, trial.id, Change()).trades == 1
+
+
 def test_a_minute_that_gets_no_bar_keeps_its_cycle(trial):
     trial.begin(bars=BARS[~np.isin(BARS.time, [minute(2), minute(3)])])
     trial.server.script = [reply(afterMinutes=2), reply(buy_at(NOON), afterMinutes=60)]
