@@ -1,5 +1,6 @@
 """The way to every page, and the active run."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -84,7 +85,7 @@ class ActiveRun(QFrame):
 class Sidebar(QFrame):
     """The window's left column."""
 
-    def __init__(self, ctx: AppContext, guide: QWidget) -> None:
+    def __init__(self, ctx: AppContext, guide: QWidget, show_help: Callable[[], object]) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setFixedWidth(WIDTH)
@@ -105,6 +106,7 @@ class Sidebar(QFrame):
             self.active,
             6,
             settings,
+            Button(" Help", show_help, kind="nav", icon="question", tip="F1"),
             spacing=2,
             margins=12,
             on=self,
@@ -113,3 +115,5 @@ class Sidebar(QFrame):
     def mark(self, current: Page) -> None:
         for page, button in self.buttons.items():
             button.setChecked(page == current)
+        if self.window().focusWidget() in self.findChildren(Button):
+            self.buttons[current].setFocus()

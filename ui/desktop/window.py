@@ -1,6 +1,6 @@
 """The main window."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, assert_never, cast
 
 from PySide6.QtCore import QByteArray
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from ui.desktop.app_context import AppContext
 from ui.desktop.first_steps import FirstStepsCard
+from ui.desktop.help_topics import help_topic
 from ui.desktop.kit import boxed, confirm, row
 from ui.desktop.navigation import (
     CompareRuns,
@@ -34,6 +35,7 @@ from ui.desktop.tray import Tray
 if TYPE_CHECKING:
     from ui.desktop.backtests.page import BacktestsPage
     from ui.desktop.editors.pages import SessionsPage
+    from ui.desktop.manual import ManualWindow
     from ui.desktop.market_data.page import MarketDataPage
     from ui.desktop.settings.page import SettingsPage
 
@@ -48,7 +50,8 @@ class MainWindow(QMainWindow):
         self.ctx, self.current = ctx, Page.BACKTESTS
         self.pages: dict[Page, QWidget] = {}
         self.first_steps, self._stack = FirstStepsCard(ctx), QStackedWidget()
-        self.sidebar, self.toasts = Sidebar(ctx, self.first_steps), Toasts(self, self._stack)
+        self.sidebar = Sidebar(ctx, self.first_steps, self.show_help)
+        self.toasts = Toasts(self, self._stack)
         self.setWindowTitle("Cortiq")
         self.setWindowIcon(app_icon())
         self.setCentralWidget(boxed(row(self.sidebar, (self._stack, 1), spacing=0)))
@@ -56,7 +59,8 @@ class MainWindow(QMainWindow):
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromHex(ctx.home.setting(_GEOMETRY, "").encode()))
         shortcuts = {f"Ctrl+{n}": partial(ctx.go, page) for n, page in enumerate(Page, 1)}
-        for keys, act in (shortcuts | {"Ctrl+N": ctx.new_backtest, "Ctrl+Q": self.quit}).items():
+        others = {"Ctrl+N": ctx.new_backtest, "Ctrl+Q": self.quit, "F1": self.show_help}
+        for keys, act in (shortcuts | others).items():
             QShortcut(QKeySequence(keys), self).activated.connect(act)
         self.tray, self._quitting = Tray(self, self.quit), False
         RunNews(ctx, self, self.tray)
@@ -71,6 +75,17 @@ class MainWindow(QMainWindow):
             self.pages[page] = build_page(page, self.ctx)
             self._stack.addWidget(self.pages[page])
         return self.pages[page]
+
+    @cached_property
+    def manual(self) -> "ManualWindow":
+        from ui.desktop.manual import ManualWindow
+
+        return ManualWindow(self)
+
+    def show_help(self) -> None:
+        page = self.page(self.current)
+        shown = page.currentWidget() if isinstance(page, QStackedWidget) else page
+        self.manual.read(help_topic(self.current, shown))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
@@ -138,8 +153,9 @@ class MainWindow(QMainWindow):
 
     def _show(self, page: Page) -> QWidget:
         widget, self.current = self.page(page), page
-        self.sidebar.mark(page)
         self._stack.setCurrentWidget(widget)
+        # Afterwards, as hiding a page can hand its focus to the sidebar.
+        self.sidebar.mark(page)
         return widget
 
     def _show_backtests(self) -> "BacktestsPage":
