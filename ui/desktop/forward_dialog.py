@@ -16,7 +16,7 @@ from services.facade.forward import (
 from services.facade.imports import Answers
 from services.facade.runs import Run
 from services.facade.spending import DEFAULT_MAX_COST
-from services.facade.times import local_zone
+from services.facade.times import local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, Field, Label
@@ -46,7 +46,7 @@ class ForwardDialog(kit.Dialog):
             Label(_ABOUT, "muted", wrap=True),
             Field("A file that M1 candles are appended to", file_row),
             kit.grid(
-                Field(f"To ({local_zone()})", self.end),
+                Field(f"To ({local_zone_name()})", self.end),
                 Field("Cap in all (USD)", self.cap),
                 Field("Cap for a day (USD)", self.daily_cap),
                 columns=3,

@@ -3,6 +3,8 @@
 import re
 
 _COMMAND = r"`cortiq [^`]*`"
+# A command, or one of a command's options.
+_TYPED = rf"(?:{_COMMAND}|(?<![\w-])--[a-z][a-z-]+)"
 _LABELS = {
     "from, to": "Period",
     "data_package": "Data package",
@@ -20,15 +22,27 @@ _LABELS = {
 _FIELD = re.compile(r"^(from, to|[a-z_]+(?:\.[a-z_]+)*): ", re.MULTILINE)
 _REWORDED = {
     rf", run {_COMMAND}, or set \w+": "",
-    rf",? or (?:with )?{_COMMAND}": "",
+    rf",? or (?:with )?{_COMMAND}(?: \(or `[^`]*`\))?": "",
+    rf"Read it with {_COMMAND}": "Take it from the terminal, under Market data",
+    rf" is left out here: see {_COMMAND}": " is on the run's own page",
+    r"Leave out --symbol to have them sorted, or import them": "Import them",
+    r"Import it with --symbol NAME": "Name its symbol when you import it",
+    r"import again with --replace": "import the file again with the right one",
+    r"State one: `rates = \{ (\w+) = … \}`": r"Enter \1 in the session's “Exchange rates”",
+    r"Set commission_per_lot under its costs": "Enter it under Rules, Costs",
     rf": {_COMMAND}": "",
-    rf"(?:(?<=\. )|^)[^.`\n]*{_COMMAND}[^.`\n]*\. ?": "",
+    rf"(?:(?<=\. )|^)[^.`\n]*{_TYPED}[^.`\n]*\. ?": "",
+    r'Set blind to "auto"': "Set “Mask dates and prices” to “When the model could remember”",
     r'set blind to "on" \(mask all else\) or "off" \(mask nothing\)': (
         "set “Mask dates and prices” to Always or Never"
     ),
     r"^confirm: | Estimate again, and start with the new token\.": "",
     r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):00Z": r"\1 \2 UTC",
     r"^artifact of ": "The text of ",
+    r"under Artifacts": "under “Written so far” on the Context tab",
+    r"\bArtifacts\b": "Context texts",
+    r"\b(?:context )?artifact(s?)\b": r"context text\1",
+    r"\bEtc/UTC\b": "UTC",
     r"It should be a valid number, unable to parse string as a number": (
         "Give a number, such as 3.5 or 1500"
     ),
@@ -44,6 +58,12 @@ def plain(message: str) -> str:
     message = re.sub(r"\bplaybooks\.(\d+)\.(\w+)", _playbook_box, message)
     message = re.sub(r"\bcontext\.(\d+)\b", lambda n: f"Context package {int(n[1]) + 1}", message)
     return _FIELD.sub(_label, message).strip()
+
+
+def plain_settings(toml: str) -> str:
+    """A document's file, or a diff of two, with the editor's names where the file has others."""
+    toml = re.sub(r"^([-+ ]?)blind = ", r"\1masking = ", toml, flags=re.MULTILINE)
+    return re.sub(r'^([-+ ]?type = )"float"', r'\1"number"', toml, flags=re.MULTILINE)
 
 
 def _playbook_box(path: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from cortiq.errors import refusal
-from services.facade.results import Report, StoredRun, assess
+from services.facade.results import Assessment, Report, StoredRun, assess
 from services.facade.storage import Home, write_files
 from ui.export.redaction import Redaction
 from ui.export.tables import cycles_csv, trades_csv
@@ -23,8 +23,6 @@ def export_run(
     stored = StoredRun(home, run_id)
     report = stored.report()
     redaction = Redaction(stored.settings) if hide_playbooks else None
-    if redaction:
-        report = redaction.report(report)
     texts = {
         path: _content(home, stored, report, kind, redaction) for kind, path in targets.items()
     }
@@ -34,13 +32,17 @@ def export_run(
 def _content(
     home: Home, stored: StoredRun, report: Report, kind: Kind, redaction: Redaction | None
 ) -> str:
+    if kind in ("html", "report"):
+        report = assess(home, report)
+    if redaction:
+        report = redaction.report(report)
     if kind == "trades":
         return trades_csv(report)
     if kind == "cycles":
         return cycles_csv(report, words_by_symbol(stored.settings))
-    assessed = assess(home, report)
+    assert isinstance(report, Assessment)
     if kind == "report":
-        return assessed.model_dump_json(indent=2)
+        return report.model_dump_json(indent=2)
     from ui.export.page import html_report
 
-    return html_report(home, stored, assessed, redaction)
+    return html_report(home, stored, report, redaction)

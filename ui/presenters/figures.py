@@ -87,7 +87,7 @@ def figures(report: Report) -> dict[str, dict[str, str]]:
             "After model cost": money(m.net_after_model_cost),
             "Return": percent(m.return_pct, "+z.2f"),
             "Max drawdown": f"{money(m.max_drawdown, ',.2f')} ({percent(m.max_drawdown_pct)})",
-            "Sharpe": number(m.sharpe),
+            "Sharpe (not MT5's)": number(m.sharpe),
             "Sortino": number(m.sortino),
             "Exposure": percent(m.exposure_pct),
             "Buy and hold": percent(m.buy_and_hold_pct, "+z.2f"),

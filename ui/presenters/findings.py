@@ -175,7 +175,8 @@ def _luck(assessed: Assessment) -> Section:
         "sizes, widest stops, targets, holding times and costs. The p-value is the share that did "
         "as well, in profit or in risk-adjusted profit. Every session tried on this symbol and "
         "period counts, deleted runs too. The deflated Sharpe ratio is less what the best of as "
-        "many worthless tries would show."
+        "many worthless tries would show. Both go by daily returns; MetaTrader works its Sharpe "
+        "ratio out another way, so it cannot be compared with these."
     )
     return Section("luck", "Better than chance?", figures, note)
 

@@ -16,9 +16,9 @@ def describe_size(size: FolderSize) -> str:
 
 def describe_spare(spare: SpareReplies) -> str:
     if not spare.replies:
-        return "Every stored reply belongs to a run or an artifact."
+        return "Every stored reply belongs to a run or to context."
     paid = "Their cost is unknown" if spare.cost is None else f"They cost {dollars(spare.cost)}"
     return (
-        f"Stored replies that belong to no run or artifact: {spare.replies:,}. {paid}. Once "
+        f"Stored replies that belong to no run and no context: {spare.replies:,}. {paid}. Once "
         "cleared, they are bought again when a run or a check asks the same."
     )

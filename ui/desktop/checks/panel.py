@@ -44,6 +44,7 @@ from ui.desktop.checks.dialogs import ask_repair, show_preview
 from ui.desktop.checks.repair_view import RepairView
 from ui.desktop.kit import STRETCH, Button, column, row
 from ui.desktop.spending import Agreed, ask_to_spend
+from ui.desktop.wording import plain
 
 WATCH_MS = 150
 _ABOUT = (
@@ -148,7 +149,7 @@ class ChecksPanel(QWidget):
             cases = [CaseOverview(each.case, done.get(each.case.digest())) for each in cases]
             self.summary.set(f"Running the checks: {len(done)} of {len(cases)} done.", "accent")
         self.cases.show_cases(state.session, cases)
-        self.price.setText(str(state.price))
+        self.price.setText(plain(str(state.price)))
         self._copy.setVisible(gate.state == "failing" and not busy)
         self.stop.setVisible(busy)
         self.run.setVisible(not busy)

@@ -10,7 +10,7 @@ from services.facade.context import (
     readable_artifacts,
     remove_artifact,
 )
-from services.facade.times import format_time, local_zone
+from services.facade.times import format_time, local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, Field, column, row
@@ -49,7 +49,8 @@ class ArtifactsDialog(kit.Dialog):
         self.expires.setPlaceholderText(f"After {package.lifetime // 3600} hours")
         self.table.setFixedWidth(290)
         times = kit.grid(
-            Field(f"Effective ({local_zone()})", self.effective), Field("Expires", self.expires)
+            Field(f"Effective ({local_zone_name()})", self.effective),
+            Field("Expires", self.expires),
         )
         left = column(
             (self.table, 1),
@@ -70,7 +71,7 @@ class ArtifactsDialog(kit.Dialog):
         self._reload()
 
     def reject(self) -> None:
-        text = "The artifact's text has edits that are not saved."
+        text = "The text has edits that are not saved."
         if not self.text.document().isModified() or kit.confirm(
             self, "Close?", text, "Discard", danger=True
         ):
@@ -133,7 +134,7 @@ class ArtifactsDialog(kit.Dialog):
 
     def _remove(self) -> None:
         chosen, text = self.table.current(), "Earlier runs keep their copies."
-        if chosen and kit.confirm(self, "Delete this artifact?", text, "Delete", danger=True):
+        if chosen and kit.confirm(self, "Delete this text?", text, "Delete", danger=True):
             self._ctx.call(
                 lambda: remove_artifact(self._ctx.home, chosen.id), self._changed, owner=self
             )

@@ -49,6 +49,9 @@ class CoveragePanel(kit.Card):
         super().__init__("Context", self.bar, self.outcome, self._rows, hint=hint)
         self.grids: dict[str, DayGrid] = {}
         self._shown: object = None
+        # The session and the period of the grid, and of the latest generation.
+        self._subject: object = None
+        self._generated_for: object = None
         # Whether the run that this is for opens a held-out period.
         self.open_holdout = False
         self.symbol = kit.SymbolSelect()
@@ -60,6 +63,9 @@ class CoveragePanel(kit.Card):
     ) -> None:
         if self._shown == (shown := (session, start, end, by_symbol)):
             return
+        if self._subject != (subject := (session, start, end)):
+            self._subject = subject
+            self.outcome.set("")
         self._shown, self._session, self._window = shown, session, (start, end)
         self._by_symbol = by_symbol
         self.symbol.offer({name: _caption(name, each) for name, each in by_symbol.items()})
@@ -91,6 +97,7 @@ class CoveragePanel(kit.Card):
             return generation, generation.quote(), generation.quote(economy=True)
 
         if not self.bar.busy:
+            self._generated_for = self._subject
             self.outcome.set("")
             self.bar.begin("Pricing…")
             self._ctx.call(prepare, lambda found: self._offer(*found), self._fail, owner=self)
@@ -107,7 +114,7 @@ class CoveragePanel(kit.Card):
         self.bar.end()
         if not generation.due:
             return self._report(generation, Generated())
-        title = f"Generate {counted(len(generation.due), 'artifact')}?"
+        title = f"Generate {counted(len(generation.due), 'context text')}?"
         text = f"{quote} Each is written only from what was known when its day began."
         price = "half price" if in_batches.likely is None else f"about {dollars(in_batches.likely)}"
         economy = QCheckBox(f"Economy: {price}, in batches that may take hours")
@@ -125,7 +132,7 @@ class CoveragePanel(kit.Card):
     def _report(self, generation: Generation, done: Generated) -> None:
         self.bar.end()
         lines = [
-            f"Wrote {counted(len(done.written), 'artifact')} for {describe_spent(done.spent)}."
+            f"Wrote {counted(len(done.written), 'context text')} for {describe_spent(done.spent)}."
         ]
         if not generation.due and not generation.skipped:
             lines = ["The market or the session is closed then, so no cover is needed."]
@@ -134,12 +141,19 @@ class CoveragePanel(kit.Card):
             lines.append(f"Skipped {dates}. {generation.skipped[0].why}")
         lines += [*map(str, done.failed[:3]), done.halted]
         troubled = generation.skipped or done.failed or done.halted
-        self.outcome.set(" ".join(lines).strip(), "warning" if troubled else "success")
+        self._tell(" ".join(lines).strip(), "warning" if troubled else "success")
         self._ctx.changed.emit("context")
 
     def _fail(self, error: CortiqError) -> None:
         self.bar.end()
-        self.outcome.set(str(error), "danger")
+        self._tell(str(error), "danger")
+
+    def _tell(self, outcome: str, tone: kit.Tone) -> None:
+        """Above the grid only while it is still the grid that the outcome is about."""
+        if self._generated_for == self._subject:
+            self.outcome.set(outcome, tone)
+        else:
+            self._ctx.notify(outcome, tone)
 
 
 def _caption(symbol: str, coverage: Coverage) -> str:

@@ -11,6 +11,7 @@ from ui.desktop.kit.icons import Icon
 from ui.desktop.kit.layout import STRETCH, Item, add, boxed, clear, column, restyle, row
 from ui.desktop.kit.text import ElidedLabel, Label
 from ui.desktop.kit.theming import Tone, tabular
+from ui.desktop.wording import plain
 
 TONE_ICONS: dict[Tone, str] = {
     "neutral": "info",
@@ -129,7 +130,8 @@ class Banner(QFrame):
         return self.label.text()
 
     def _look(self, text: str, tone: Tone) -> None:
-        self.label.setText(text)
+        # What goes wrong is worded by the services, for every face.
+        self.label.setText(plain(text) or text if tone in ("warning", "danger") else text)
         self._icon.set(TONE_ICONS[tone], tone)
         restyle(self, tone=tone)
 

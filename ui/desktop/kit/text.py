@@ -1,6 +1,7 @@
 """Widgets that show text as text: Qt would otherwise render whatever looks like HTML."""
 
 import html
+import re
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
@@ -14,6 +15,7 @@ Role = Literal[
     "body", "title", "heading", "strong", "label", "figure", "muted", "caption", "mono", "chip"
 ]
 MAX_TIP = 1500
+SKIPPED = "…"
 
 
 def plain_tip(text: str) -> str:
@@ -101,11 +103,15 @@ class DiffView(TextView):
         self._colours = _DiffColours(self.document())
         theme.changed.connect(self._colours.rehighlight)
 
+    def setPlainText(self, diff: str) -> None:
+        """Dots stand for what is skipped, as line numbers mean nothing here."""
+        super().setPlainText(re.sub(r"^@@ [-+,\d ]+ @@$", SKIPPED, diff, flags=re.MULTILINE))
+
 
 class _DiffColours(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         look = QTextCharFormat()
         if tone := {"+": "success", "-": "danger"}.get(text[:1]):
             look.setBackground(theme.color(f"{tone}_soft"))
-        look.setForeground(theme.color(tone or ("faint" if text.startswith("@@") else "muted")))
+        look.setForeground(theme.color(tone or ("faint" if text == SKIPPED else "muted")))
         self.setFormat(0, self.currentBlock().length(), look)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import DAY
 from services.facade.terminal import connect, terminal_path
-from services.facade.times import local_zone
+from services.facade.times import local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import Button, Field
@@ -44,7 +44,7 @@ class DownloadDialog(kit.Dialog):
             "Download from MetaTrader 5",
             Field("Terminal (terminal64.exe)", self.path),
             Field("Symbol", kit.boxed(kit.row(self.symbol, self._list))),
-            kit.grid(Field(f"From ({local_zone()})", self.start), Field("To", self.end)),
+            kit.grid(Field(f"From ({local_zone_name()})", self.start), Field("To", self.end)),
             self.note,
             width=520,
         )

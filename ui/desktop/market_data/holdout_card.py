@@ -10,7 +10,7 @@ from services.facade.holdouts import (
     propose_holdout,
     seal_holdout,
 )
-from services.facade.times import format_time, local_zone
+from services.facade.times import format_time, local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 
@@ -47,7 +47,7 @@ class HoldoutCard(kit.Card):
 
     def _offer(self, proposed: Holdout) -> None:
         home, start = self._ctx.home, kit.TimeInput("From")
-        field, outcome = kit.Field(f"From ({local_zone()})", start), kit.Label(wrap=True)
+        field, outcome = kit.Field(f"From ({local_zone_name()})", start), kit.Label(wrap=True)
 
         def is_valid() -> bool:
             try:

@@ -83,7 +83,9 @@ class SymbolView(QWidget):
         self.summary.setText(
             f"{count}, {iso(span[0])[:10]} to {iso(span[1] - 1)[:10]}" if span else count
         )
-        self.longer.setText(f"For warm-up and context: {describe_longer(symbol)}.")
+        self.longer.setText(
+            f"Longer history, for indicators and context: {describe_longer(symbol)}."
+        )
         self.longer.setVisible(bool(symbol.longer))
         self.splits.show_symbol(symbol)
         self.holdout.show_symbol(symbol.name)

@@ -18,6 +18,7 @@ from ui.desktop.forms.from_models import form_of, validated
 from ui.desktop.forms.parts import Line
 from ui.desktop.kit import STRETCH, Button, Column, Label, column, row
 from ui.desktop.result.asking import AskModel
+from ui.desktop.wording import plain
 from ui.presenters import findings
 from ui.presenters.review import ABOUT_PROBE
 from ui.presenters.standings import STANDINGS
@@ -76,7 +77,7 @@ class EvidenceTab(QWidget):
                 beside.addWidget(LuckPlot(assessed.evidence.luck))
             if section.topic == "costs":
                 beside.addWidget(WhatIf(self._ctx, assessed))
-            beside.addWidget(Label(section.note, "muted", wrap=True))
+            beside.addWidget(Label(plain(section.note), "muted", wrap=True))
             if section.topic == "memory" and _can_probe(assessed):
                 beside.addWidget(probe := self._probe(assessed.id))
                 probe.show()

@@ -8,9 +8,14 @@ from services.facade.context import Coverage, Day
 from ui.desktop import kit
 from ui.desktop.context_layers.coverage import frozen_coverage
 from ui.desktop.kit import STRETCH, Column, column, row
+from ui.desktop.wording import plain
 from ui.presenters.decisions import mask_note
 from ui.presenters.frozen_settings import frozen_settings
 from ui.presenters.story import Story
+
+
+def _worded(warning: Notice | None) -> str:
+    return plain(str(warning or ""))
 
 
 class WarningsTab(QWidget):
@@ -26,18 +31,18 @@ class WarningsTab(QWidget):
                     width=210,
                     icon=lambda _: ("warning", "warning"),
                 ),
-                Column("What happened", str),
+                Column("What happened", _worded),
             ],
             lambda notice: notice,
             empty="There are no warnings.",
         )
         self._whole = kit.Banner("", "neutral")
-        self.table.picked.connect(lambda notice: self._whole.set(str(notice)))
+        self.table.picked.connect(lambda notice: self._whole.set(_worded(notice)))
         column((self.table, 1), self._whole, on=self)
 
     def show_story(self, story: Story) -> None:
         self.table.set_rows(story.report.warnings)
-        self._whole.set(str(self.table.current() or ""))
+        self._whole.set(_worded(self.table.current()))
 
 
 class SettingsTab(QWidget):

@@ -10,6 +10,7 @@ from cortiq.analysis.breakdown import DIMENSIONS, Breakdown, Group, break_down
 from cortiq.analysis.exits import Attribution
 from cortiq.errors import CortiqError
 from services.facade.analysis import analysed
+from services.facade.times import local_zone_name
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.charts.count_plot import CountPlot
@@ -43,9 +44,7 @@ class WhyView(QWidget):
         self.r_multiples = CountPlot("Trades by result in R")
         self.r_multiples.setMinimumHeight(200)
         self.excursions.setMinimumHeight(220)
-        hint = (
-            f"Click a row for its trades. Hours and weekdays are of entry ({local_clock().name})."
-        )
+        hint = f"Click a row for its trades. Hours and weekdays are of entry ({local_zone_name()})."
         content = column(
             Card("", self.split, self._parts, Label(losses.ATTRIBUTION_NOTE, "muted", wrap=True)),
             Card(

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -16,6 +15,7 @@ from services.facade.studies import Study, get_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
+from ui.desktop.exporting import write_and_offer
 from ui.desktop.kit import Button, column
 from ui.desktop.navigation import ListRuns
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
@@ -141,13 +141,9 @@ class ComparisonPage(QWidget):
         self._ctx.call(work, show, owner=self, latest="comparison")
 
     def _export(self, kind: str) -> None:
-        def write(found: Comparison, path: Path) -> str:
-            export_comparison(found, path)
-            return f"Wrote {path}"
-
         name = f"cortiq-{self._study_id or 'comparison'}.{kind}"
         if (found := self.view.found) and (path := kit.pick_save_path(self, "Export", name)):
-            self._ctx.call(partial(write, found, path), self._ctx.notify)
+            write_and_offer(self._ctx, path, partial(export_comparison, found, path))
 
     def _resume(self) -> None:
         study = self.study
