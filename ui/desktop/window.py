@@ -85,7 +85,7 @@ class MainWindow(QMainWindow):
     def show_help(self) -> None:
         page = self.page(self.current)
         shown = page.currentWidget() if isinstance(page, QStackedWidget) else page
-        self.manual.read(help_topic(self.current, shown))
+        self.manual.read(help_topic(self.current, shown or page))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
