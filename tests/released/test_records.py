@@ -77,6 +77,8 @@ def fields(node, whole, path=""):
     """Every field of a JSON Schema by its path, and whether it is required."""
     if "$ref" in node:
         node = whole["$defs"][node["$ref"].rpartition("/")[2]]
+    if {"type": "string"} in node.get("anyOf", ()):
+        return  # What was stored as text still reads, whatever else may now stand there.
     for inner in [*node.get("anyOf", ()), *filter(None, [node.get("items")])]:
         yield from fields(inner, whole, path)
     for name, field in node.get("properties", {}).items():
