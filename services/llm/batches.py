@@ -40,7 +40,7 @@ def why_no_batches(provider: Provider) -> str | None:
     if provider.kind == "baseline":
         return "The baseline is free."
     if provider.kind == "openai-compatible":
-        return "Batches are for the provider kinds anthropic and openai."
+        return "Batches need a model at Anthropic or OpenAI."
     return None
 
 

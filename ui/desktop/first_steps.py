@@ -16,7 +16,7 @@ class FirstStepsCard(Card):
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._runs, self._over = ctx, len(ctx.runs), False
-        self._session = ""
+        self._session, self._known = "", False
         steps = {
             "Run the sample": self._run_sample,
             "Set up a model": self._set_up_model,
@@ -40,6 +40,7 @@ class FirstStepsCard(Card):
         if self._runs != len(self._ctx.runs):
             self._runs = len(self._ctx.runs)
             self._read()
+        self._set_visible()
 
     def _read(self) -> None:
         def read() -> "FirstSteps | None":
@@ -51,13 +52,17 @@ class FirstStepsCard(Card):
             self._ctx.call(read, self._show, owner=self, latest="steps")
 
     def _show(self, done: "FirstSteps | None") -> None:
-        self._over = self._over or done is None
-        self.setVisible(not self._over)
+        self._over, self._known = self._over or done is None, True
+        self._set_visible()
         if done:
             self._session, states = done.session, [*map(bool, done), False]
             for number, (text, button) in enumerate(self.steps.items()):
                 mark = "arrow-right" if number == states.index(False) else "circle"
                 button.set(f" {text}", "check-circle-fill" if states[number] else mark)
+
+    def _set_visible(self) -> None:
+        # A small window has no room for both this and the active run.
+        self.setVisible(self._known and not (self._over or self._ctx.active_run))
 
     def _skip(self) -> None:
         from services.facade.library import skip_first_steps

@@ -2,6 +2,8 @@ from itertools import count
 
 import pytest
 
+from cortiq.session.provider import NamedModel
+from services.library.documents import MODELS
 from tests.builders import DAY, MONDAY, reply, store, walk
 from tests.faults.processes import ended, session_file, spawn, wait_until
 from tests.model_server import COST_PER_CALL, like_the_baseline
@@ -85,3 +87,10 @@ def test_compared_runs_go_by_their_versions_and_values(cli, file):
     ids = [cli("run", file, "--param", f"reach={n}", *ONE_DAY).json["id"] for n in (1, 3)]
     labels = [run["label"] for run in cli("compare", *ids, "--json").json["runs"]]
     assert [label.partition(" v")[2] for label in labels] == ["1, reach=1", "1, reach=3"]
+
+
+def test_a_model_from_settings_is_picked_by_its_name(cli, home, server, file):
+    MODELS.save(home, "Deep", NamedModel(name="Deep", provider=server.provider(effort="high")))
+    study = cli("studies", "run", file, "--model", "Deep", "--no-control", *ONE_DAY).json
+    assert [run["label"] for run in study["runs"]] == ["Deep"]
+    assert {call.body["reasoning_effort"] for call in server.calls} == {"high"}

@@ -84,7 +84,7 @@ def reveal(widget: QWidget) -> None:
             around.set_open(True)
         elif isinstance(around, QScrollArea):
             # Once what has just been opened is laid out.
-            QTimer.singleShot(0, widget, partial(around.ensureWidgetVisible, widget))
+            QTimer.singleShot(0, widget, partial(around.ensureWidgetVisible, widget, 0, 200))
         around = around.parentWidget()
     widget.setFocus()
 
