@@ -197,7 +197,7 @@ def test_the_estimate_gives_both_prices_and_waits(home, asked):
 
 @pytest.mark.parametrize(
     ("kind", "changes", "why"),
-    [("openai-compatible", {}, "anthropic and openai"), ("openai", {"hours": None}, "end of each")],
+    [("openai-compatible", {}, "Anthropic or OpenAI"), ("openai", {"hours": None}, "end of each")],
 )
 def test_where_economy_does_not_apply_it_is_refused(home, backtests, asked, kind, changes, why):
     request = asked(3, changes, kind)
