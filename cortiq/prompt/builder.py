@@ -20,7 +20,7 @@ from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from cortiq.trading.challenge import ChallengeProgress
 from cortiq.trading.management import Management
-from cortiq.trading.orders import LONG, SIDE_NAMES, Order
+from cortiq.trading.orders import ENTRIES, LONG, SIDE_NAMES, ActionResult, Order
 from cortiq.trading.positions import Event, Position, Trade
 
 MAX_RATIONALE_CHARACTERS = 600
@@ -187,13 +187,7 @@ class PromptBuilder:
             lines.append("It could not be read, and nothing was done.")
         if rationale := _one_line(cycle.decision.rationale[:MAX_RATIONALE_CHARACTERS]):
             lines.append(f"Rationale: {rationale}")
-        for result in cycle.results:
-            fate = (
-                f"was dropped. {result.dropped}"
-                if result.dropped
-                else f"done, ticket {result.ticket}."
-            )
-            lines.append(f"{result.action.type} {fate}")
+        lines += [f"{result.action.type} {_fate(result)}" for result in cycle.results]
         lines += cycle.ignored
         for event in events:
             if happened := self._event(event):
@@ -219,11 +213,20 @@ class PromptBuilder:
 
     def _trade(self, trade: Trade) -> str:
         price, when = self._text.price, self._text.moment(trade.close_time, dated=True)
+        reason = "a target" if trade.rule == "TARGET" else trade.reason
         return (
             f"{when} {SIDE_NAMES[trade.side]}{self._lots(trade.steps)} "
-            f"{price(trade.open_price)} to {price(trade.close_price)} by {trade.reason}, "
+            f"{price(trade.open_price)} to {price(trade.close_price)} by {reason}, "
             f"{self._result(trade.points, trade.risk, trade.net / 100)}"
         )
+
+
+def _fate(result: ActionResult) -> str:
+    if result.dropped:
+        return f"was dropped. {result.dropped}"
+    if result.action.type in ENTRIES and result.action.entry != "MARKET":
+        return f"{result.action.entry} placed, ticket {result.ticket}."
+    return f"done, ticket {result.ticket}."
 
 
 def _one_line(text: str) -> str:

@@ -17,11 +17,11 @@ nextTrigger. An unused field is null or, if it cannot be, 0 or empty. Your notes
 characters) are shown to you until you write new ones or a day ends flat.
 An action's type is:
 - {entries}: entry MARKET, or LIMIT or STOP with price and optionally expiresInMinutes and oco (a \
-group name: the first fill cancels the rest). sl and tp are prices. Leave lots null to be sized by \
-risk.{extras} With the entry only, you can have the trade managed for you: breakEvenAtR (the SL \
-moves to the entry at that many R, 1 R being entry to SL), trail (the SL follows the best price by \
-this price difference, after break-even if set), targets (each a price, and the fraction of the \
-first size to close there), exitWhen (conditions that close it).
+group name: it counts as one order, and its first fill cancels the rest). sl and tp are prices. \
+Leave lots null to be sized by risk.{extras} With the entry only, you can have the trade managed \
+for you: breakEvenAtR (the SL moves to the entry at that many R, 1 R being entry to SL), trail \
+(the SL follows the best price by this price difference, after break-even if set), targets (each a \
+price, and the fraction of the first size to close there), exitWhen (conditions that close it).
 - CLOSE (part of it with fraction), MOVE_SL (sl), MOVE_TP (tp), CANCEL (a pending order): name \
 the ticket.
 Buys enter at the ask and exit at the bid, sells the reverse.

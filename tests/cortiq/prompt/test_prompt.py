@@ -54,6 +54,18 @@ def test_the_model_is_told_what_became_of_its_actions():
     assert "00:02 ticket 1 hit its SL at 95.00." in told
 
 
+def test_a_pending_order_is_not_said_to_be_done():
+    said = reply(buy(sl=95, entry="STOP", price=105), afterMinutes=1)
+    assert "BUY STOP placed, ticket 1." in prompts(scenario(candles(100, 100, 100)), said)[1].user
+
+
+def test_a_part_closed_at_a_target_is_not_said_to_have_hit_the_tp():
+    order = buy(sl=95, tp=120, lots=2, targets=[{"price": 103, "fraction": 0.5}])
+    bars = candles(100, 100, "100/104/100/104", 104, 104)
+    told = prompts(scenario(bars), reply(order, afterMinutes=2))[1].user
+    assert "BUY 100.00 to 103.00 by a target" in told
+
+
 def test_lots_and_money_are_shown_only_where_the_package_asks():
     bars, order = candles(100, 100, 103, 103), reply(buy(sl=95, lots=2), afterMinutes=2)
     hidden = prompts(scenario(bars), order)[1].user
