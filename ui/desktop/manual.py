@@ -91,12 +91,19 @@ class ManualWindow(QDialog):
             elif look.hasProperty(look.Property.BlockCodeFence):
                 look.setBackground(kit.theme.color("hover"))
                 look.setNonBreakableLines(False)
+            elif block.text() and not QTextCursor(block).currentTable():
+                look.setTopMargin(4 if block.textList() else 10)
+                look.setBottomMargin(4 if block.textList() else 10)
             QTextCursor(block).setBlockFormat(look)
         for table in self.text.document().rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 grid = table.format()
                 grid.setCellPadding(5)
-                grid.setBorderBrush(kit.theme.color("border_strong"))
+                grid.setCellSpacing(0)
+                grid.setTopMargin(8)
+                grid.setBorderCollapse(False)
+                grid.setBorderStyle(grid.BorderStyle.BorderStyle_Solid)
+                grid.setBorderBrush(kit.theme.color("border"))
                 table.setFormat(grid)
         whole.endEditBlock()
 
