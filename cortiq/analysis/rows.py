@@ -2,9 +2,10 @@
 account's currency and UTC times. A row that was stored without a `symbol` gets its run's as it is
 read."""
 
+from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
 from cortiq.analysis.metrics import Metrics
 from cortiq.errors import Notice
@@ -173,12 +174,24 @@ class ChallengeResult(Record):
     equity: float | None = None
 
 
+@cache
+def _all_fields(kind: type[Record]) -> set[str]:
+    return set(kind.model_fields)
+
+
+def _slim(row: Record) -> Record:
+    """Pydantic gives each row a set of the fields it was given, which is half of its memory.
+    Rows never change, so they can share one."""
+    object.__setattr__(row, "__pydantic_fields_set__", _all_fields(type(row)))
+    return row
+
+
 class Results(Record):
     """What a replay came to. Its cycles are not here, as they are stored one by one."""
 
     metrics: Metrics
-    trades: list[TradeRow]
-    events: list[EventRow]
+    trades: list[Annotated[TradeRow, AfterValidator(_slim)]]
+    events: list[Annotated[EventRow, AfterValidator(_slim)]]
     equity: EquityPoints
     warnings: list[Notice]
     challenge: ChallengeResult | None = None

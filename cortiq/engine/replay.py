@@ -59,14 +59,12 @@ class Replay:
         self.simulator = Simulator(self.scenarios)
         self.portfolio = self.simulator.portfolio
         self.symbols: dict[str, SymbolReplay] = {}
-        # A span is some 6 MB for each symbol.
-        spans_kept = 2 if len(self.scenarios) == 1 else 1
         for scenario, engine in zip(self.scenarios, self.simulator.engines, strict=True):
             name = scenario.session.symbol
             history = (
                 beside.symbols[name].viewer.history
                 if beside
-                else MarketHistory(scenario, spans_kept)
+                else MarketHistory(scenario, one_of_several=len(self.scenarios) > 1)
             )
             if beside:
                 engine.held.readings = beside.symbols[name].held.readings

@@ -15,6 +15,7 @@ from cortiq.market.clock import HOUR
 from cortiq.market.history import Frame, History, Line
 from cortiq.market.levels import PIVOTS, Level
 from cortiq.market.readings import SPAN_BARS, Readings
+from cortiq.market.stream import buffered
 from cortiq.market.timeframes import SECONDS, Timeframe
 from cortiq.prompt.decision import Cycle
 from cortiq.prompt.view import OpenPosition, View
@@ -25,6 +26,8 @@ from cortiq.trading.holdings import Holdings
 from cortiq.trading.portfolio import Portfolio
 
 SWINGS_SHOWN = 3
+# About a week of M1.
+_BUFFERED_BARS = 7000
 
 
 class IndicatorHistory(NamedTuple):
@@ -41,14 +44,19 @@ class MarketHistory:
     """One symbol's timeframes and indicators, worked out for a span of bars at a time. Each span
     has its own warm-up, so no value depends on where a span begins. Threads may share one."""
 
-    def __init__(self, scenario: Scenario, spans_kept: int = 2) -> None:
+    def __init__(self, scenario: Scenario, *, one_of_several: bool = False) -> None:
+        """A span's M1 bars are some 7 MB, so `one_of_several` symbols holds only the latest."""
         package = scenario.session.package
         self._scenario, self._warm_up = scenario, package.warm_up_bars
         self._shown = sorted(package.timeframes, key=lambda data: -SECONDS[data.timeframe])
         self._first = scenario.bars.index(scenario.start)
         self._span_bars = max(SPAN_BARS, self._warm_up)
-        self._span = lru_cache(maxsize=spans_kept)(self._work_out)
-        self.references = {each.session.symbol: MarketHistory(each) for each in scenario.references}
+        self._latest_bars = buffered(scenario.bars, _BUFFERED_BARS) if one_of_several else None
+        self._span = lru_cache(maxsize=1 if one_of_several else 2)(self._work_out)
+        self.references = {
+            each.session.symbol: MarketHistory(each, one_of_several=one_of_several)
+            for each in scenario.references
+        }
 
     def frames(self, bar: int) -> list[Frame]:
         """As the bar opens, the largest timeframe first."""
@@ -94,10 +102,14 @@ class MarketHistory:
         scenario, begins = self._scenario, self._first + number * self._span_bars
         first = max(begins - self._warm_up, 0) if number else 0
         bars, broker = scenario.bars[first : begins + self._span_bars], scenario.session.broker
-        return first, [
+        histories = [
             History(bars, data.timeframe, broker, data.indicators, scenario.longer_history)
             for data in self._shown
         ]
+        if (latest := self._latest_bars) is not None:
+            for history in histories:
+                history.read_bars_from(lambda a, b: latest[first + a : first + b])
+        return first, histories
 
 
 class Viewer:

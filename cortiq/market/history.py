@@ -1,8 +1,9 @@
 """The market as it was known at a given bar."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class History:
 
     _candles: Candles
     _firsts: memoryview
+    _summed_bars: Callable[[int, int, int], Candle | None]
 
     def __init__(
         self,
@@ -63,7 +65,8 @@ class History:
         indicators: Sequence[str] = (),
         longer: LongerHistory = NO_LONGER_HISTORY,
     ) -> None:
-        self._bars, self._timeframe, self._broker = bars, timeframe, broker
+        self._timeframe, self._broker = timeframe, broker
+        self._summed_bars = partial(_summed, bars)
         # The shorter timeframe that this one is built from, where that is not M1.
         self._parts: History | None = None
         if shorter := [name for name in longer if _divides(name, timeframe, broker)]:
@@ -82,6 +85,12 @@ class History:
             for formula in map(indicator, indicators)
             for label, values in formula.compute(self._candles, broker).items()
         ]
+
+    def read_bars_from(self, read: Callable[[int, int], Candles]) -> None:
+        """Let go of the M1 bars. Those of an unfinished candle come from `read(first, stop)`."""
+        self._summed_bars = partial(_read_and_summed, read)
+        if self._parts:
+            self._parts.read_bars_from(read)
 
     def as_of(self, bar: int, depth: int) -> Frame:
         """The last `depth` closed candles as a bar opens, and the one that is still forming."""
@@ -107,9 +116,9 @@ class History:
     def _unfinished(self, current: int, bar: int) -> Candle | None:
         opens = self._candles.time.item(current)
         if not (parts := self._parts):
-            return _summed(opens, self._bars, self._firsts[current], bar)
+            return self._summed_bars(opens, self._firsts[current], bar)
         part = bisect_right(parts._firsts, bar) - 1
-        head = _summed(opens, parts._candles, parts._candles.index(opens), part)
+        head = _summed(parts._candles, opens, parts._candles.index(opens), part)
         tail = parts._unfinished(part, bar)
         if not (head and tail):
             return head or (tail and tail._replace(time=opens))
@@ -117,7 +126,13 @@ class History:
         return Candle(opens, head.open, high, low, tail.close, head.volume + tail.volume)
 
 
-def _summed(time: int, parts: Candles, first: int, stop: int) -> Candle | None:
+def _read_and_summed(
+    read: Callable[[int, int], Candles], time: int, first: int, stop: int
+) -> Candle | None:
+    return _summed(read(first, stop), time, 0, stop - first) if first < stop else None
+
+
+def _summed(parts: Candles, time: int, first: int, stop: int) -> Candle | None:
     if first >= stop:
         return None
     return Candle(

@@ -47,6 +47,21 @@ def followed_by(bars: Bars, later: Candles) -> CandleStream:
     return CandleStream(np.concatenate([bars.time, later.time]), read)
 
 
+def buffered(bars: Bars, size: int) -> CandleStream:
+    """For many short reads that move forward: at least `size` bars are read at once, and held.
+    Threads may share it."""
+    latest = 0, Candles.of()
+
+    def read(first: int, stop: int) -> Candles:
+        nonlocal latest
+        begins, held = latest
+        if first < begins or stop > begins + len(held):
+            latest = begins, held = first, bars[first : stop + size]
+        return held[first - begins : stop - begins]
+
+    return CandleStream(bars.time, read)
+
+
 def pieces(bars: Bars) -> Iterator[Candles]:
     """All of the bars, about a month at a time."""
     return (bars[first : first + _PIECE_BARS] for first in range(0, len(bars), _PIECE_BARS))

@@ -46,7 +46,10 @@ class Holdings:
 
     def floating(self, bid: int) -> float:
         """Of all positions, with the commission and swap that they have paid so far."""
-        return sum(self.profit(p, bid) + p.commission + p.swap for p in self.positions)
+        total = 0.0
+        for position in self.positions:
+            total += self.profit(position, bid) + position.commission + position.swap
+        return total
 
     def worst_bid(self) -> int:
         """The bar's low or high. Rounded, so that a perfect hedge is a tie and takes the low."""

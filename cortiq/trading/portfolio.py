@@ -50,8 +50,10 @@ class Portfolio:
             free += held.floating(bid) - self.margin()
             for other in self.holdings:
                 if other.positions and other is not held:
-                    trading = other.feed.seek_time(held.feed.time)
-                    free += other.floating(other.feed.open if trading else other.feed.close)
+                    # A minute's entries each ask again, so most feeds are there already.
+                    feed, time = other.feed, held.feed.time
+                    trading = feed.time == time or feed.seek_time(time)
+                    free += other.floating(feed.open if trading else feed.close)
         return margin <= free + 1e-9
 
     def place(self, held: Holdings, order: Order) -> None:

@@ -35,6 +35,8 @@ from services.store.runs import get_part, run_in
 SMALLEST_BATCH = 1000
 # Of each of several symbols, only the month that is being played.
 MONTHS_KEPT_OF_SEVERAL = 1
+# Each of them holds two batches in every replay, so its batches are this many times smaller.
+BATCH_SPLIT_OF_SEVERAL = 4
 
 
 class Conversion(Record):
@@ -191,6 +193,7 @@ def load_references(home: Home, settings: RunSettings) -> list[Scenario]:
 def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
     """Without its references."""
     months_kept = MONTHS_KEPT_OF_SEVERAL if settings.other_symbols else None
+    batch_size = settings.batch_size // (BATCH_SPLIT_OF_SEVERAL if settings.other_symbols else 1)
     settings = settings.on(symbol)
     bars, pair = frozen_bars(home, settings, months_kept), None
     if settings.fills_missing_spreads:
@@ -213,7 +216,7 @@ def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
         calendar=settings.calendar,
         artifacts=settings.artifacts,
         mask_offset=settings.mask_offset,
-        batch_size=max(settings.batch_size, SMALLEST_BATCH),
+        batch_size=max(batch_size, SMALLEST_BATCH),
         earlier_bars=partial(_earlier_bars, home, settings, bars.time.item(0) if len(bars) else 0),
         longer_history=load_longer(
             home,

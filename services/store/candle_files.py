@@ -135,7 +135,8 @@ def stream_months(
     def read(first: int, stop: int) -> Candles:
         numbers = range(bisect_right(firsts, first) - 1, bisect_left(firsts, stop))
         parts = [month(n)[max(first - firsts[n], 0) : stop - firsts[n]] for n in numbers]
-        return parts[0] if len(parts) == 1 else Candles.join(parts)
+        # A slice keeps its whole month in memory, so where months are scarce it is copied.
+        return parts[0] if len(parts) == 1 and months_kept > 1 else Candles.join(parts)
 
     for number, (first, stop) in enumerate(pairwise(firsts)):
         times[first:stop] = month(number).time

@@ -33,6 +33,7 @@ def print_run(home: Home, run_id: str, as_json: bool) -> None:
     # First, so that a long run's candles and its rows are not in memory together.
     with suppress(CortiqError):
         measured(home, run_id)
+    gc.collect()
     print_report(home, StoredRun(home, run_id), as_json)
 
 
