@@ -15,6 +15,7 @@ import re
 from typing import Any
 
 from cortiq.prompt.request import Request
+from cortiq.session.data_package import DataPackage
 
 RANGE_CANDLES = 12
 STOP_IN_RANGES = 2
@@ -30,6 +31,12 @@ _POSITION = re.compile(
     r".*now \S+ points(?: \((\S+)R\))?",
     re.M,
 )
+
+
+def sleeps_with(package: DataPackage) -> bool:
+    """Whether it is shown its range. If not, it asks at every close."""
+    smallest = (each for each in package.timeframes if each.timeframe == package.smallest)
+    return CHANNEL in next(smallest).indicators
 
 
 def answer(request: Request) -> str:

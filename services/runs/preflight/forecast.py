@@ -12,6 +12,7 @@ from cortiq.session.provider import Provider
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.llm import prices
+from services.llm.providers import baseline
 from services.llm.providers.answer import Usage
 from services.runs.days_ahead import why_not_parallel
 from services.runs.preflight.cadence import account_beats, day_numbers, unfiltered_beats
@@ -107,6 +108,9 @@ def forecast(
     chances = chances_in(scenarios, due, timeframe)
     every_beat = [each.bars.time[unfiltered_beats(each, timeframe)] for each in scenarios]
     in_all = likely_cycles(known.pace, chances)
+    if free and not baseline.sleeps_with(session.package):
+        # It asks at every close, and the filter spares those at which it is flat.
+        in_all[1] = math.sqrt(chances.beats * chances.held)
     if not known.runs:
         # The filter and the screen spare no call while a position is held, which may be always.
         in_all[2] = max(in_all[2], sum(map(len, every_beat)))

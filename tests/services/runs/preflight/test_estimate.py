@@ -77,6 +77,18 @@ def test_after_one_run_another_week_is_within_a_fifth(home, server, backtests, a
     assert (repeat.reuse.cycles, repeat.cost.likely) == (first.metrics.cycles, 0)
 
 
+def test_the_first_estimate_knows_when_the_baseline_asks_at_every_close(home, backtests):
+    store(home, BARS)
+    eager = RunRequest(session(hours=HOURS), MONDAY, MONDAY + 3 * DAY)
+    likely = estimate(home, eager).cycles.likely
+    played = backtests.job(backtests.start(eager)).result()
+    assert likely == pytest.approx(played.cycles, rel=0.1)
+
+    frames = [{"timeframe": "M15", "indicators": ["donchian(13)"]}]
+    sleeping = replace(eager, session=eager.session.replace(data_package={"timeframes": frames}))
+    assert estimate(home, sleeping).cycles.likely < likely / 2
+
+
 def test_an_unpriced_model_has_tokens_and_no_cost_and_nothing_is_spent(
     cli, home, server, asked, tmp_path
 ):
