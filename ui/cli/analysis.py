@@ -96,8 +96,10 @@ def outlook(
     min_trading_days: Annotated[int | None, typer.Option()] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the drawdowns and losing streaks that could follow a run, and the chance of passing a
-    challenge: the session's, with any rules given here. It calls no model."""
+    """Show the drawdowns and losing streaks that could follow a run. It calls no model.
+
+    With the session's challenge, or rules given here, it also shows the chance of passing.
+    """
     from cortiq.session.challenge import Challenge
     from services.facade.analysis import prospects
     from services.facade.results import StoredRun
