@@ -37,7 +37,7 @@ def equity_curve(replay: Replay) -> Curve:
     # The spacing follows the whole window, so the points stay put as a run grows.
     spacing = max(math.ceil(len(simulator.timeline) / CURVE_POINTS), 1)
     points = np.minimum(np.arange(spacing, len(played) + spacing, spacing), len(played)) - 1
-    days, day_ends = _broker_days(played, replay.scenario.session.broker)
+    days, day_ends = broker_days(played, replay.scenario.session.broker)
     equity, drawdown = np.empty(len(points)), np.zeros(len(points))
     daily, growth = np.empty(len(days)), np.zeros(len(points))
     feeds = [engine.feed for engine in simulator.engines]
@@ -88,7 +88,7 @@ def _growth(feed: PriceFeed, first_open: int, times: Ints) -> Floats:
     return growth
 
 
-def _broker_days(times: Ints, broker: Clock) -> tuple[Ints, Ints]:
+def broker_days(times: Ints, broker: Clock) -> tuple[Ints, Ints]:
     """The days that hold some times, as midnights on the broker's clock, and each one's last."""
     if not len(times):
         return times, times

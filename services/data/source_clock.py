@@ -24,8 +24,8 @@ def other_broker_clock(home: Home, session: Session, start: int) -> Iterator[Not
     if zone and (clock(zone).walls(year) != session.broker.walls(year)).any():
         yield Notice(
             "broker_clock_differs",
-            f"The candles of {session.symbol} came on the clock {zone}, and this session's broker "
-            f"clock is {session.broker.name}. Its H4, D1 and W1 candles and its daily limits "
-            "begin at other times than that source's.",
-            f'If that source is your broker, set broker_clock = "{zone}".',
+            f"The candles of {session.symbol} were imported in {zone} time, but this session's "
+            f"broker clock is {session.broker.name}. So its H4, D1 and W1 candles may not match "
+            "your charts, and its daily limits may reset at another hour.",
+            f'If the candles came from your broker, set broker_clock = "{zone}".',
         )

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         OTHER_SERVER,
         PRESETS,
         describe_server,
+        is_local_address,
         key_state,
         models_offered,
         named_models,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple
 
+from cortiq.errors import RefusedError
 from cortiq.session.provider import NamedModel, Provider, ProviderKind
 from services.library.documents import MODELS
 from services.library.editing import check_name_is_free, save_edited
@@ -63,6 +64,14 @@ def save_named_model(home: Home, model: NamedModel, was: str | None, key: str = 
     if key.strip():
         keys.set_key(keys.endpoint_of(model.provider), key)
     save_edited(home, MODELS, model, was)
+
+
+def is_local_address(address: str) -> bool:
+    """On this computer or its network. False for text that is no address yet."""
+    try:
+        return "://" in address and keys.is_local(keys.endpoint_name(address))
+    except RefusedError:
+        return False
 
 
 def key_state(provider: Provider) -> str:

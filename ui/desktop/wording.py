@@ -29,6 +29,7 @@ _REWORDED = {
     r"Import it with --symbol NAME": "Name its symbol when you import it",
     r"import again with --replace": "import the file again with the right one",
     r"State one: `rates = \{ (\w+) = … \}`": r"Enter \1 in the session's “Exchange rates”",
+    r'set broker_clock = "([^"]+)"': r"set “Broker's clock” to \1",
     r"Set commission_per_lot under its costs": "Enter it under Rules, Costs",
     rf": {_COMMAND}": "",
     rf"(?:(?<=\. )|^)[^.`\n]*{_TYPED}[^.`\n]*\. ?": "",

@@ -6,12 +6,14 @@ from typing import Any
 from pydantic import Field
 
 from cortiq.analysis.contamination import Memory
+from cortiq.analysis.curve import broker_days
 from cortiq.analysis.rows import Time
 from cortiq.errors import Notice
 from cortiq.market.symbol import SymbolSpec
 from cortiq.records import Record
 from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
+from cortiq.session.scenario import Scenario
 from services.context.coverage import Coverage, Schedule
 from services.jobs.recovery import mark_interrupted
 from services.llm import prices
@@ -142,11 +144,7 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
         )
         covered = {name: _covered(each) for name, each in planned.symbols.items()}
         first = covered[session.all_symbols[0]]
-        days = {
-            day.date
-            for each in scenarios
-            for day in Schedule(session, each.bars.time, settings.start, settings.end).open_days
-        }
+        days = {day for each in scenarios for day in _days_traded(each)}
         if offer := economy_offer(figures, settings, request, len(days)):
             figures = figures.model_copy(update=dict(offer.terms))
         if not request.pilot:
@@ -170,6 +168,15 @@ def preflight(home: Home, request: RunRequest) -> tuple[Plan, Estimate]:
         slot = slot_taken(db)
     warnings = [*planned.warnings, *([slot] if slot else [])]
     return planned, Estimate(**found, slot=slot, warnings=warnings, refusals=planned.refusals)
+
+
+def _days_traded(scenario: Scenario) -> list[int]:
+    """When each begins. Without hours they are the broker's, whose Monday has Sunday evening."""
+    session, bars, start, end = scenario.session, scenario.bars, scenario.start, scenario.end
+    if session.hours:
+        return [day.opens for day in Schedule(session, bars.time, start, end).open_days]
+    days, _ = broker_days(bars.time[bars.index(start) : bars.index(end)], session.broker)
+    return [*map(int, days)]
 
 
 def _covered(planned: SymbolPlan) -> SymbolCoverage:

@@ -1,6 +1,6 @@
 import pytest
 
-from cortiq.session.provider import NamedModel, Provider
+from cortiq.session.provider import NamedModel, Price, Provider
 from services.library.documents import MODELS, PLAYBOOKS
 from services.library.named_models import PRESETS, models_offered, named_models, preset_of
 from services.library.suites import find_suite
@@ -9,6 +9,7 @@ from services.starters.first_steps import first_steps
 from services.starters.sample import install_starters
 from services.store.market import get_symbol, put_symbol
 from tests.builders import MONDAY, store, walk
+from ui.desktop.model_setup.dialog import ModelDialog
 from ui.desktop.navigation import Page
 from ui.desktop.wording import plain
 
@@ -155,3 +156,31 @@ def test_a_new_symbol_is_suggested_at_once(ctx, sessions, settle):
 )
 def test_messages_are_reworded_for_the_window(message, shown):
     assert plain(message) == shown
+
+
+@pytest.mark.parametrize(
+    ("address", "ticked", "typed", "stored"),
+    [
+        ("http://127.0.0.1:8080/v1", True, None, Price(input=0, output=0)),
+        ("http://127.0.0.1:8080/v1", False, None, None),
+        ("http://127.0.0.1:8080/v1", True, {"input": 1, "output": 2}, Price(input=1, output=2)),
+        ("https://models.example.com/v1", True, None, None),
+    ],
+)
+def test_only_a_local_model_is_offered_as_free(ctx, window, user, address, ticked, typed, stored):
+    dialog = ModelDialog(ctx, window, None, None)
+    dialog.show()
+    assert dialog.address.input.placeholderText() == "Leave empty to use OpenAI"
+    assert dialog.free.isChecked() and not dialog.free.isVisible()
+    dialog.preset.set_value("Another server")
+    dialog.address.load(address)
+    dialog.model.load("tiny")
+    dialog.free.setChecked(ticked)
+    dialog.form.parts["price"].load(typed)
+    user.press(dialog, "Save")
+    [saved] = named_models(ctx.home)
+    assert saved.provider.price == stored
+    again = ModelDialog(ctx, window, saved, saved.name)
+    again.show()
+    user.press(again, "Save")
+    assert named_models(ctx.home) == [saved]

@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from cortiq.session.provider import NamedModel
+from services.data.source_clock import remember_clock
 from services.library.documents import MODELS, SESSIONS
 from services.runs.records import list_runs
 from tests.builders import DAY, MONDAY, reply, session, store, walk
@@ -252,3 +253,34 @@ def test_a_missing_key_is_added_on_the_spot(qtbot, user, opened, kept_keys):
     user.press(page.view, "Add the key")
     qtbot.waitUntil(page.start.isEnabled, **WAIT)
     assert kept_keys == {"openai": "sk-pasted"}
+
+
+def test_sunday_evening_is_no_trading_day_of_its_own(qtbot, ctx, user, opened):
+    store(ctx.home, walk(24, 3, MONDAY - 3 * DAY))
+    page = opened(provider={"kind": "baseline"}, hours=None)
+    page.form.start.set_value(MONDAY - 2 * 3600)
+    page.form.end.set_value(MONDAY + 11 * DAY + 21 * 3600)
+    estimated(qtbot, page)
+    assert "10 trading days" in user.read(page.view)
+
+
+def test_the_period_of_the_sessions_latest_run_is_offered_again(qtbot, ctx, opened):
+    page = opened(provider={"kind": "baseline"})
+    page.start.click()
+    qtbot.waitUntil(lambda: [run.status for run in ctx.runs] == ["Completed"], **WAIT)
+    edited = SESSIONS.get(ctx.home, "Trial").content.replace(instructions="New")
+    for name, again in (("Other", False), ("Trial", True)):
+        SESSIONS.save(ctx.home, name, edited.replace(name=name))
+        ctx.new_backtest(name)
+        period = page.form.start.value(), page.form.end.value()
+        assert (period == (MONDAY, MONDAY + 2 * DAY)) == again
+
+
+def test_candles_on_another_clock_lead_to_the_brokers_clock(ctx, window, user, opened):
+    remember_clock(ctx.home, "EURUSD", "Europe/Athens")
+    page = opened()
+    assert "set “Broker's clock” to Europe/Athens." in user.read(page.view)
+    assert page.form.stop_early.text().endswith("for a good verdict")
+    user.press(page.view, "Change the broker's clock")
+    field = window.page(Page.SESSIONS).editor.form.parts["broker_clock"].input
+    assert field.isVisible() and window.focusWidget() is field

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from cortiq.errors import CortiqError
 from cortiq.session.provider import NamedModel, Price, Provider
@@ -10,6 +10,7 @@ from cortiq.wording import counted
 from services.facade.models import (
     OTHER_SERVER,
     PRESETS,
+    is_local_address,
     models_offered,
     preset_of,
     save_named_model,
@@ -20,13 +21,15 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.forms.from_models import form_of, parts_of, validated
 from ui.desktop.forms.groups import Group, Maybe, laid_out
 from ui.desktop.forms.parts import Leaf, Line
-from ui.desktop.kit import Button, Field, boxed, grid, row
+from ui.desktop.kit import Button, Field, boxed, column, grid, row
 from ui.desktop.wording import plain
 
 _ABOUT_KEY = (
     "It is kept in the system's keyring. Leave it empty if it is saved already, "
     "or the server is your own."
 )
+_ABOUT_FREE = "Untick it if this address passes calls on to a provider that bills you."
+_FREE = Price(input=0, output=0)
 
 
 class ModelName(Leaf):
@@ -64,7 +67,7 @@ class ModelDialog(kit.Dialog):
         self.name.setPlaceholderText("The model's own")
         self._fetch = Button("List models", self._list_models, tip="Asks the server. It is free.")
         self.model, self.outcome = ModelName(self._fetch), kit.Banner()
-        self.address = Line("Address", empty="The provider's own")
+        self.address = Line("Address")
         price = form_of(
             Price,
             4,
@@ -73,6 +76,11 @@ class ModelDialog(kit.Dialog):
             cache_read="Cache read",
             cache_write="Cache write",
         )
+        self._price = Maybe("Give its price, in USD per million tokens", price, {})
+        self.free = QCheckBox("Free: it runs on my own computer")
+        self.free.setChecked(True)
+        about_free = kit.Label(_ABOUT_FREE, "caption", wrap=True)
+        self._free_offer = boxed(column(self.free, about_free, spacing=2))
         rarer = parts_of(
             Provider,
             {
@@ -80,7 +88,7 @@ class ModelDialog(kit.Dialog):
                 "effort": Line("Reasoning effort", empty="Such as low"),
                 "temperature": "Temperature",
                 "timeout_seconds": "Time limit (seconds)",
-                "price": Maybe("Give its price, in USD per million tokens", price, {}),
+                "price": self._price,
             },
         )
         self.form = _ProviderParts({"model": self.model, "base_url": self.address, **rarer})
@@ -89,6 +97,7 @@ class ModelDialog(kit.Dialog):
             parent,
             "Edit the model" if like else "Set up a model",
             grid(Field("Provider", self.preset), self.address),
+            self._free_offer,
             Field("API key", self.key, _ABOUT_KEY),
             grid(self.model, Field("Name in lists", self.name)),
             self._advanced,
@@ -104,10 +113,16 @@ class ModelDialog(kit.Dialog):
         self.add_cancel()
         self.add_checked("Save", self._save)
         self.fit_to_content()
+        self.address.input.textChanged.connect(self._offer_free)
+        self._price.switch.toggled.connect(self._offer_free)
         self._take_preset()
         if like:
             self.preset.set_value(preset_of(like.provider))
             self.form.load(like.provider.model_dump(mode="json"))
+            if is_local_address(like.provider.base_url or ""):
+                self.free.setChecked(like.provider.price == _FREE)
+                if self.free.isChecked():
+                    self._price.load(None)
             self.name.setText("" if like.name == like.provider.model else like.name)
         self.preset.currentIndexChanged.connect(self._take_preset)
 
@@ -119,7 +134,14 @@ class ModelDialog(kit.Dialog):
         self.key.clear()
         self.outcome.set("")
         example = "Such as http://127.0.0.1:8080/v1"
-        self.address.input.setPlaceholderText(example if name == OTHER_SERVER else "Its own")
+        usual = PRESETS[name].base_url or f"Leave empty to use {name}"
+        self.address.input.setPlaceholderText(example if name == OTHER_SERVER else usual)
+        self._offer_free()
+
+    def _offer_free(self) -> None:
+        """For a local server whose price is not given."""
+        is_local = is_local_address(self.address.value() or "")
+        self._free_offer.setVisible(is_local and not self._price.switch.isChecked())
 
     def _provider(self) -> Provider | None:
         self.outcome.set("")
@@ -129,6 +151,8 @@ class ModelDialog(kit.Dialog):
         provider = validated(Provider, self.form)
         if faulty := [leaf for leaf in self._advanced.findChildren(Leaf) if leaf.field.error]:
             kit.reveal(faulty[0].field.input)
+        if provider and self.free.isChecked() and not self._free_offer.isHidden():
+            return provider.replace(price=_FREE)
         return provider
 
     def _list_models(self) -> None:

@@ -52,7 +52,7 @@ class RunForm(QWidget):
         self.fresh = QCheckBox("Reuse no earlier replies")
         # The page shows it beside the estimate.
         self.economy = QCheckBox("Economy: half price, in batches")
-        self.stop_early = QCheckBox("Stop early if it can hardly pass")
+        self.stop_early = QCheckBox("Stop early if it is losing too badly for a good verdict")
         self.open_holdout = QCheckBox("Final test: open the held-out period for this version")
         self.open_holdout.hide()
         self.is_study, self.control = (

@@ -24,8 +24,10 @@ from services.facade.backtests import (
     usual_window,
 )
 from services.facade.library import SESSIONS
+from services.facade.runs import Run
 from services.facade.storage import Home
 from services.facade.studies import Design, StudyEstimate, estimate_study
+from services.facade.times import parse_time
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.context_layers.coverage import CoveragePanel
@@ -145,7 +147,22 @@ class NewBacktestPage(QWidget):
         if session := self._session:
             self.form.show_session(session)
         self._suggest_period()
+        if session and (run := self._latest_run(session)):
+            self.form.start.set_value(run.start)
+            self.form.end.set_value(run.end)
         self._outdate()
+
+    def _latest_run(self, session: Session) -> Run | None:
+        """Its latest backtest of these symbols that leaves the held-out period closed."""
+        held = held_out_window(self._ctx.home, session)
+        alike = (
+            run
+            for run in self._ctx.runs
+            if (run.session, run.symbol) == (session.name, session.symbols_label)
+            and not run.forward
+            and not (held and run.end > parse_time(held[0], "from"))
+        )
+        return next(alike, None)
 
     def _suggest_period(self) -> None:
         suggest = held_out_window if self.form.open_holdout.isChecked() else usual_window

@@ -82,6 +82,8 @@ class Remedies:
                     actions["Clear the cap"] = form.numbers["max_cost"].clear
             case "cap_below_estimate" | "cycle_cap_below_estimate":
                 actions["Change the cap"] = partial(kit.reveal, form.cap_input(code))
+            case "broker_clock_differs":
+                actions["Change the broker's clock"] = self._edit("broker_clock")
             case "no_economy":
                 actions["Pay the full price"] = partial(form.economy.setChecked, False)
             case "not_in_data_package" if self.is_latest:
