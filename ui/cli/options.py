@@ -46,7 +46,7 @@ FullPrice = Annotated[
     bool, typer.Option("--full-price", help="Leave economy mode, even while it is running.")
 ]
 StopEarly = Annotated[
-    bool, typer.Option("--stop-early", help="Stop paying for a run that can hardly pass.")
+    bool, typer.Option("--stop-early", help="Stop a run that loses too badly for a good verdict.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Acknowledge the run warnings.")]
 Zone = Annotated[
