@@ -48,4 +48,4 @@ def test_economy_is_chosen_beside_the_estimate_and_left_on_the_way(
 def test_the_page_says_why_economy_does_not_apply(opened):
     page = opened("openai-compatible")
     assert not page.form.economy.isEnabled()
-    assert "It does not apply. Batches are for" in page.view.terms.text()
+    assert "It does not apply. Batches need a model" in page.view.terms.text()
