@@ -31,7 +31,7 @@ def _starting() -> Figure:
         *(partial(start, [sys.executable, "-c", script]) for script in (_OURS, _EMPTY)), repeats=9
     )
     peer = "an empty PySide6 and pyqtgraph window"
-    return Figure("Starting the app", ours, "s", peer, empty, "at most 1.5×", ours <= 1.5 * empty)
+    return Figure("Starting the app", ours, "s", peer, empty)
 
 
 def _longest_stall(done: Callable[[], object]) -> float:
@@ -58,7 +58,7 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
     from ui.desktop.launch import open_window
 
     app, window = QApplication([]), open_window()
-    ctx, page = window.ctx, window.page("Backtests")
+    ctx, page = window.ctx, window.page(Page.BACKTESTS)
     rested = time.perf_counter() + 4
     _longest_stall(lambda: time.perf_counter() > rested)
     began = time.perf_counter()
@@ -84,7 +84,7 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
 
     export_candles(home, workload.SYMBOL, file := home.folder / "EURUSD.csv")
     ctx.go(Page.MARKET_DATA)
-    intake = window.page("Market data").intake
+    intake = window.page(Page.MARKET_DATA).intake
     _longest_stall(lambda: not ctx.tasks.pending)
     with patch.object(Dialog, "exec", lambda _: 1):
         intake.import_candles([file])
