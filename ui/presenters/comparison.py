@@ -109,7 +109,7 @@ class Comparison(NamedTuple):
         for p in self.partings:
             one, other = (labels[run] for run in p.runs)
             yield (
-                f"Decisions part at cycle {p.cycle:,} ({format_time(p.time)}):\n"
+                f"They first decide differently at cycle {p.cycle:,} ({format_time(p.time)}):\n"
                 f"    {one}: {p.decisions[0]}\n    {other}: {p.decisions[1]}"
             )
 

@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cortiq.analysis.ranking import Ranked, Ranking, overlaps, stretches
-from cortiq.analysis.verdict import chance
 from cortiq.market.candles import Floats, Ints
 from ui.presenters.amounts import UNDEFINED
 from ui.presenters.comparison import Comparison, Entrant
 
-HEADINGS = ("Variant", "Runs", "Return", "Drawdown", "Trades", "Luck", "Behind the first")
+HEADINGS = (
+    *("Variant", "Runs", "Return", "Drawdown\nat day's end", "Independent\ntrades"),
+    *("Luck does\nas well", "Behind\nthe first"),
+)
 MOST_POINTS = 3000
+# In characters: the room for variants in a legend, and what each takes beside its name.
+_LEGEND_LINE, _LEGEND_FIGURE = 90, 12
 # They differ between the runs of one variant, or change no result.
 _NO_SETTINGS = {
     *("From", "To", "Run: Fresh replies", "Run: Checks", "Run: Batch size"),
@@ -46,10 +50,19 @@ def ranking_rows(ranking: Ranking) -> list[tuple[str, ...]]:
 def ranking_note(ranking: Ranking) -> str:
     who = f"the best of {ranking.tries} tries" if ranking.tries > 1 else "a trader"
     return (
-        f"Periods are added up and repeats averaged. Luck is the chance that {who} without skill "
-        "would do as well; 0.05 or less passes. Trades are independent ones, and drawdown is by "
-        "the close of each day."
+        f"Periods are added up and repeats averaged. “Luck does as well” is how often {who} "
+        "without skill would; 5% or less passes. Trades that were open together count as fewer "
+        "independent ones. A run's own drawdown also counts the lows within each day."
     )
+
+
+def legend_names(ranking: Ranking) -> dict[str, str]:
+    """What a chart calls each variant: its place in the ranking, if the names would not fit."""
+    fit = sum(len(each.name) + _LEGEND_FIGURE for each in ranking.variants) <= _LEGEND_LINE
+    return {
+        each.name: each.name if fit or each.control else f"No. {place}"
+        for place, each in enumerate(ranking.variants, 1)
+    }
 
 
 def settings_rows(found: Comparison) -> list[Setting]:
@@ -108,7 +121,9 @@ def _follows(found: Comparison, name: str) -> bool:
 
 def _luck(variant: Ranked) -> str:
     p_value = variant.p_value if variant.control else variant.p_value_of_best
-    return UNDEFINED if p_value is None else chance(p_value)
+    if p_value is None:
+        return UNDEFINED
+    return "< 0.1%" if p_value < 0.001 else f"{p_value:.1%}"
 
 
 def _behind(variant: Ranked) -> str:

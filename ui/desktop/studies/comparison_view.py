@@ -15,6 +15,7 @@ from ui.presenters.comparison import Comparison, Entrant
 from ui.presenters.ranking import (
     HEADINGS,
     Setting,
+    legend_names,
     percent_curves,
     ranking_note,
     ranking_rows,
@@ -24,7 +25,7 @@ from ui.presenters.standings import STANDING_TONES, STANDING_WORDS, STANDINGS
 
 # As many variants are drawn, the first of the ranking.
 COLORS = ("accent", "up", "warning", "down", "violet", "cyan", "pink", "neutral")
-_RANKING_WIDTHS = (None, 60, 86, 92, 70, 80, 140)
+_RANKING_WIDTHS = (None, 60, 86, 104, 104, 88, 140)
 _RUN_WIDTHS = {
     "Net profit": 96,
     "Return": 76,
@@ -65,7 +66,7 @@ class ComparisonView(QWidget):
         self._settings = column()
         self._ranking_card = Card("", self.ranking, self._note)
         self._settings_card = Card("Settings that differ", self._settings)
-        self._findings_card = Card("Repeats, and where decisions part", self.findings)
+        self._findings_card = Card("How the runs differ", self.findings)
         column(
             Card("", column(self.headline, self._reasons, spacing=8)),
             self._ranking_card,
@@ -95,8 +96,11 @@ class ComparisonView(QWidget):
         self._findings_card.setVisible(bool(self.findings.text()))
         self._show_settings(settings_rows(found) if found else [])
         times, returns, held = percent_curves(entrants)
+        legend = legend_names(found.answer.ranking) if found else {}
         curves = [
-            Curve("", c, returns[name]) for name, c in self._colors.items() if name in returns
+            Curve(legend.get(name, name), c, returns[name])
+            for name, c in self._colors.items()
+            if name in returns
         ]
         if held is not None:
             curves.append(Curve("Buy and hold", "faint", held))
