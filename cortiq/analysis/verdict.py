@@ -171,10 +171,15 @@ def _trades(evidence: Evidence) -> tuple[Standing, str]:
     count, worth = evidence.positions, evidence.independent_trades
     if not count:
         return "unknown", "There are no trades to judge."
-    trades = counted(count, "trade") + (f", worth {worth:,} independent," if worth < count else "")
+    trades = counted(count, "trade")
     if worth < FEWEST_TRADES:
-        verb = "is" if count == 1 else "are"
-        return "unknown", f"{trades} {verb} too few: judging takes at least {FEWEST_TRADES}."
+        takes = f"Judging takes {FEWEST_TRADES} independent trades"
+        if worth < count:
+            why = "trades that were open together partly repeat one bet"
+            return "unknown", f"{takes}. These {count:,} count as only {worth:,}, because {why}."
+        return "unknown", f"{takes}, so {trades} {'is' if count == 1 else 'are'} too few."
+    if worth < count:
+        trades += f", worth {worth:,} independent,"
     if (rate := evidence.detectable_win_rate) is None:
         return "good", f"{trades} can be tested, but after so many tries could detect no edge."
     reach = f"{trades} can detect an edge of {rate:.0f}% wins or more, at even stakes"

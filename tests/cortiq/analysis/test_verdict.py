@@ -225,6 +225,7 @@ def test_the_verdict(name):
         ({"missing_pct": 0.05}, "Error cycles 0%, data gaps under 0.1%, ambiguous fills 0%."),
         ({"a_minute_late": -3}, "not a minute's delay: -3.00 USD"),
         ({"positions": 2, "independent": 2}, "2 trades are too few"),
+        ({"positions": 35, "independent": 24}, "30 independent trades. These 35 count as only 24"),
         ({"unavailable": {"A": 10, "B": 20}}, "A in 10%, B in 20%"),
         ({"p": 0.00002}, "did as well (p < 0.001)."),
     ],
