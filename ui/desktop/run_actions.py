@@ -13,7 +13,7 @@ from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.exporting import write_and_offer
-from ui.desktop.navigation import OpenPlaybooks
+from ui.desktop.navigation import CompareRuns, OpenPlaybooks
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 
 EXPORTS = {
@@ -36,6 +36,7 @@ class RunActions:
         """`on_run` ties an action to the run that the page means."""
         acts = {
             "Run again": self.again,
+            "Compare with the previous run": self.compare_with_previous,
             "Open its playbooks": self.open_playbooks,
             "Notes…": self.edit_notes,
             "Pin as test…": self.pin,
@@ -87,6 +88,23 @@ class RunActions:
 
     def again(self, run: Run) -> None:
         self._ctx.new_backtest(run.session, run.id)
+
+    def compare_with_previous(self, run: Run) -> None:
+        """With its session's last completed backtest before it. A study's runs are left out, as
+        they may be controls."""
+        earlier = [
+            each
+            for each in self._ctx.runs
+            if each.session == run.session
+            and each.created_at < run.created_at
+            and each.status == "Completed"
+            and not (each.forward or each.study_id)
+        ]
+        if not earlier:
+            text = f"“{run.session}” has no earlier completed backtest outside a study."
+            return self._ctx.notify(text, "warning")
+        previous = max(earlier, key=lambda each: each.created_at)
+        return self._ctx.go(CompareRuns([run.id, previous.id]))
 
     def open_playbooks(self, run: Run) -> None:
         from services.facade.library import SESSIONS

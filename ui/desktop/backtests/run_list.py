@@ -22,6 +22,7 @@ from ui.presenters.amounts import money_tone
 from ui.presenters.standings import STANDING_TONES, STANDING_WORDS
 
 MOST_JUDGED = 30
+_HOW_TO_COMPARE = "To compare runs, click one, then hold Ctrl and click the others."
 _WELCOME = (
     "Replay an AI trading session on past candles, and learn whether to believe the result. "
     "The sample needs no key and no data."
@@ -53,18 +54,19 @@ class RunList(QWidget):
         self.status = kit.Select({None: "Any status"} | {name: name for name in kit.STATUS_TONES})
         self.status.setFixedWidth(140)
         self._open = Button("Open", lambda: self._open_row(self.table.current()))
-        self._compare = Button(
-            "Compare", self.compare, tip="Select several runs with Ctrl or Shift."
-        )
+        self._compare = Button("Compare", self.compare, tip=_HOW_TO_COMPARE)
         acts = self._actions
         self._more = acts.more_button(self._on_current)
         sample: Button = Button(
             "Run the sample", lambda: ctx.run_sample(sample), kind="primary", icon="play"
         )
         tools = row(self.search, self.status, STRETCH, self._open, self._compare, self._more)
+        self._hint = kit.Label(_HOW_TO_COMPARE, "muted")
+        # On the right, where no toast covers it.
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._stack = QStackedWidget()
         self._stack.addWidget(kit.EmptyState("chart-line-up", "No backtests yet", _WELCOME, sample))
-        self._stack.addWidget(kit.boxed(column(tools, (self.table, 1))))
+        self._stack.addWidget(kit.boxed(column(tools, (self.table, 1), self._hint)))
         new = Button("New backtest", ctx.new_backtest, kind="primary", icon="plus", tip="Ctrl+N")
         header = kit.PageHeader(
             "Backtests", "Simulated on one-minute candles. No order is ever sent.", new
@@ -155,6 +157,7 @@ class RunList(QWidget):
         self._open.setEnabled(len(chosen) == 1)
         self._more.setEnabled(len(chosen) == 1 and not chosen[0].is_study)
         self._compare.setEnabled(len(chosen) > 1)
+        self._hint.setVisible(len(self.table.rows) > 1)
 
     def _menu(self, point: QPoint) -> None:
         if self._more.isEnabled():
@@ -219,7 +222,7 @@ def _columns(unfolded: set[str]) -> list[Column[Row]]:
             right=True,
             tone=lambda line: money_tone(profit(line) or 0),
         ),
-        Column("Cost", lambda line: dollars(line.cost), lambda line: line.cost, 78, right=True),
+        Column("Cost", lambda line: dollars(line.cost), lambda line: line.cost, 92, right=True),
         Column(
             "Notes",
             lambda line: line.run.notes if line.run else "",
