@@ -33,7 +33,7 @@ def warnings_of(replay: Replay) -> list[Notice]:
         ),
         "dropped_actions": (
             sum(bool(result.dropped) for cycle in cycles for result in cycle.results),
-            "Actions that were dropped, each with its reason in its cycle",
+            "Actions that the model asked for but were not carried out (their cycles say why)",
         ),
         "unreadable_replies": (
             sum(bool(cycle.decision.error) for cycle in cycles),

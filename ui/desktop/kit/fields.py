@@ -82,6 +82,13 @@ class Select(QComboBox):
         if value in self._values:
             self.setCurrentIndex(self._values.index(value))
 
+    def showPopup(self) -> None:
+        # The list may be wider than the field, so that no caption is cut.
+        view = self.view()
+        needed = view.sizeHintForColumn(0) + 2 * view.verticalScrollBar().sizeHint().width()
+        view.setMinimumWidth(min(needed, self.screen().availableGeometry().width()))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling past a field must not change it.
         event.ignore()

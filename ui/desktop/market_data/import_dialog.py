@@ -64,6 +64,8 @@ class ImportDialog(kit.Dialog):
             self._stamps_field,
             width=760,
         )
+        # The hints under the fields come later, and need room.
+        self.fit_to_content()
         self.add_cancel()
         if following:
             self.add_choice(SKIP)

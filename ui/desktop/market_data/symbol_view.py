@@ -34,6 +34,16 @@ from ui.desktop.questions import edit_spec
 
 _LEGEND = "Days in UTC. ✓ complete, ! with a gap, ✕ missing, grey closed."
 
+_SWAP_UNITS = {
+    "off": "not charged",
+    "points": "points",
+    "base_currency": "base currency",
+    "profit_currency": "profit currency",
+    "account_currency": "account currency",
+    "percent_of_price": "% of price a year",
+    "percent_of_open": "% of entry a year",
+}
+
 
 class SymbolView(QWidget):
     """The right half of the Market data page."""
@@ -99,6 +109,7 @@ class SymbolView(QWidget):
             "warning" if symbol.origin == "preset" else "neutral",
         )
         fields = symbol.spec.model_dump()
+        fields["swap_mode"] = _SWAP_UNITS[symbol.spec.swap_mode]
         fields["swap_every_night"] = "yes" if symbol.spec.swap_every_night else "no"
         self._spec.set({label: spelled(fields[name]) or "–" for name, label in SPEC_LABELS.items()})
         years = range(naive(span[1] - 1).year, naive(span[0]).year - 1, -1) if span else ()
