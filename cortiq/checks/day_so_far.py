@@ -8,7 +8,7 @@ from cortiq.market.clock import MINUTE
 from cortiq.prompt.view import Today
 from cortiq.records import UserConfig
 from cortiq.trading.orders import LONG, SHORT, SIDE_NAMES, Order
-from cortiq.trading.positions import ExitReason, Fill, Position, Trade
+from cortiq.trading.positions import ExitReason, ExitRule, Fill, Position, Trade
 
 
 class ClosedTrade(UserConfig):
@@ -20,6 +20,7 @@ class ClosedTrade(UserConfig):
     open_price: int
     close_price: int
     reason: ExitReason
+    rule: ExitRule | None = None
     risk: int | None = Field(None, ge=0, description="The distance of 1 R.")
     net: int
 
@@ -29,7 +30,7 @@ class ClosedTrade(UserConfig):
         fill = Fill(time, "MARKET", 0, True, 0, self.steps, management=None, playbook=None)
         position = Position(order, self.open_price, fill, margin=0, commission=0)
         trade = Trade(position, self.steps, self.close_price, self.reason)
-        trade.close_time, trade.risk = time, self.risk
+        trade.close_time, trade.risk, trade.rule = time, self.risk, self.rule
         trade.gross, trade.commission, trade.swap = self.net, 0, 0
         return trade
 
