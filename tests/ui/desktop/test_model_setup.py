@@ -171,9 +171,12 @@ def test_only_a_local_model_is_offered_as_free(ctx, window, user, address, ticke
     dialog = ModelDialog(ctx, window, None, None)
     dialog.show()
     assert dialog.address.input.placeholderText() == "Leave empty to use OpenAI"
-    assert dialog.free.isChecked() and not dialog.free.isVisible()
+    assert not dialog.free.isVisible()
+    dialog.preset.set_value("Ollama")
+    assert dialog.free.isChecked() and dialog.free.isVisible()
     dialog.preset.set_value("Another server")
     dialog.address.load(address)
+    assert not dialog.free.isChecked()
     dialog.model.load("tiny")
     dialog.free.setChecked(ticked)
     dialog.form.parts["price"].load(typed)

@@ -28,7 +28,7 @@ _ABOUT_KEY = (
     "It is kept in the system's keyring. Leave it empty if it is saved already, "
     "or the server is your own."
 )
-_ABOUT_FREE = "Untick it if this address passes calls on to a provider that bills you."
+_ABOUT_FREE = "Not if this address passes calls on to a provider that bills you."
 _FREE = Price(input=0, output=0)
 
 
@@ -78,7 +78,6 @@ class ModelDialog(kit.Dialog):
         )
         self._price = Maybe("Give its price, in USD per million tokens", price, {})
         self.free = QCheckBox("Free: it runs on my own computer")
-        self.free.setChecked(True)
         about_free = kit.Label(_ABOUT_FREE, "caption", wrap=True)
         self._free_offer = boxed(column(self.free, about_free, spacing=2))
         rarer = parts_of(
@@ -133,6 +132,8 @@ class ModelDialog(kit.Dialog):
         # It belongs to the provider that was chosen before.
         self.key.clear()
         self.outcome.set("")
+        # Another local server may be a proxy that bills, and a price of 0 would lift its cap.
+        self.free.setChecked(is_local_address(PRESETS[name].base_url or ""))
         example = "Such as http://127.0.0.1:8080/v1"
         usual = PRESETS[name].base_url or f"Leave empty to use {name}"
         self.address.input.setPlaceholderText(example if name == OTHER_SERVER else usual)
