@@ -1,12 +1,10 @@
-"""Asking before money is spent."""
+"""Asking before money is spent. The first page loads this, so heavy modules are imported late."""
 
 from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from cortiq.session.provider import MAX_OUTPUT_TOKENS
 from services.facade.runs import Run
-from services.facade.spending import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
 from ui.desktop.kit import Dialog, Field, Label, confirm
 from ui.desktop.kit.fields import read_number
 
@@ -23,6 +21,8 @@ def ask_to_spend(
     parent: QWidget, title: str, text: str, action: str, *more: QWidget
 ) -> Agreed | None:
     """A job's cap in USD, or None if the user declined."""
+    from services.facade.spending import DEFAULT_MAX_COST, DEFAULT_MAX_TOKENS
+
     box = QLineEdit()
     box.setPlaceholderText(
         f"{DEFAULT_MAX_COST:g}, or {DEFAULT_MAX_TOKENS:,} tokens if no price is known"
@@ -64,6 +64,8 @@ def _ask_to_raise(
 
 def ask_longer_replies(parent: QWidget, why: str, limit: int) -> dict[str, Any] | None:
     """For a run whose replies were cut off: the argument to resume with, or None."""
+    from cortiq.session.provider import MAX_OUTPUT_TOKENS
+
     offered = min(2 * limit, MAX_OUTPUT_TOKENS)
     tokens = _ask_to_raise(parent, "Allow longer replies?", why, "Longest reply (tokens)", offered)
     return None if tokens is None else {"max_output_tokens": int(tokens)}
