@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import Timeout
-from pydantic import BaseModel
 
 from cortiq.errors import refusal
 from services.store import schema
@@ -111,8 +110,10 @@ def delete_journal_in_steps(home: Home, run_id: str) -> None:
         _shrink(db)
 
 
-def require_candle_files(home: Home, frozen: BaseModel) -> None:
+def require_candle_files(home: Home, frozen: object) -> None:
     """Call it within the transaction that stores `frozen`: no file is removed during one."""
+    from pydantic import BaseModel
+
     from services.store.candle_files import MonthFile
 
     def missing(value: Any) -> bool:
