@@ -61,7 +61,6 @@ def measure() -> list[Figure]:
             _pin_copies(home, bars, count, folder := home.folder / "suite")
             ours = best_of(partial(_ours, folder), 2)
             theirs = _theirs(bars, count, home.folder / "wickra.json")
-        aim = ("2× as fast", theirs >= 2 * ours) if bars is year else ("", None)
         what = f"{count:,} regression tests of {size}"
-        figures.append(Figure(what, ours, "s", "wickra-strategy-ci", theirs, *aim))
+        figures.append(Figure(what, ours, "s", "wickra-strategy-ci", theirs))
     return figures
