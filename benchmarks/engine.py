@@ -20,14 +20,15 @@ def scenario(bars: Candles) -> Scenario:
 
 
 def play(scenario: Scenario, every: int = HOUR) -> int:
-    replay = Replay(scenario)
+    replay, closes = Replay(scenario), scenario.bars[:].close.data
+    scheduler = replay.symbols[workload.SYMBOL].scheduler
     trigger = Trigger(after_minutes=every // MINUTE)
     wait = Decision((), trigger)
     while replay.advance():
         if replay.portfolio.positions:
             replay.act(wait)
         else:
-            bid = replay.due[0].last_close
+            bid = closes[scheduler.bar - 1]
             buy = Action("BUY", "MARKET", None, bid - workload.STOP, bid + workload.TARGET, 0.01)
             replay.act(Decision((buy,), trigger))
     equity_curve(replay)

@@ -20,23 +20,24 @@ from services.store.toml_files import write_toml
 from ui.cli.main import main
 
 
-def _play(years: int, every: int) -> None:
+def _play(years: int, every: int, one_in: int = 1) -> None:
     """`cortiq run`, with its report and verdict, in a process whose memory can be measured."""
     window = ("--from", iso(workload.START), "--to", iso(workload.end(years)))
     began = time.perf_counter()
     with (
-        patch("services.llm.providers.baseline.answer", workload.trader(every)),
+        patch("services.llm.providers.baseline.answer", workload.trader(every, one_in)),
         suppress(SystemExit),
     ):
         main(["run", "Benchmark", *window, "--max-cycles", "1000000", "--yes", "--json"])
     print(json.dumps([time.perf_counter() - began, peak_megabytes()]))
 
 
-def _played(home: Home, years: int, every: int = HOUR) -> tuple[Run, float, float]:
+def _played(home: Home, years: int, every: int = HOUR, one_in: int = 1) -> tuple[Run, float, float]:
     workload.store(home, workload.candles(years))
     SESSIONS.save(home, "Benchmark", workload.session())
+    program = f"from {__name__} import _play; _play({years}, {every}, {one_in})"
     printed = subprocess.check_output(
-        [sys.executable, "-c", f"from {__name__} import _play; _play({years}, {every})"],
+        [sys.executable, "-c", program],
         env=os.environ | {"CORTIQ_HOME": str(home.folder)},
         stderr=subprocess.DEVNULL,
     )
@@ -71,7 +72,7 @@ def measure() -> list[Figure]:
         home.close()
         stored = home.database.stat().st_size / cycles / 1000
     with scratch_home() as home:
-        daily, _, daily_memory = _played(home, 10, DAY)
+        daily, _, daily_memory = _played(home, 10, DAY, one_in=10)
     return [
         replaying,
         Figure(
@@ -81,6 +82,8 @@ def measure() -> list[Figure]:
             theirs=one_year,
         ),
         Figure("Its peak memory", memory, "MB"),
-        Figure(f"The same with a cycle a day ({daily.trades:,} trades)", daily_memory, "MB"),
+        Figure(
+            f"The same with a cycle a day, and few trades ({daily.trades:,})", daily_memory, "MB"
+        ),
         Figure("Stored for each cycle", stored, "KB"),
     ]

@@ -1,6 +1,7 @@
 """The work that every engine is timed on: a year of M1 and, every hour when flat, a market order
 with a 100-point stop and a 150-point target."""
 
+import itertools
 import json
 from collections.abc import Callable
 from unittest.mock import patch
@@ -58,12 +59,14 @@ def store(home: Home, bars: Candles, symbol: str = SYMBOL) -> None:
         put_symbol(db, symbol, SPEC, "generated", files)
 
 
-def trader(every: int = HOUR) -> Callable[[Request], str]:
-    """The workload's rule as replies to prompts, with a decision every so many seconds."""
+def trader(every: int = HOUR, one_in: int = 1) -> Callable[[Request], str]:
+    """The workload's rule as replies to prompts, with a decision every so many seconds. It takes
+    only `one_in` so many of its entries."""
+    chances = itertools.count()
 
     def answer(request: Request) -> str:
         now, actions = request.user.rpartition("# Now\n")[2], []
-        if "No open positions" in now:
+        if "No open positions" in now and next(chances) % one_in == 0:
             bid = float(now.partition("Bid ")[2].partition(",")[0])
             sl, tp = bid - STOP / SPEC.scale, bid + TARGET / SPEC.scale
             actions = [{"type": "BUY", "sl": round(sl, 5), "tp": round(tp, 5), "lots": 0.01}]

@@ -56,7 +56,8 @@ def equity_curve(replay: Replay) -> Curve:
         touched = np.arange(first // spacing, (stop - 1) // spacing + 1)
         starts = np.maximum(touched * spacing - first, 0)
         drawdown[touched] = np.maximum(drawdown[touched], np.maximum.reduceat(falls, starts))
-        deepest_share = max(deepest_share, float((falls / peaks).max()))
+        falls /= peaks
+        deepest_share = max(deepest_share, float(falls.max()))
         first = stop
     return Curve(
         max_drawdown=float(drawdown.max(initial=0)),

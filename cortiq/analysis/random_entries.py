@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import median
 
 import numpy as np
+from msgspec import structs
 from numpy.random import Generator
 
 from cortiq.analysis.bets import Bet, by_symbol
@@ -91,7 +92,8 @@ def _moments(scenario: Scenario, bets: list[Bet], count: int, random: Generator)
         hours[first : first + len(times)] = scenario.session.local.walls(times) % DAY // HOUR
     drawn = np.empty((len(bets), count), np.int64)
     for hour in np.unique(hours[own]):
-        alike, rows = np.flatnonzero(allowed & (hours == hour)), hours[own] == hour
+        alike, rows = np.flatnonzero(hours == hour), hours[own] == hour
+        alike = alike[allowed[alike]]
         drawn[rows] = random.choice(alike, (rows.sum(), count))
     drawn[:, 0] = own
     return drawn
@@ -192,7 +194,7 @@ class _Booker:
             # The trader would not have entered against its own exit. Leaving at once would make
             # random traders swing less than the run, so this one stays as long as the bet did.
             unmet = tuple(each for each in rules.exit_when if each not in met)
-            action = action._replace(management=rules._replace(exit_when=unmet))
+            action = structs.replace(action, management=rules._replace(exit_when=unmet))
             limit = bet.parts[-1].bars if bet.ended_by_condition else limit
         entry, played = self._act(bar, action), bar + 1
         for part in bet.parts:

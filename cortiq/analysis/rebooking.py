@@ -1,6 +1,8 @@
 """A stored cycle, as what was booked rather than what was asked. Rules can then change while an
 old run's past stands."""
 
+from msgspec import structs
+
 from cortiq.analysis.rows import ActionRow, CycleRow
 from cortiq.market.symbol import SymbolSpec
 from cortiq.prompt.decision import Cycle, Decision, Trigger
@@ -24,7 +26,8 @@ def as_booked(row: CycleRow, symbol: str, spec: SymbolSpec) -> Cycle:
 def _action(row: ActionRow, spec: SymbolSpec) -> Action:
     action = Action(row.type, ticket=row.ticket, lots=row.booked_lots, as_booked=True)
     if row.type in ENTRIES:
-        return action._replace(
+        return structs.replace(
+            action,
             entry=row.entry,
             price=_points(row.price, spec),
             sl=_points(row.sl, spec),
@@ -32,9 +35,9 @@ def _action(row: ActionRow, spec: SymbolSpec) -> Action:
             expires_in_minutes=row.expires_in_minutes,
         )
     if row.type == "MOVE_SL":
-        return action._replace(sl=_points(row.booked_price, spec))
+        return structs.replace(action, sl=_points(row.booked_price, spec))
     if row.type == "MOVE_TP":
-        return action._replace(tp=_points(row.booked_price, spec))
+        return structs.replace(action, tp=_points(row.booked_price, spec))
     return action
 
 

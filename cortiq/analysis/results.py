@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from io import StringIO
 from typing import Any, Literal
 
+from msgspec import structs
+
 from cortiq.analysis.curve import Curve, equity_curve
 from cortiq.analysis.metrics import measure, result_in_r, rounded
 from cortiq.analysis.rows import (
@@ -133,7 +135,7 @@ def _price(spec: SymbolSpec, points: int | None) -> float | None:
 
 def _action(result: ActionResult, spec: SymbolSpec) -> dict[str, Any]:
     action, rules = result.action, result.action.management or Management()
-    return action._asdict() | {
+    return structs.asdict(action) | {
         "price": _price(spec, action.price),
         "sl": _price(spec, action.sl),
         "tp": _price(spec, action.tp),

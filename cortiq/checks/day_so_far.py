@@ -7,8 +7,8 @@ from pydantic import Field
 from cortiq.market.clock import MINUTE
 from cortiq.prompt.view import Today
 from cortiq.records import UserConfig
-from cortiq.trading.orders import LONG, SHORT, SIDE_NAMES, Order
-from cortiq.trading.positions import ExitReason, ExitRule, Fill, Position, Trade
+from cortiq.trading.orders import LONG, SHORT, SIDE_NAMES
+from cortiq.trading.positions import ExitReason, ExitRule, Fill, Trade
 
 
 class ClosedTrade(UserConfig):
@@ -26,13 +26,19 @@ class ClosedTrade(UserConfig):
 
     def trade(self, now: int) -> Trade:
         side, time = LONG if self.side == "BUY" else SHORT, now - self.minutes_ago * MINUTE
-        order = Order(0, 0, 0, side, "MARKET", self.open_price, sl=None, tp=None, placed_at=time)
-        fill = Fill(time, "MARKET", 0, True, 0, self.steps, management=None, playbook=None)
-        position = Position(order, self.open_price, fill, margin=0, commission=0)
-        trade = Trade(position, self.steps, self.close_price, self.reason)
-        trade.close_time, trade.risk, trade.rule = time, self.risk, self.rule
-        trade.gross, trade.commission, trade.swap = self.net, 0, 0
-        return trade
+        return Trade(
+            side=side,
+            steps=self.steps,
+            fill=Fill(time, "MARKET", 0, True, 0, self.steps, management=None, playbook=None),
+            open_price=self.open_price,
+            close_time=time,
+            close_price=self.close_price,
+            reason=self.reason,
+            rule=self.rule,
+            risk=self.risk,
+            gross=self.net,
+            net=self.net,
+        )
 
 
 class DaySoFar(UserConfig):

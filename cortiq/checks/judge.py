@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from math import inf
 
+from msgspec import structs
+
 from cortiq.checks.expect import BOUNDED, TRIGGER_FIELDS, Bounds
 from cortiq.checks.proofs import leak
 from cortiq.checks.stage import Stage
@@ -105,7 +107,8 @@ def _next_cycle(stage: Stage, decision: Decision) -> Iterator[str]:
     expect = stage.case.expect
     if expect.notes not in (None, bool(decision.notes)):
         yield f"The reply leaves {'' if decision.notes else 'no '}notes."
-    used = [field for field, value in zip(TRIGGER_FIELDS, decision.trigger, strict=True) if value]
+    values = structs.astuple(decision.trigger)
+    used = [field for field, value in zip(TRIGGER_FIELDS, values, strict=True) if value]
     if expect.trigger and not set(used) & set(expect.trigger):
         found = " and ".join(used) or "none"
         yield f"Expected the trigger {' or '.join(expect.trigger)}, but the reply has {found}."

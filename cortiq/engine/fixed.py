@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import structs
+
 from cortiq.engine.days import trading_days
 from cortiq.engine.replay import Replay, SymbolReplay
 from cortiq.market.clock import MINUTE
@@ -47,7 +49,7 @@ def rebook(replay: Replay, past: Cycle) -> Cycle:
     """Book a cycle of earlier rules again as it was booked then, whatever today's say."""
     stop_at(replay, past.time, past.woken, past.symbol)
     accepted = tuple(result.action for result in past.results if not result.dropped)
-    (cycle,) = replay.act(past.decision._replace(actions=accepted))
+    (cycle,) = replay.act(structs.replace(past.decision, actions=accepted))
     booked = iter(cycle.results)
     cycle.results = tuple(result if result.dropped else next(booked) for result in past.results)
     return cycle

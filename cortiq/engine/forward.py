@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import structs
+
 from cortiq.engine.replay import Replay, SymbolReplay
 from cortiq.market.candles import PRICES, Candles
 from cortiq.market.clock import MINUTE, NEVER
@@ -70,7 +72,7 @@ class ForwardReplay(Replay):
         and pending orders work meanwhile."""
         scheduler, feed = self.own.scheduler, self.own.engine.feed
         bar, closes = scheduler.bar, self._closes_flat()
-        (cycle,) = self.act(decision._replace(actions=()))
+        (cycle,) = self.act(structs.replace(decision, actions=()))
         cycle.decision = decision
         if not decision.actions:
             return cycle
@@ -79,7 +81,7 @@ class ForwardReplay(Replay):
         acts_at = feed.times[acting] if acting < len(feed.times) else earliest
         if acts_at >= closes:
             return _too_late(cycle)
-        scheduler.wake_at(len(feed.times), scheduler.woken)
+        scheduler.postpone(len(feed.times))
         self.own.held.cycle -= 1
         self.waiting = self.cycles.pop()
         self.reach(min(acts_at, self.now))
@@ -104,7 +106,7 @@ class ForwardReplay(Replay):
         scheduler.bar = bar
         scheduler.follow(cycle)
         if scheduler.bar <= acting:
-            scheduler.wake_at(acting + 1, scheduler.woken)
+            scheduler.postpone(acting + 1)
         elif scheduler.on_trade_event and engine.trade_event_time >= cycle.time:
             scheduler.wake_at(acting + 1, WakeReason.TRADE_EVENT)
 
@@ -124,7 +126,7 @@ class ForwardReplay(Replay):
             if super()._due_now(time):
                 if time < self.cycles_end:
                     self.missed.append(Missed(time))
-                scheduler.wake_at(self.own.engine.feed.index(self._until), scheduler.woken)
+                scheduler.postpone(self.own.engine.feed.index(self._until))
             return []
         # A day whose hours go on has not ended, even if no further bar came.
         if scheduler.ends_day and scheduler.day and scheduler.day.closes > time:

@@ -19,7 +19,7 @@ from cortiq.prompt.view import View
 from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
 from cortiq.trading.matching import MatchingEngine
-from cortiq.trading.simulator import Simulator
+from cortiq.trading.simulator import Simulator, Submission
 
 StopReason = Literal["max_cycles", "account_blown", "challenge_passed", "challenge_failed"]
 # Like the built-in `map`. A thread pool's sends one minute's calls out together.
@@ -75,9 +75,13 @@ class Replay:
         self.due: list[SymbolReplay] = []
         self.finished = False
         self.stop_reason: StopReason | None = None
-        self._filtered = self.scenario.session.filter != Filter() or bool(self.simulator.screener)
+        self._filtered = self.scenario.session.filter != Filter()
+        # Whether anything can keep a flat trader from being consulted.
+        self._restricted = any(
+            (self._filtered, self.simulator.screener, self.portfolio.limits.watches_periods)
+        )
         self._each = [*self.symbols.values()]
-        self._max_cycles = NEVER if max_cycles is None else max_cycles
+        self._max_cycles = max_cycles
 
     @property
     def time(self) -> int:
@@ -99,31 +103,26 @@ class Replay:
 
     def advance(self) -> bool:
         """Play up to the next cycles. False when there are none, and the replay has finished."""
-        simulator, portfolio = self.simulator, self.portfolio
-        challenge = simulator.challenge
-        while (time := self._next_stop()) < NEVER or simulator.next_event < NEVER:
-            while (event := simulator.next_event) < time and not (challenge and challenge.end):
+        simulator, portfolio, time = self.simulator, self.portfolio, self._next_stop()
+        while not self.finished:
+            if simulator.challenge and (end := simulator.challenge.end):
+                self._stop("challenge_passed" if end.passed else "challenge_failed")
+            elif (event := simulator.next_event) < time:
                 simulator.play_minute(event)
                 if self._wake_on_trade_events(event):
                     time = self._next_stop()
-            if challenge and challenge.end:
-                return self._stop(
-                    "challenge_passed" if challenge.end.passed else "challenge_failed"
-                )
-            if time == NEVER:
-                break
-            simulator.time = time
-            if portfolio.balance <= 0 and not (portfolio.positions or portfolio.pending):
-                return self._stop("account_blown")
-            if due := self._due_now(time):
-                room = self._max_cycles - len(self.cycles)
-                if room <= 0:
-                    return self._stop("max_cycles")
-                self.due = due if len(due) <= room else self._first_of(due, room)
-                return True
-        if not self.finished:
-            simulator.play_until(self.scenario.end)
-            self.finish()
+            elif time == NEVER:
+                simulator.play_until(self.scenario.end)
+                self.finish()
+            else:
+                simulator.time = time
+                if portfolio.balance <= 0 and not (portfolio.positions or portfolio.pending):
+                    self._stop("account_blown")
+                elif due := self._due_now(time):
+                    self.due = due
+                    if self._max_cycles is None or self._keep_to_cap(self._max_cycles):
+                        return True
+                time = self._next_stop()
         return False
 
     def views(self) -> list[View]:
@@ -135,30 +134,39 @@ class Replay:
 
     def act(self, *decisions: Decision) -> list[Cycle]:
         """Book a decision for each due cycle, and schedule those symbols' next cycles."""
-        simulator, portfolio, cycles = self.simulator, self.portfolio, self.cycles
-        time, first, submissions = simulator.time, len(cycles), []
+        time, portfolio = self.simulator.time, self.portfolio
+        booked: list[Cycle] = []
+        submissions: list[Submission] = []
         for each in self.due:
-            decision, scheduler = decisions[len(cycles) - first], each.scheduler
-            cycle = Cycle(time, each.symbol, scheduler.woken, decision, (), (), portfolio.balance)
-            if scheduler.woken is WakeReason.CONDITION:
-                cycle.condition = scheduler.condition
+            decision, scheduler, viewer = decisions[len(booked)], each.scheduler, each.viewer
+            cycle = Cycle(
+                time,
+                each.symbol,
+                scheduler.woken,
+                decision,
+                (),
+                (),
+                portfolio.balance,
+                scheduler.condition,
+            )
+            booked.append(cycle)
+            self.cycles.append(cycle)
+            each.held.cycle = len(self.cycles)
+            viewer.last_cycle, viewer.events_seen = cycle, len(portfolio.events)
             if decision.notes:
-                each.viewer.notes = decision.notes
-            cycles.append(cycle)
-            each.held.cycle, each.viewer.last_cycle = len(cycles), cycle
-            each.viewer.events_seen = len(portfolio.events)
+                viewer.notes = decision.notes
             if decision.actions:
                 submissions.append((each.engine, scheduler.bar, decision.actions))
             else:
                 scheduler.follow(cycle)
         if submissions:
-            results = simulator.play_minute(time, submissions)
-            for each in self.due:
-                if (own := each.viewer.last_cycle) and own.decision.actions:
-                    own.results = results.pop(0)
-                    each.scheduler.follow(own)
+            results = self.simulator.play_minute(time, submissions)
+            for cycle in booked:
+                if cycle.decision.actions:
+                    cycle.results = results.pop(0)
+                    self.symbols[cycle.symbol].scheduler.follow(cycle)
             self._wake_on_trade_events(time)
-        return cycles[first:]
+        return booked
 
     def play_to(self, time: int) -> None:
         """Play the minutes before `time` with no cycle. One that falls due meanwhile waits."""
@@ -177,7 +185,7 @@ class Replay:
                 break
             else:
                 for each in stopped:
-                    each.scheduler.wake_at(each.engine.feed.index(time), each.scheduler.woken)
+                    each.scheduler.postpone(each.engine.feed.index(time))
         simulator.play_until(time)
 
     def finish(self) -> None:
@@ -197,33 +205,40 @@ class Replay:
 
     def _due_now(self, time: int) -> list[SymbolReplay]:
         """None yet if a day ends just then: its closes may change who can be consulted."""
-        due, day_ended, limits = [], False, self.portfolio.limits
+        due, day_ended = [], False
         for each in self._each:
             if each.scheduler.time != time:
                 continue
             if each.scheduler.ends_day:
                 self._end_day(each)
                 day_ended = True
-            elif limits.entries_resume > time and each.held.flat:
-                bar = each.engine.feed.index(limits.entries_resume)
-                each.scheduler.wake_at(bar, WakeReason.TRADING_STARTS)
-            elif not (self._filtered and each.held.flat) or self._passes_filter(each):
+            elif not (self._restricted and each.held.flat) or self._may_enter(each):
                 due.append(each)
         return [] if day_ended else due
 
-    @staticmethod
-    def _first_of(due: list[SymbolReplay], room: int) -> list[SymbolReplay]:
-        """The others wait a bar, so that this minute is played before the cap ends the replay."""
-        for each in due[room:]:
-            each.scheduler.wake_at(each.scheduler.bar + 1, each.scheduler.woken)
-        return due[:room]
+    def _keep_to_cap(self, cap: int) -> bool:
+        """Whether any due cycle fits under it. The others wait a bar, so that this minute is
+        played before the cap ends the replay."""
+        room = cap - len(self.cycles)
+        if room <= 0:
+            self._stop("max_cycles")
+            return False
+        for each in self.due[room:]:
+            each.scheduler.postpone(each.scheduler.bar + 1)
+        del self.due[room:]
+        return True
 
-    def _passes_filter(self, symbol: SymbolReplay) -> bool:
-        """If not, its cycle waits until the screen and the filter let it through."""
+    def _may_enter(self, symbol: SymbolReplay) -> bool:
+        """If not, its cycle waits until the limits, the screen and the filter let it through."""
         scheduler, screener = symbol.scheduler, self.simulator.screener
+        if (resume := self.portfolio.limits.entries_resume) > scheduler.time:
+            scheduler.wake_at(symbol.engine.feed.index(resume), WakeReason.TRADING_STARTS)
+            return False
         if screener and not screener.lets_through(symbol.symbol, scheduler.time):
             scheduler.wake_at(symbol.engine.feed.index(screener.day_end), WakeReason.TRADING_STARTS)
             return False
+        if not self._filtered:
+            return True
         stop = scheduler.day.stop if scheduler.day else scheduler.bar
         allowed = first_allowed(symbol.held, scheduler.bar, stop)
         if allowed == scheduler.bar:
@@ -252,7 +267,6 @@ class Replay:
         if symbol.held.flat:
             symbol.viewer.notes = ""
 
-    def _stop(self, reason: StopReason) -> bool:
+    def _stop(self, reason: StopReason) -> None:
         self.stop_reason = reason
         self.finish()
-        return False

@@ -28,6 +28,7 @@ from cortiq.trading.portfolio import Portfolio
 SWINGS_SHOWN = 3
 # About a week of M1.
 _BUFFERED_BARS = 7000
+_MOST_BARS_UNBUFFERED = 6 * SPAN_BARS
 
 
 class IndicatorHistory(NamedTuple):
@@ -45,13 +46,15 @@ class MarketHistory:
     has its own warm-up, so no value depends on where a span begins. Threads may share one."""
 
     def __init__(self, scenario: Scenario, *, one_of_several: bool = False) -> None:
-        """A span's M1 bars are some 7 MB, so `one_of_several` symbols holds only the latest."""
+        """A span's M1 bars are some 7 MB, so `one_of_several` symbols holds only the latest, as
+        does one with years of them."""
         package = scenario.session.package
         self._scenario, self._warm_up = scenario, package.warm_up_bars
         self._shown = sorted(package.timeframes, key=lambda data: -SECONDS[data.timeframe])
         self._first = scenario.bars.index(scenario.start)
         self._span_bars = max(SPAN_BARS, self._warm_up)
-        self._latest_bars = buffered(scenario.bars, _BUFFERED_BARS) if one_of_several else None
+        sparing = one_of_several or len(scenario.bars) > _MOST_BARS_UNBUFFERED
+        self._latest_bars = buffered(scenario.bars, _BUFFERED_BARS) if sparing else None
         self._span = lru_cache(maxsize=1 if one_of_several else 2)(self._work_out)
         self.references = {
             each.session.symbol: MarketHistory(each, one_of_several=one_of_several)

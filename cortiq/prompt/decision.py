@@ -1,8 +1,9 @@
 """What a reply asks for, and what came of it. Prices are real ones, in points."""
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct, structs
 
 from cortiq.market.conditions import Condition
 from cortiq.market.timeframes import Timeframe
@@ -33,7 +34,7 @@ class WakeReason(StrEnum):
         return next(each for each in cls if woken.endswith(each.removeprefix("{}")))
 
 
-class Trigger(NamedTuple):
+class Trigger(Struct, frozen=True, gc=False):
     """When to consult the trader next: at the earliest of these."""
 
     after_minutes: float | None = None
@@ -44,7 +45,7 @@ class Trigger(NamedTuple):
     when: tuple[Condition, ...] = ()
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True, gc=False):
     """A trader's answer to one cycle."""
 
     actions: tuple[Action, ...] = ()
@@ -57,8 +58,7 @@ class Decision(NamedTuple):
     notes: str = ""
 
 
-@dataclass(slots=True)
-class Cycle:
+class Cycle(Struct, gc=False):
     """One consultation: when and why it fell due, what was decided, and what was booked."""
 
     time: int
@@ -98,6 +98,6 @@ class Cycle:
     def held_fixed(self) -> tuple[Action, ...]:
         """The actions, tied to the tickets that they had, for booking under other conditions."""
         return tuple(
-            result.action._replace(ticket=result.ticket) if result.ticket else result.action
+            structs.replace(result.action, ticket=result.ticket or result.action.ticket)
             for result in self.results
         )

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from cortiq.market.clock import MINUTE
 from cortiq.session.session import Session
@@ -104,7 +104,8 @@ class Broker:
             self._check_filter()
         if order.side in self._forbidden_sides:
             raise DroppedError(self._forbidden_sides[order.side])
-        loss = None if order.sl is None else partial(self._loss_at, order.sl, order)
+        loss_at_sl = self._held.pricing.loss_at_sl
+        loss = None if order.sl is None else partial(loss_at_sl, order, self._feed.bar, order.sl)
         return limits.size(self._spec, lots, loss, portfolio.balance)
 
     def _check_filter(self) -> None:
@@ -113,15 +114,6 @@ class Broker:
             raise DroppedError("[Risk] High-impact news is too near.")
         if widest is not None and feed.spread > widest:
             raise DroppedError(f"[Risk] The spread is over its limit of {widest} points.")
-
-    def _loss_at(self, sl: int | None, of: Order | Position, steps: int) -> float:
-        """In money, with the exit's slippage and both commissions."""
-        if sl is None:
-            return math.inf
-        pricing, bar, exit_price = self._held.pricing, self._feed.bar, sl - of.side * self._slippage
-        commissions = pricing.commission(steps, bar, of.price)
-        commissions += pricing.commission(steps, bar, exit_price)
-        return -pricing.profit(of, steps, bar, exit_price) - commissions
 
     def _make_pending(self, order: Order, action: Action) -> None:
         feed = self._feed
@@ -205,23 +197,27 @@ class Broker:
         if isinstance(moved, Position):
             bid = self._feed.open
             self._check_levels(moved.side, action.sl, action.tp, bid, bid + self._feed.spread)
-            self._check_wider(action, moved, self._loss_at(sl, moved, moved.steps))
+            self._check_wider(action, moved, moved, sl)
             moved.stop_rule = moved.stop_rule if sl == moved.sl else None
             moved.set_levels(sl, tp)
         else:
-            draft = replace(moved, sl=sl, tp=tp)
+            draft = structs.replace(moved, sl=sl, tp=tp)
             if repriced:
                 self._make_pending(draft, action)
             else:
                 self._check_levels(moved.side, action.sl, action.tp, moved.price, moved.price)
-            self._check_wider(action, moved, self._loss_at(sl, draft, moved.steps))
+            self._check_wider(action, moved, draft, sl)
             moved.price, moved.sl, moved.tp, moved.expires = draft.price, sl, tp, draft.expires
         self._portfolio.record("moved", held, moved, moved.price, action.type)
         return ActionResult(action, None, moved.id, moved.ticket, level or moved.price)
 
-    def _check_wider(self, action: Action, moved: Order | Position, loss_after: float) -> None:
+    def _check_wider(
+        self, action: Action, before: Order | Position, after: Order | Position, sl: int | None
+    ) -> None:
         if not action.as_booked:
-            loss_before = self._loss_at(moved.sl, moved, moved.steps)
+            loss_at_sl, bar = self._held.pricing.loss_at_sl, self._feed.bar
+            loss_before = loss_at_sl(before, bar, before.sl, before.steps)
+            loss_after = loss_at_sl(after, bar, sl, before.steps)
             self._portfolio.limits.check_move(loss_before, loss_after, self._portfolio.balance)
 
 

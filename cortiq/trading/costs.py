@@ -1,5 +1,6 @@
 """From points to money: profit, commission, swap and margin, in the account's currency."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ def spreads(bars: Candles, spec: SymbolSpec, costs: Costs) -> Ints:
     spread: Ints = np.maximum(bars.spread, least, dtype=np.int64)
     if costs.spread == "typical":
         widen_around_rollovers(spread, bars, spec)
-    spread += costs.extra_spread_points
+    if costs.extra_spread_points:
+        spread += costs.extra_spread_points
     return spread
 
 
@@ -68,10 +70,12 @@ class Pricing:
             )
         self._highest = self._stored if self._by_bar is None else float(self._by_bar.max(initial=0))
         costs = self._costs
+        self._slippage = costs.slippage_points
         per_lot = costs.commission_per_lot + costs.commission_per_share * spec.contract_size
         self._commission_per_step = per_lot * spec.volume_step
         self._least_commission = costs.commission_min
         self._commission_by_value = bool(costs.commission_bps or costs.commission_max_pct)
+        self.has_commission = bool(per_lot or costs.commission_min or costs.commission_bps)
 
     def point_value(self, bar: Any, price: Any) -> Any:
         """What a point on one lot step is worth at a price; also for a slice of bars."""
@@ -90,6 +94,16 @@ class Pricing:
     def profit(self, position: Order | Position, steps: int, bar: int, price: int) -> float:
         value: float = self.point_value(bar, price)
         return position.side * (price - position.price) * steps * value
+
+    def loss_at_sl(self, of: Order | Position, bar: int, sl: int | None, steps: int) -> float:
+        """With the exit's slippage and both commissions."""
+        if sl is None:
+            return math.inf
+        price = sl - of.side * self._slippage
+        loss = -self.profit(of, steps, bar, price)
+        if self.has_commission:
+            loss -= self.commission(steps, bar, of.price) + self.commission(steps, bar, price)
+        return loss
 
     def worth(self, steps: int, bar: int, price: int) -> float:
         value: float = self.point_value(bar, price)

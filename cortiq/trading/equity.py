@@ -11,6 +11,9 @@ from cortiq.trading.feed import Batch
 from cortiq.trading.holdings import Holdings
 from cortiq.trading.orders import LONG
 
+# Of a row of the log: cash, then steps and steps × price, long and then short.
+_COLUMNS = 5
+
 
 class Marks(NamedTuple):
     """The account's equity in some minutes: at their close, and at their worst price."""
@@ -29,11 +32,9 @@ class EquityLog:
         self.clear()
 
     def clear(self) -> None:
-        # From each of these bars on: cash, then steps and steps × price, long and then short.
         self._bars = [0]
-        self._exposures: list[tuple[float, int, int, int, int]] = [
-            (self._capital / 100, 0, 0, 0, 0)
-        ]
+        # What is held from each of those bars on, one row after another.
+        self._rows = [self._capital / 100, 0, 0, 0, 0]
         # The bars at whose close every position was closed, and the cash after it.
         self._closed_bars: list[int] = []
         self._closed_cash: list[float] = []
@@ -51,12 +52,12 @@ class EquityLog:
                 short_steps += position.steps
                 short_cost += position.steps * position.price
         self._bars.append(bar)
-        self._exposures.append((cash, long_steps, long_cost, short_steps, short_cost))
+        self._rows += (cash, long_steps, long_cost, short_steps, short_cost)
 
     def record_closed_at_close(self, bar: int) -> None:
         self.record(bar + 1)
         self._closed_bars.append(bar)
-        self._closed_cash.append(self._exposures[-1][0])
+        self._closed_cash.append(self._rows[-_COLUMNS])
 
     def marks(self, start: int, end: int) -> Marks:
         """For the symbol's own bars from time `start` up to `end`, of which there must be some."""
@@ -75,7 +76,8 @@ class EquityLog:
         if start > times[-1]:
             return Marks(times, untraded, untraded)
         own = self.marks(start, times.item(-1) + 1)
-        if np.array_equal(own.time, times):
+        # The account's minutes include the symbol's, so as many from the same start are the same.
+        if start == times[0] and len(own.time) == len(times):
             return own
         latest = own.time.searchsorted(times, "right") - 1
         close = np.where(latest < 0, untraded, own.close[latest])
@@ -84,31 +86,43 @@ class EquityLog:
     def _marks(self, batch: Batch, rows: slice) -> tuple[Floats, Floats]:
         bars = slice(batch.first + rows.start, batch.first + rows.stop)
         a, b = bisect_right(self._bars, bars.start), bisect_left(self._bars, bars.stop)
-        lengths = np.diff([bars.start, *self._bars[a:b], bars.stop])
-        table = np.array([*zip(*self._exposures[a - 1 : b], strict=True)], np.float64)
-        cash = table[0].repeat(lengths)
+        edges = np.array([bars.start, *self._bars[a:b], bars.stop])
+        lengths = edges[1:] - edges[:-1]
+        flat = self._rows[(a - 1) * _COLUMNS : b * _COLUMNS]
+        table = np.fromiter(flat, np.float64, len(flat)).reshape(-1, _COLUMNS).T
+        cash: Floats = table[0].repeat(lengths)
         longs = table[1:3].repeat(lengths, axis=1) if table[1].any() else None
         shorts = table[3:5].repeat(lengths, axis=1) if table[3].any() else None
         point_value = self._held.pricing.point_value
 
         def equity_at(bids: Ints) -> Floats:
             bid = bids[rows]
-            equity: Floats = cash
+            equity = cash
             if longs is not None:
-                equity = equity + (longs[0] * bid - longs[1]) * point_value(bars, bid)
+                equity = _plus_value(equity, longs[0] * bid, longs[1], point_value(bars, bid))
             if shorts is not None:
                 ask = bid + batch.spread[rows]
-                equity = equity + (shorts[1] - shorts[0] * ask) * point_value(bars, ask)
+                equity = _plus_value(equity, shorts[0] * ask, shorts[1], -point_value(bars, ask))
             return equity
 
         close = equity_at(batch.close)
         a, b = bisect_left(self._closed_bars, bars.start), bisect_left(self._closed_bars, bars.stop)
-        close[np.array(self._closed_bars[a:b], np.int64) - bars.start] = self._closed_cash[a:b]
+        if a < b:
+            close[np.array(self._closed_bars[a:b]) - bars.start] = self._closed_cash[a:b]
         worst = close
         for side, bids in ((longs, batch.low), (shorts, batch.high)):
             if side is not None:
-                worst = np.minimum(worst, equity_at(bids))
+                at_bids = equity_at(bids)
+                worst = np.minimum(worst, at_bids, out=at_bids)
         return close, worst
+
+
+def _plus_value(equity: Floats, worth: Floats, cost: Floats, point_value: Floats) -> Floats:
+    """In place of `worth`, since a new array for each step would double the time."""
+    worth -= cost
+    worth *= point_value
+    worth += equity
+    return worth
 
 
 def account_marks(logs: Sequence[EquityLog], times: Ints) -> Marks:
@@ -124,6 +138,7 @@ def with_peaks(marks: Iterator[Marks], capital: float) -> Iterator[tuple[Marks, 
     """Each batch with the peak before each minute; the drawdown is that less the worst equity."""
     peak = capital
     for batch in marks:
-        peaks = np.maximum.accumulate(np.concatenate(([peak], batch.close)))
+        peaks = np.concatenate(([peak], batch.close))
+        np.fmax.accumulate(peaks, out=peaks)
         peak = peaks[-1]
         yield batch, peaks[:-1]

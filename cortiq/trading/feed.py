@@ -17,8 +17,8 @@ class Batch:
         self.high, self.low, self.close = candles.high, candles.low, candles.close
         self.spread: Ints = spreads(candles, scenario.spec, scenario.session.costs)
         # Indexing a memoryview gives a plain int, several times faster than indexing an array.
-        columns = (candles.open, self.high, self.low, self.close, self.spread)
-        self.values = tuple(column.data for column in columns)
+        self.opens, self.highs, self.lows = candles.open.data, self.high.data, self.low.data
+        self.closes, self.spreads = self.close.data, self.spread.data
 
 
 class PriceFeed:
@@ -30,7 +30,6 @@ class PriceFeed:
     open: int
     high: int
     low: int
-    close: int
     spread: int
 
     def __init__(self, scenario: Scenario) -> None:
@@ -47,15 +46,22 @@ class PriceFeed:
         batch = self._batch
         if not batch.first <= bar < batch.stop:
             batch = self.batch(bar)
-        opens, highs, lows, closes, spreads = batch.values
         row = bar - batch.first
-        self.bar, self.time, self.spread = bar, self.times[bar], spreads[row]
-        self.open, self.close = opens[row], closes[row]
-        self.high, self.low = highs[row], lows[row]
+        self.bar = bar
+        self.time = self.times[bar]
+        self.open = batch.opens[row]
+        self.high = batch.highs[row]
+        self.low = batch.lows[row]
+        self.spread = batch.spreads[row]
+
+    @property
+    def close(self) -> int:
+        """Read only when asked for, as few rules need it."""
+        return self.close_of(self.bar)
 
     def close_of(self, bar: int) -> int:
         batch = self.batch(bar)
-        return batch.close.item(bar - batch.first)
+        return batch.closes[bar - batch.first]
 
     def seek_time(self, time: int) -> bool:
         """Go to the last bar that opens at or before `time`. True if it opens just then."""

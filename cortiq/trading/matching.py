@@ -46,16 +46,11 @@ class MatchingEngine:
 
     def begin_bar(self) -> None:
         """Go to `next_bar`, charge the swap since the last, and let pending orders expire."""
-        held, feed = self.held, self.feed
-        feed.seek(self.next_bar)
-        if feed.bar in self._nights:
-            for position in held.positions:
-                swap = held.pricing.swap(position, feed.bar, feed.open)
-                position.swap += self._nights[feed.bar] * swap
-        for order in held.pending.copy():
-            if order.expires is not None and order.expires <= feed.time:
-                self._portfolio.withdraw(held, order, "expired")
-                self.trade_event_time = feed.time
+        self.feed.seek(self.next_bar)
+        if self.next_bar in self._nights:
+            self._charge_swap(self._nights[self.next_bar])
+        if self.held.pending:
+            self._expire_pending()
 
     def match_open(self) -> None:
         """Whatever the open has already reached fills at the open."""
@@ -77,7 +72,8 @@ class MatchingEngine:
 
     def match_range(self) -> None:
         """Pending entries fill at their price. Then each position: its SL, else its targets."""
-        low, high, spread = self.feed.low, self.feed.high, self.feed.spread
+        feed = self.feed
+        low, high, spread = feed.low, feed.high, feed.spread
         if self.held.pending:
             self._fill_pending(low, high, at_open=False)
         for position in self.held.positions.copy():
@@ -89,23 +85,12 @@ class MatchingEngine:
                     won.append(watch)
             if not (stopped or won):
                 continue
-            surely_won, surely_stopped = won, stopped
-            if position.fill.time == self.feed.time and not position.fill.at_open:
-                # A level on the side that the price came from may have been touched before the
-                # entry, unless the bar also closed beyond it.
-                close = self.feed.close
-                if position.fill.entry == "LIMIT":
-                    surely_won = [watch for watch in won if watch.reached(close, close, spread)]
-                elif stop_loss and stopped:
-                    surely_stopped = stop_loss.reached(close, close, spread)
-            if (stopped and won) or len(surely_won) < len(won) or surely_stopped != stopped:
-                self._count_ambiguous(position)
-                if self._optimistic:
-                    stopped, surely_won = surely_stopped, won
-            if self._optimistic or not stopped:
-                for watch in surely_won:
-                    if position.steps:
-                        self._take_profit(position, watch, watch.level)
+            filled_in_range = not position.fill.at_open and position.fill.time == feed.time
+            if filled_in_range or (stopped and won):
+                stopped, won = self._settle_doubt(position, stopped, won, filled_in_range)
+            for watch in won:
+                if position.steps:
+                    self._take_profit(position, watch, watch.level)
             if stop_loss and stopped and position.steps:
                 self._exit(position, stop_loss.level - position.side * self._slippage, "SL")
 
@@ -137,11 +122,11 @@ class MatchingEngine:
 
     def scan_from(self, start: int) -> None:
         """Find `next_bar`. It may turn out to be a quiet one, as a scan only looks so far."""
-        held, feed, self._managing = self.held, self.feed, False
-        if start >= feed.end or not (held.positions or held.pending):
+        held, feed = self.held, self.feed
+        if not (held.positions or held.pending) or start >= feed.end:
             self.next_bar = self.next_time = NEVER
             return
-        batch = feed.batch(start)
+        batch, self._managing = feed.batch(start), False
         stop, watches = start + SCAN_BARS, []
         if stop > batch.stop:
             stop = batch.stop
@@ -153,12 +138,12 @@ class MatchingEngine:
             if position.stop_loss:
                 watches.append(position.stop_loss)
             watches += position.take_profits
-            if position.fill.management:
+            if position.management:
                 self._managing = True
                 stop = self._exit_bar(position, start, stop) or stop
                 if position.stops and (level := position.stops.next_level) is not None:
                     watches.append(Watch(level, position.side != LONG, position.side != LONG))
-        if held.positions and self._nights:
+        if self._nights and held.positions:
             stop = min(stop, self._swap_bars[bisect_left(self._swap_bars, start)])
         rows = slice(start - batch.first, stop - batch.first)
         low, high = batch.low[rows], batch.high[rows]
@@ -167,6 +152,17 @@ class MatchingEngine:
             if 0 <= (hit := first_true(reached)) < stop - start:
                 stop = start + hit
         self.next_bar, self.next_time = stop, feed.times[stop] if stop < feed.end else NEVER
+
+    def _charge_swap(self, nights: int) -> None:
+        for position in self.held.positions:
+            swap = self.held.pricing.swap(position, self.feed.bar, self.feed.open)
+            position.swap += nights * swap
+
+    def _expire_pending(self) -> None:
+        for order in self.held.pending.copy():
+            if order.expires is not None and order.expires <= self.feed.time:
+                self._portfolio.withdraw(self.held, order, "expired")
+                self.trade_event_time = self.feed.time
 
     def _fill_pending(self, low: int, high: int, *, at_open: bool) -> None:
         feed = self.feed
@@ -180,6 +176,25 @@ class MatchingEngine:
                     both_ways = len({each.watch.falls for each in group}) > 1
                     if both_ways and not at_open:
                         self._count_ambiguous(position)
+
+    def _settle_doubt(
+        self, position: Position, stopped: bool, won: list[Watch], filled_in_range: bool
+    ) -> tuple[bool, list[Watch]]:
+        """Whether the SL counts, and which targets do, where their order in a bar is unknown."""
+        surely_won, surely_stopped = won, stopped
+        if filled_in_range:
+            # A level on the side that the price came from may have been touched before the
+            # entry, unless the bar also closed beyond it.
+            close, spread = self.feed.close, self.feed.spread
+            if position.fill.entry == "LIMIT":
+                surely_won = [watch for watch in won if watch.reached(close, close, spread)]
+            elif position.stop_loss and stopped:
+                surely_stopped = position.stop_loss.reached(close, close, spread)
+        if (stopped and won) or len(surely_won) < len(won) or surely_stopped != stopped:
+            self._count_ambiguous(position)
+        if self._optimistic:
+            return surely_stopped, won
+        return stopped, [] if stopped else surely_won
 
     def _count_ambiguous(self, position: Position) -> None:
         """Once, where both its entry and its exit in one bar are in doubt."""
@@ -208,7 +223,7 @@ class MatchingEngine:
         if watch.fraction:
             least = self.held.spec.min_steps
             steps = part_to_close(watch.fraction, position.fill.steps, position.steps, least)
-            position.take_profits = [each for each in position.take_profits if each is not watch]
+            position.take_profits = tuple(w for w in position.take_profits if w is not watch)
         self._portfolio.close(
             self.held, position, steps, price, "TP", "TARGET" if watch.fraction else None
         )

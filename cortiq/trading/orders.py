@@ -1,7 +1,8 @@
 """What a trader asks for. Prices are real ones in points, and sizes are lot steps."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from cortiq.trading.management import Management, Target
 from cortiq.trading.watches import Watch
@@ -14,7 +15,7 @@ EntryType = Literal["MARKET", "LIMIT", "STOP"]
 ENTRIES = ("BUY", "SELL")
 
 
-class Action(NamedTuple):
+class Action(Struct, frozen=True, gc=False):
     """One instruction to the broker. Prices are in points."""
 
     type: ActionType
@@ -37,8 +38,7 @@ class Action(NamedTuple):
     score: float | None = None
 
 
-@dataclass(slots=True)
-class ActionResult:
+class ActionResult(Struct, gc=False):
     """An action, with either the reason it was dropped or the order that it applied to."""
 
     action: Action
@@ -53,8 +53,7 @@ class DroppedError(Exception):
     """An action cannot be applied. The model reads the reason, so it holds no price or money."""
 
 
-@dataclass(slots=True, eq=False)
-class Order:
+class Order(Struct, eq=False, gc=False):
     """An entry that has been accepted. A market order fills at once; a pending one waits."""
 
     # Unique in the run, whereas tickets belong to a symbol and may start again each day.

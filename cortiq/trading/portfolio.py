@@ -82,8 +82,21 @@ class Portfolio:
             order.management,
             order.playbook,
         )
-        commission = held.pricing.commission(order.steps, feed.bar, price)
-        position = Position(order, price, fill, margin, commission)
+        position = Position(
+            id=order.id,
+            ticket=order.ticket,
+            side=order.side,
+            price=price,
+            steps=order.steps,
+            fill=fill,
+            risk=None if order.sl is None else abs(order.price - order.sl),
+            margin=margin,
+        )
+        if held.pricing.has_commission:
+            position.commission = held.pricing.commission(order.steps, feed.bar, price)
+        if order.management:
+            position.manage(order.management, order.sl)
+        position.set_levels(order.sl, order.tp)
         held.positions.append(position)
         self.positions.append(position)
         self.record("filled", held, position, price, order.entry)
@@ -101,31 +114,43 @@ class Portfolio:
         rule: ExitRule | None = None,
     ) -> None:
         feed, pricing, share = held.feed, held.pricing, steps / position.steps
-        commission, swap = position.commission * share, position.swap * share
-        trade = Trade(position, steps, price, reason)
-        trade.rule = rule or trade.rule
-        trade.symbol, trade.close_time, trade.close_cycle = held.symbol, feed.time, held.cycle
+        trade = Trade(
+            side=position.side,
+            steps=steps,
+            fill=position.fill,
+            open_price=position.price,
+            close_time=feed.time,
+            close_price=price,
+            reason=reason,
+            rule=position.stop_rule if reason == "SL" else rule,
+            symbol=held.symbol,
+            order=position.id,
+            ticket=position.ticket,
+        )
+        trade.sl, trade.tp, trade.risk = position.sl, position.tp, position.risk
+        trade.ambiguous, trade.close_cycle = position.ambiguous, held.cycle
         trade.spread = position.fill.spread if position.side == LONG else feed.spread
         trade.point_value = pricing.point_value(feed.bar, price)
         trade.gross = cents(position.side * (price - position.price) * steps * trade.point_value)
-        trade.commission = cents(commission + pricing.commission(steps, feed.bar, price))
-        trade.swap = cents(swap) if swap else 0
-        net = trade.net
+        if pricing.has_commission:
+            at_entry = position.commission * share
+            trade.commission = cents(at_entry + pricing.commission(steps, feed.bar, price))
+            position.commission -= at_entry
+        if position.swap:
+            trade.swap = cents(position.swap * share)
+            position.swap -= position.swap * share
+        trade.net = net = trade.gross + trade.commission + trade.swap
         self.trades.append(trade)
         self.balance += net
         held.realized += net
         position.steps -= steps
         if position.steps:
-            position.commission -= commission
-            position.swap -= swap
             position.margin *= 1 - share
             position.ambiguous = False
+            self.record("closed", held, position, price, rule or "PARTIAL")
         else:
             held.positions.remove(position)
             self.positions.remove(position)
-        if position.steps:
-            self.record("closed", held, position, price, rule or "PARTIAL")
-        else:
             self.record("closed", held, position, price, rule if rule == "EXIT_WHEN" else reason)
         if self.limits.watches_periods and self.limits.closed(feed.time, self.balance, net):
             self._halt(feed.time)
@@ -133,12 +158,22 @@ class Portfolio:
     def record(
         self, kind: EventKind, held: Holdings, of: Order | Position, price: int, note: str = ""
     ) -> None:
-        time, symbol, cycle = held.feed.time, held.symbol, held.cycle
-        self.events.append(
-            Event(kind, time, symbol, cycle, of.id, of.ticket, of.side, price, of.sl, of.tp, note)
+        event = Event(
+            kind,
+            held.feed.time,
+            held.symbol,
+            held.cycle,
+            of.id,
+            of.ticket,
+            of.side,
+            price,
+            of.sl,
+            of.tp,
+            note,
         )
         if of.management:
-            self.events[-1].targets = of.targets
+            event.targets = of.targets
+        self.events.append(event)
 
     def _remove_pending(self, held: Holdings, order: Order) -> None:
         held.pending.remove(order)

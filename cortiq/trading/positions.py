@@ -1,11 +1,12 @@
 """What is held, and the record of it. Prices are points, sizes lot steps, and times seconds."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from cortiq.market.clock import MINUTE
 from cortiq.trading.management import Management, StopManager, StopRule, Target
-from cortiq.trading.orders import SHORT, EntryType, Order
+from cortiq.trading.orders import SHORT, EntryType
 from cortiq.trading.watches import Watch
 
 ExitReason = Literal["SL", "TP", "CLOSE", "SESSION_END", "STOP_OUT", "END"]
@@ -14,8 +15,7 @@ ExitRule = Literal[StopRule, "TARGET", "EXIT_WHEN"]
 EventKind = Literal["placed", "filled", "moved", "cancelled", "expired", "rejected", "closed"]
 
 
-@dataclass(slots=True)
-class Fill:
+class Fill(Struct, gc=False):
     """How an order became a position."""
 
     time: int
@@ -30,60 +30,59 @@ class Fill:
     playbook: str | None
 
 
-class Position:
+class Position(Struct, eq=False, gc=False):
     """A filled order, or what is left of it. Its money is in the account's currency."""
 
-    __slots__ = (
-        *("id", "ticket", "side", "price", "steps", "fill", "risk", "margin", "commission"),
-        *("swap", "ambiguous", "sl", "tp", "stop_loss", "take_profits", "stops"),
-        *("management", "stop_rule"),
-    )
-
-    def __init__(self, order: Order, price: int, fill: Fill, margin: float, commission: float):
-        self.id, self.ticket, self.side = order.id, order.ticket, order.side
-        self.price, self.steps, self.fill = price, order.steps, fill
-        # The distance of 1 R: from the order's price to its first SL.
-        self.risk = None if order.sl is None else abs(order.price - order.sl)
-        self.margin, self.commission, self.swap = margin, commission, 0.0
-        # Whether the order of events in the minute of its next exit is unknown.
-        self.ambiguous = False
-        self.take_profits: list[Watch] = []
-        self.stops: StopManager | None = None
-        self.management = order.management
-        # The one that put the SL where it stands, if any did.
-        self.stop_rule: ExitRule | None = None
-        if rules := order.management:
-            short = self.side == SHORT
-            self.take_profits = [Watch(at, short, short, share) for at, share in rules.targets]
-            if rules.break_even_at_r is not None or rules.trail is not None:
-                self.stops = StopManager(rules, self.side, price, order.sl)
-        self.set_levels(order.sl, order.tp)
+    id: int
+    ticket: int
+    side: int
+    price: int
+    steps: int
+    fill: Fill
+    # The distance of 1 R: from the order's price to its first SL.
+    risk: int | None
+    margin: float
+    commission: float = 0.0
+    swap: float = 0.0
+    # Whether the order of events in the minute of its next exit is unknown.
+    ambiguous: bool = False
+    sl: int | None = None
+    tp: int | None = None
+    stop_loss: Watch | None = None
+    # The targets that are left, and the TP, nearest first.
+    take_profits: tuple[Watch, ...] = ()
+    management: Management | None = None
+    stops: StopManager | None = None
+    # The one that put the SL where it stands, if any did.
+    stop_rule: ExitRule | None = None
 
     @property
     def targets(self) -> tuple[Target, ...]:
         """Those that are left, nearest first."""
         return tuple(Target(w.level, w.fraction) for w in self.take_profits if w.fraction)
 
+    def manage(self, rules: Management, sl: int | None) -> None:
+        """Take on an order's rules, before its levels are set."""
+        self.management, short = rules, self.side == SHORT
+        self.take_profits = tuple(Watch(at, short, short, share) for at, share in rules.targets)
+        if rules.break_even_at_r is not None or rules.trail is not None:
+            self.stops = StopManager(rules, self.side, self.price, sl)
+
     def set_levels(self, sl: int | None, tp: int | None) -> None:
         """A long exits at the bid and a short at the ask."""
         short = self.side == SHORT
         self.sl, self.tp = sl, tp
         self.stop_loss = None if sl is None else Watch(sl, not short, short)
-        take_profits = [] if tp is None else [Watch(tp, short, short)]
-        if self.take_profits:
-            take_profits = [*(each for each in self.take_profits if each.fraction), *take_profits]
-            take_profits.sort(key=lambda each: self.side * each.level)
-        # The targets that are left, and the TP, nearest first.
-        self.take_profits = take_profits
+        watches: tuple[Watch, ...] = () if tp is None else (Watch(tp, short, short),)
+        if self.management:
+            watches = (*(each for each in self.take_profits if each.fraction), *watches)
+            watches = tuple(sorted(watches, key=lambda each: self.side * each.level))
+        self.take_profits = watches
 
 
-@dataclass(slots=True, init=False)
-class Trade:
+class Trade(Struct, kw_only=True, gc=False):
     """A position, or a part of one, that has been closed. Money is in cents; costs are negative."""
 
-    symbol: str
-    order: int
-    ticket: int
     side: int
     steps: int
     fill: Fill
@@ -91,29 +90,25 @@ class Trade:
     close_time: int
     close_price: int
     reason: ExitReason
-    rule: ExitRule | None
-    gross: int
-    commission: int
-    swap: int
+    rule: ExitRule | None = None
+    symbol: str = ""
+    order: int = 0
+    ticket: int = 0
+    gross: int = 0
+    commission: int = 0
+    swap: int = 0
+    net: int = 0
     # A long pays the spread as it enters, and a short as it exits.
-    spread: int
+    spread: int = 0
     # In the account's currency: what one point on one lot step was worth at the exit.
-    point_value: float
-    sl: int | None
-    tp: int | None
+    point_value: float = 0.0
+    sl: int | None = None
+    tp: int | None = None
     # The distance of 1 R.
-    risk: int | None
-    ambiguous: bool
+    risk: int | None = None
+    ambiguous: bool = False
     # The number of the last cycle before the exit, or of the one that ordered it.
-    close_cycle: int
-
-    def __init__(self, position: Position, steps: int, price: int, reason: ExitReason) -> None:
-        """The portfolio adds the money, and when and where it was closed."""
-        self.order, self.ticket, self.side = position.id, position.ticket, position.side
-        self.fill, self.open_price, self.risk = position.fill, position.price, position.risk
-        self.sl, self.tp, self.ambiguous = position.sl, position.tp, position.ambiguous
-        self.steps, self.close_price, self.reason = steps, price, reason
-        self.rule = position.stop_rule if reason == "SL" else None
+    close_cycle: int = 0
 
     @property
     def open_time(self) -> int:
@@ -125,16 +120,11 @@ class Trade:
         return self.close_time if self.reason == "CLOSE" else self.close_time + MINUTE
 
     @property
-    def net(self) -> int:
-        return self.gross + self.commission + self.swap
-
-    @property
     def points(self) -> int:
         return self.side * (self.close_price - self.open_price)
 
 
-@dataclass(slots=True)
-class Event:
+class Event(Struct, gc=False):
     """Something that happened to an order or a position, with its levels from then on."""
 
     kind: EventKind

@@ -1,12 +1,12 @@
 """Levels that wait for the price. One rule says whether a level is reached, both for the scan
 over many bars and for the fill on one."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(slots=True)
-class Watch:
+
+class Watch(Struct, gc=False):
     """A level in points, which a fall or a rise of the bid or the ask reaches by touching it."""
 
     level: int

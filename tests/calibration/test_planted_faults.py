@@ -17,16 +17,16 @@ from tests.calibration.random_cases import assert_engines_agree, random_case, se
 FAULTS = {
     "an off-by-one fill": (PriceFeed.seek, "opens[row]", "opens[row - 1]", "step"),
     "TP before SL": (
-        MatchingEngine.match_range,
-        "if self._optimistic or not stopped:",
-        "if True:",
+        MatchingEngine._settle_doubt,
+        "[] if stopped else surely_won",
+        "surely_won",
         "both_levels",
     ),
     "a short's sign": (Portfolio.close, "position.side * (price", "(price", "mirroring"),
     "a cost on position": (
         Portfolio.close,
-        "cents(commission + pricing.commission(steps, feed.bar, price))",
-        "cents(commission * (feed.time - position.fill.time) / 60)",
+        "cents(at_entry + pricing.commission(steps, feed.bar, price))",
+        "cents(at_entry * (feed.time - position.fill.time) / 60)",
         "turnover",
     ),
     "state between runs": (

@@ -1,6 +1,5 @@
 """What each tool does. The docstrings are what an agent reads."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -86,13 +85,14 @@ class Tools:
             session,
             start,
             end,
-            capital,
-            parameters or {},
-            max_cycles,
-            max_cost,
+            capital=capital,
+            parameters=parameters or {},
+            max_cycles=max_cycles,
+            max_cost=max_cost,
             overrides=overrides or {},
+            economy=economy,
         )
-        request = self._agent.request(replace(asked, economy=economy), like_run)
+        request = self._agent.request(asked, like_run)
         found = estimate(self._home, request, repeats=like_run).model_dump(mode="json")
         return (found if full else shortened(found)) | {
             "ceiling_left": self._agent.dollars_left(),
@@ -120,13 +120,15 @@ class Tools:
             session,
             start,
             end,
-            capital,
-            parameters or {},
-            max_cycles,
-            max_cost,
+            capital=capital,
+            parameters=parameters or {},
+            max_cycles=max_cycles,
+            max_cost=max_cost,
             overrides=overrides or {},
+            economy=economy,
+            stop_early=stop_early,
+            pilot=pilot,
         )
-        asked = replace(asked, economy=economy, stop_early=stop_early, pilot=pilot)
         return self.status(self._agent.start(asked, confirm, like_run))
 
     def list_runs(self, offset: Offset = 0, limit: Limit = None) -> Answer:

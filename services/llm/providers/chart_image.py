@@ -7,7 +7,7 @@ from itertools import cycle, groupby
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cortiq.charting import LinearScale, candle_shapes, multiples, round_step
+from cortiq.charting import LinearScale, candle_shapes, multiples, round_step, spaced
 from cortiq.prompt.request import Chart, Mark
 
 WIDTH, HEIGHT = 1024, 576
@@ -122,15 +122,14 @@ class _Plot:
 
     def rules(self) -> None:
         """Levels are dashed. Their labels stand left of the candles, each clear of the last."""
-        row = TOP - LABEL_HEIGHT // 2
-        for number, (kind, _, price) in enumerate(self.marks):
-            y, colour = self.y(price), MARK_COLOURS[kind]
-            for x in range(self.left, self.right, 2 * DASH if kind == "level" else DASH):
+        wanted = [self.y(mark.price) for mark in self.marks]
+        rows = spaced(wanted, LABEL_HEIGHT, TOP, HEIGHT - LABEL_HEIGHT / 2)
+        for mark, y, row in zip(self.marks, wanted, rows, strict=True):
+            colour = MARK_COLOURS[mark.kind]
+            for x in range(self.left, self.right, 2 * DASH if mark.kind == "level" else DASH):
                 self.draw.line((x, y, min(x + DASH, self.right), y), colour)
-            lowest = HEIGHT - (len(self.marks) - number) * LABEL_HEIGHT
-            row = max(min(y, lowest), row + LABEL_HEIGHT)
             self.draw.line((self.left - LEADER, row, self.left, y), colour)
-            self.write(self.left - LEADER - 4, row, self.label(self.marks[number]), "rm", colour)
+            self.write(self.left - LEADER - 4, row, self.label(mark), "rm", colour)
 
     def label(self, mark: Mark) -> str:
         return f"{mark.label} {self.price(mark.price)}"
