@@ -82,8 +82,6 @@ def measure() -> list[Figure]:
             theirs=one_year,
         ),
         Figure("Its peak memory", memory, "MB"),
-        Figure(
-            f"The same with a cycle a day, and few trades ({daily.trades:,})", daily_memory, "MB"
-        ),
+        Figure(f"The same with a cycle a day and {daily.trades:,} trades", daily_memory, "MB"),
         Figure("Stored for each cycle", stored, "KB"),
     ]
