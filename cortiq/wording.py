@@ -12,6 +12,11 @@ def dollars(value: float | None) -> str:
     return "unknown" if value is None else f"${value:,.{4 if 0 < value < 0.095 else 2}f}"
 
 
+def exact_dollars(value: float) -> str:
+    """A cap as it was given: $10, $0.50 or $0.005."""
+    return f"${value:.2f}" if value % 1 and round(value, 2) == value else f"${value:g}"
+
+
 def versioned(session: str, version: int) -> str:
     """Version 0 is a variant that was never stored."""
     return f"{session} v{version}" if version else session

@@ -47,10 +47,11 @@ def read_overrides(lines: Iterable[str]) -> Overrides:
 
 def written_overrides(overrides: Mapping[str, Any]) -> list[str]:
     """The inverse of `read_overrides`."""
-    return [
-        f"{path}={value if isinstance(value, str) else '' if value is None else json.dumps(value)}"
-        for path, value in overrides.items()
-    ]
+    return [f"{path}={override_text(value)}" for path, value in overrides.items()]
+
+
+def override_text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
 def _put(fields: dict[str, Any], path: str, overrides: Mapping[str, Any]) -> None:

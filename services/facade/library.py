@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     )
     from services.starters.sample import install_starters
     from services.store.documents import DocumentStore, Version
-    from services.store.toml_files import diff as toml_diff
     from services.store.toml_files import to_toml, write_toml
 else:
     __getattr__ = import_on_use(__file__)

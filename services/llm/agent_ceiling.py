@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cortiq.errors import refusal
+from cortiq.wording import exact_dollars
 from services.llm.budget import check_cap
 from services.store.charges import last_charge, spent_by
 from services.store.home import Home
@@ -60,7 +61,8 @@ def cap_within(home: Home, wanted: float | None) -> float:
     if wanted is not None and wanted > left:
         raise refusal(
             "over_ceiling",
-            f"max_cost: ${wanted:g} is more than the ${left:g} left under the user's ceiling.",
+            f"max_cost: {exact_dollars(wanted)} is more than the {exact_dollars(left)} left "
+            "under the user's ceiling.",
             "Give a lower cap, or ask the user to raise the ceiling in Cortiq's Settings.",
         )
     return left if wanted is None else wanted

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cortiq.errors import Notice, refusal
 from cortiq.session.provider import Provider
-from cortiq.wording import counted, dollars
+from cortiq.wording import counted, dollars, exact_dollars
 from services.llm.prices import price_of
 from services.llm.providers.answer import HaltedError
 from services.store.charges import Charge, Spending
@@ -101,8 +101,8 @@ class Budget:
                 f"{self.spent.unpriced_tokens:,} are used, and it may take {most.tokens:,}."
             )
         return (
-            f"The cost cap of ${self.max_cost:g} does not cover the next call, which may cost "
-            f"{dollars(most.cost)}. Spent: {describe(self.spent)}."
+            f"The cost cap of {exact_dollars(self.max_cost)} does not cover the next call, "
+            f"which may cost {dollars(most.cost)}. Spent: {describe(self.spent)}."
         )
 
 
@@ -121,7 +121,8 @@ def unpriced_under_cap(provider: Provider, max_cost: float | None) -> Notice | N
         return None
     return Notice(
         "unpriced_cap",
-        f"No price is known for {provider.model}, so a cap of ${max_cost:g} cannot be kept.",
+        f"No price is known for {provider.model}, so a cap of {exact_dollars(max_cost)} "
+        "cannot be kept.",
         "Give its price in the session or in Settings (0 if it is free). "
         "With no cap in dollars, it is capped in tokens.",
     )
@@ -129,7 +130,7 @@ def unpriced_under_cap(provider: Provider, max_cost: float | None) -> Notice | N
 
 def cap_in_words(provider: Provider, max_cost: float | None) -> str:
     in_tokens = max_cost is None and not price_of(provider)
-    return counted(DEFAULT_MAX_TOKENS, "token") if in_tokens else f"${cost_cap(max_cost):g}"
+    return counted(DEFAULT_MAX_TOKENS, "token") if in_tokens else exact_dollars(cost_cap(max_cost))
 
 
 def paid(cost: float | None, possibly_billed: float) -> str:

@@ -19,7 +19,7 @@ from cortiq.session.overrides import Overrides
 from cortiq.session.parameters import Value
 from cortiq.session.provider import BASELINE_LABEL, MAX_OUTPUT_TOKENS, NamedModel, Provider
 from cortiq.session.session import Session
-from cortiq.wording import dollars
+from cortiq.wording import dollars, exact_dollars
 from services.llm.budget import DEFAULT_MAX_TOKENS, cost_cap
 from services.runs.days_ahead import DEFAULT_CONCURRENCY
 from services.runs.preflight.economy_offer import EconomyOffer, offer_for_all
@@ -176,9 +176,8 @@ def estimate_study(home: Home, design: Design) -> StudyEstimate:
         return None if None in parts else sum(parts[1:], parts[0])
 
     if (cost := total("cost")) and cost.likely > design.cost_cap:
-        message = (
-            f"The cap of ${design.cost_cap:g} is below the likely cost, {dollars(cost.likely)}."
-        )
+        cap = exact_dollars(design.cost_cap)
+        message = f"The cap of {cap} is below the likely cost, {dollars(cost.likely)}."
         warnings.append(Notice("cap_below_estimate", message, "The study will pause at the cap."))
     tokens = "".join(found.confirm or "" for found in each)
     offers = [found.economy for found in each if found.economy and found.model != BASELINE_LABEL]

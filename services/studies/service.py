@@ -9,6 +9,7 @@ from functools import partial
 from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
+from cortiq.wording import exact_dollars
 from services.jobs.job import Job
 from services.jobs.resumable import ResumableJobs, resumable_kind
 from services.library.documents import SESSIONS
@@ -181,5 +182,5 @@ def _reworded(run: Run, study: Study) -> str | None:
     if run.stop_reason != "max_cost":
         return run.message
     design = study.design
-    cap = f"{design.max_tokens:,} tokens" if run.cost is None else f"${design.cost_cap:g}"
+    cap = f"{design.max_tokens:,} tokens" if run.cost is None else exact_dollars(design.cost_cap)
     return f"The study's cap of {cap} does not cover the next call."

@@ -32,9 +32,6 @@ POLL_MS = 400
 class AppContext(QObject):
     """The one object through which pages reach the services, the window and each other."""
 
-    """A page's way to the data folder, to background work, to other pages and to the user's
-    notice."""
-
     runs_changed = Signal()
     # After every look at the store, whether or not a run changed.
     polled = Signal()

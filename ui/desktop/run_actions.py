@@ -12,7 +12,7 @@ from services.facade.runs import Run, annotate, delete_run, finish_at_full_price
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
-from ui.desktop.exporting import write_and_offer
+from ui.desktop.exporting import export_menu, hides_playbooks, write_and_offer
 from ui.desktop.navigation import CompareRuns, OpenPlaybooks
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
 
@@ -22,7 +22,6 @@ EXPORTS = {
     "Cycles as CSV…": ("cycles", "cycles.csv"),
     "Report as JSON…": ("report", "report.json"),
 }
-_HIDE_PLAYBOOKS = "export without playbooks"
 OnRun = Callable[[Callable[[Run], object]], Callable[[], object]]
 
 
@@ -46,13 +45,7 @@ class RunActions:
 
     def export_button(self, on_run: OnRun) -> kit.MenuButton:
         exports = {name: on_run(partial(self.export, caption=name)) for name in EXPORTS}
-        button = kit.MenuButton("Export", exports, icon="export")
-        button.menu().addSeparator()
-        hide = button.menu().addAction("Leave out the playbooks' text")
-        hide.setCheckable(True)
-        hide.setChecked(self._hides_playbooks())
-        hide.toggled.connect(lambda on: self._ctx.home.set_setting(_HIDE_PLAYBOOKS, on))
-        return button
+        return export_menu(self._ctx, exports)
 
     def pause(self, run: Run) -> None:
         self._do(lambda: self._ctx.backtests.pause(run.id))
@@ -145,7 +138,7 @@ class RunActions:
             targets: dict[Any, Path] = {kind: path}
             export_run(self._ctx.home, run.id, targets, hide_playbooks=hide)
 
-        (kind, name), hide = EXPORTS[caption], self._hides_playbooks()
+        (kind, name), hide = EXPORTS[caption], hides_playbooks(self._ctx)
         if path := kit.pick_save_path(self._parent, "Export", f"cortiq-{run.id}-{name}"):
             how = ", without the playbooks' text." if hide else ""
             write_and_offer(self._ctx, path, partial(write, path), how)
@@ -162,9 +155,6 @@ class RunActions:
             self._ctx.notify("Only a finished backtest can be pinned as a test.", "warning")
         elif folder := kit.pick_folder(self._parent, "The folder of your regression tests"):
             self._ctx.call(lambda: write(folder), self._ctx.notify)
-
-    def _hides_playbooks(self) -> bool:
-        return bool(self._ctx.home.setting(_HIDE_PLAYBOOKS, False))
 
     def _do(self, work: Callable[[], object]) -> None:
         self._ctx.call(work, lambda _: self._ctx.refresh_runs())

@@ -2,6 +2,8 @@
 
 import re
 
+from ui.presenters.setting_names import setting_name
+
 _COMMAND = r"`cortiq [^`]*`"
 # A command, or one of a command's options.
 _TYPED = rf"(?:{_COMMAND}|(?<![\w-])--[a-z][a-z-]+)"
@@ -20,7 +22,11 @@ _LABELS = {
     "account.rates": "Exchange rates",
 }
 _FIELD = re.compile(r"^(from, to|[a-z_]+(?:\.[a-z_]+)*): ", re.MULTILINE)
+_SETTING = r"\bplaybooks\.\d+\.\w+|\b(?:account|challenge|costs|filter|hours|risk)\.\w+(?=: )"
 _REWORDED = {
+    r"^Run \w+ \((.*)\)(?= is \w+; only one)": r"“\1”",
+    r"^Study \w+(?= is \w+; only one)": "A study",
+    r"^override: ": "For this run alone: ",
     rf", run {_COMMAND}, or set \w+": "",
     rf",? or (?:with )?{_COMMAND}(?: \(or `[^`]*`\))?": "",
     rf"Read it with {_COMMAND}": "Take it from the terminal, under Market data",
@@ -56,19 +62,9 @@ _REWORDED = {
 def plain(message: str) -> str:
     for pattern, words in _REWORDED.items():
         message = re.sub(pattern, words, message, flags=re.MULTILINE)
-    message = re.sub(r"\bplaybooks\.(\d+)\.(\w+)", _playbook_box, message)
+    message = re.sub(_SETTING, lambda path: _LABELS.get(path[0], setting_name(path[0])), message)
     message = re.sub(r"\bcontext\.(\d+)\b", lambda n: f"Context package {int(n[1]) + 1}", message)
     return _FIELD.sub(_label, message).strip()
-
-
-def plain_settings(toml: str) -> str:
-    """A document's file, or a diff of two, with the editor's names where the file has others."""
-    toml = re.sub(r"^([-+ ]?)blind = ", r"\1masking = ", toml, flags=re.MULTILINE)
-    return re.sub(r'^([-+ ]?type = )"float"', r'\1"number"', toml, flags=re.MULTILINE)
-
-
-def _playbook_box(path: re.Match[str]) -> str:
-    return f"Playbook {int(path[1]) + 1}, {path[2].replace('_', ' ').capitalize()}"
 
 
 def _label(field: re.Match[str]) -> str:

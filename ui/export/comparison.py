@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from services.facade.storage import write_files
+from ui.export.redaction import without_wording
 from ui.export.tables import csv_text
 from ui.presenters.comparison import Comparison
 
@@ -15,8 +16,10 @@ _COLUMNS = (
 )
 
 
-def export_comparison(found: Comparison, path: Path) -> None:
+def export_comparison(found: Comparison, path: Path, hide_playbooks: bool = False) -> None:
     """As JSON if the file is named so, and else as CSV with a row for each run."""
+    if hide_playbooks:
+        found = found._replace(settings=without_wording(found.settings))
     as_json = path.suffix.lower() == ".json"
     text = json.dumps(found.facts(), indent=2) if as_json else _csv(found)
     write_files({path: text.encode(errors="replace")})

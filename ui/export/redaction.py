@@ -11,7 +11,8 @@ from services.facade.results import Report, ReportCycle, RunSettings
 LEFT_OUT = "(left out)"
 # A message that shares this many words in a row with the text is taken to quote it.
 QUOTED_WORDS = 4
-_WORDED = ("playbooks", "instructions", "context", "parameters")
+# How the paths and the names begin of the fields that may hold such text.
+_WORDED = ("playbook", "instructions", "context", "parameter")
 
 
 class Redaction:
@@ -42,7 +43,7 @@ class Redaction:
             "warnings": warnings,
             "message": report.message and self.message(report.message),
             "parameters": self._parameters(report.parameters),
-            "overrides": _overrides(report.overrides),
+            "overrides": without_wording(report.overrides),
         }
         return report.model_copy(update=changes)
 
@@ -51,7 +52,7 @@ class Redaction:
         kept = {}
         for title, fields in groups.items():
             if title == "Overrides":
-                kept[title] = _overrides(fields)
+                kept[title] = without_wording(fields)
             elif title == "Parameters":
                 kept[title] = self._parameters(fields)
             else:
@@ -84,8 +85,9 @@ class Redaction:
         return action.model_copy(update=changes)
 
 
-def _overrides(fields: dict[str, Any]) -> dict[str, Any]:
-    return {path: LEFT_OUT if path.startswith(_WORDED) else v for path, v in fields.items()}
+def without_wording(fields: dict[str, Any]) -> dict[str, Any]:
+    """Of a session's fields, by their paths or their names."""
+    return {k: LEFT_OUT if k.lower().startswith(_WORDED) else v for k, v in fields.items()}
 
 
 def _blanked(conditions: tuple[str, ...]) -> tuple[str, ...]:

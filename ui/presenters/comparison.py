@@ -173,7 +173,8 @@ def _side_by_side(
         first = firsts.setdefault(period, report)
         if not control and (parting := _parting(first, report, Words(frozen.spec))):
             partings.append(parting)
-        groups = frozen_settings(frozen).items()
+        # What was overridden shows in its own place.
+        groups = [each for each in frozen_settings(frozen).items() if each[0] != "Overrides"]
         settings.append(
             {
                 "Symbol": report.symbol,

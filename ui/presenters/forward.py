@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cortiq.analysis.rows import Results
 from cortiq.analysis.tracking import Pace, Tracking
-from cortiq.wording import dollars
+from cortiq.wording import dollars, exact_dollars
 from services.facade.backtests import Plan
 from services.facade.jobs import WORKING
 from services.facade.results import StoredRun
@@ -53,7 +53,9 @@ def plan_lines(planned: Plan) -> Iterator[str]:
     cap = cap_in_words(session.provider, planned.request.max_cost)
     if session.provider.kind != "baseline":
         in_dollars = cap.startswith("$")
-        daily = f"${forward.max_daily_cost:g}" if in_dollars else f"{forward.max_daily_tokens:,}"
+        daily = (
+            exact_dollars(forward.max_daily_cost) if in_dollars else f"{forward.max_daily_tokens:,}"
+        )
         whole = cap if in_dollars else f"{planned.request.max_tokens:,} tokens"
         yield f"It takes at most {whole} in all, and {daily} a day."
     if expected := forward.expected:

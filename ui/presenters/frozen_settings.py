@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from services.facade.results import RunSettings, rate_sources, swap_source
+from ui.presenters.setting_names import field_name, overrides_in_words, setting_value
 
 
 def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
@@ -54,18 +55,15 @@ def frozen_settings(settings: RunSettings) -> dict[str, dict[str, str]]:
         **{f"Context package {n}": each for n, each in enumerate(stored["context"], 1)},
     }
     worded = {name: dict(_fields(fields)) for name, fields in groups.items()}
-    changed = {
-        k: "The default" if v in (None, "") else _value(v) for k, v in settings.overrides.items()
-    }
-    worded = {"Overrides": changed} | worded
-    worded["Parameters"] = {name: _value(value) for name, value in settings.parameters.items()}
+    worded = {"Overrides": overrides_in_words(settings.overrides)} | worded
+    worded["Parameters"] = {k: setting_value(value) for k, value in settings.parameters.items()}
     return {name: fields for name, fields in worded.items() if fields}
 
 
 def _symbol(settings: RunSettings, name: str) -> dict[str, Any]:
     """Of several, each also has what the run's own groups say of a lone one."""
     own = settings.on(name)
-    fields = own.spec.model_dump(mode="json")
+    fields = own.spec.model_dump(mode="json") | {"swap_mode": own.spec.swap_mode.replace("_", " ")}
     if not settings.other_symbols:
         return fields
     swap = _swap(own) if own.session.costs.swap else None
@@ -82,16 +80,8 @@ def _offset(settings: RunSettings) -> str | None:
 
 def _fields(fields: dict[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
-        label = f"{within} {name}".strip().replace("_pct", " (%)").replace("_", " ")
+        label = f"{within} {name}".strip()
         if isinstance(value, dict):
             yield from _fields(value, label)
         elif value not in (None, "", []):
-            yield label[0].upper() + label[1:], _value(value)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    if isinstance(value, list):
-        return ", ".join(map(_value, value))
-    return f"{value:,.10f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+            yield field_name(label), setting_value(value)

@@ -3,6 +3,7 @@
 import json
 
 from cortiq.market.clock import DAY, Clock
+from cortiq.wording import exact_dollars
 from services.llm.budget import Budget
 from services.runs.settings import Forward
 from services.store.charges import last_charge, spent_by
@@ -48,4 +49,4 @@ class DailyCap:
     def __str__(self) -> str:
         if self._run.cost is None:
             return f"The daily cap of {self._forward.max_daily_tokens:,} tokens"
-        return f"The daily cap of ${self._forward.max_daily_cost:g}"
+        return f"The daily cap of {exact_dollars(self._forward.max_daily_cost)}"

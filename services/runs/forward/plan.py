@@ -19,7 +19,7 @@ from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.overrides import overridden
 from cortiq.session.parameters import resolve
 from cortiq.session.session import Session
-from cortiq.wording import dollars
+from cortiq.wording import dollars, exact_dollars
 from services.data.broker_account import with_broker_stop_out
 from services.data.files.answers import Answers
 from services.data.holdout import seals_before
@@ -197,8 +197,8 @@ def _faults(session: Session, request: ForwardRequest, asked: RunRequest) -> Ite
     if (most := most_cost(provider, 0, provider.max_output_tokens) or 0) > _daily_cap(request):
         yield Notice(
             "max_daily_cost",
-            f"max_daily_cost: ${_daily_cap(request):g} does not cover one call, whose reply alone "
-            f"may cost {dollars(most)}.",
+            f"max_daily_cost: {exact_dollars(_daily_cap(request))} does not cover one call, "
+            f"whose reply alone may cost {dollars(most)}.",
             "Raise it, or lower the provider's max_output_tokens.",
         )
     if len(session.all_symbols) > 1 or (session.data_package and session.references):

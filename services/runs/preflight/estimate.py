@@ -14,6 +14,7 @@ from cortiq.records import Record
 from cortiq.session.money import Costs
 from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
+from cortiq.wording import exact_dollars
 from services.context.coverage import Coverage, Schedule
 from services.jobs.recovery import mark_interrupted
 from services.llm import prices
@@ -202,7 +203,8 @@ def _covered(planned: SymbolPlan) -> SymbolCoverage:
 def _beyond_caps(figures: Forecast, cap: Cap) -> Iterator[Notice]:
     pauses = "The run will pause at the cap, and can be resumed with a higher one."
     if figures.cost and cap.cost is not None and cap.cost < figures.cost.likely:
-        message = f"The cap of ${cap.cost:g} is below the likely cost, ${figures.cost.likely:,.2f}."
+        likely = f"${figures.cost.likely:,.2f}"
+        message = f"The cap of {exact_dollars(cap.cost)} is below the likely cost, {likely}."
         yield Notice("cap_below_estimate", message, pauses)
     if figures.tokens and cap.tokens is not None and cap.tokens < figures.tokens.likely:
         message = f"The cap of {cap.tokens:,} tokens is below the likely {figures.tokens.likely:,}."

@@ -245,7 +245,7 @@ def test_how_many_calls_two_dollars_or_a_thousand_tokens_pay_for(billed, calls):
     ("price", "max_cost", "words"),
     [
         ({"input": 1, "output": 1}, None, "$10"),
-        ({"input": 1, "output": 1}, 0.5, "$0.5"),
+        ({"input": 1, "output": 1}, 0.5, "$0.50"),
         (None, None, "5,000,000 tokens"),
         (None, 2, "$2"),
     ],

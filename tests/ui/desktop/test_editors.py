@@ -56,7 +56,7 @@ def test_history_diffs_and_restores_and_follows_a_new_name_with_the_checks(ctx, 
     parts["name"].load("Mine")
     assert page.save()
     settle()
-    assert '+instructions = "Be patient."' in history.diff.toPlainText()
+    assert "+Instructions: Be patient." in history.diff.toPlainText()
     assert find_suite(ctx.home, "Mine") and not SESSIONS.find(ctx.home, "Sample")
     page.editor.show_tab("History")
     history.table.selectRow(1)

@@ -134,7 +134,7 @@ def test_a_run_whose_replies_are_cut_off_resumes_with_longer_ones(
 def test_what_the_playbook_names_is_added_with_one_click(qtbot, ctx, user, opened):
     page = opened(playbooks=[{"name": "Fade", "entry": "Sell above the VWAP."}])
     assert "not shown: M15 VWAP" in user.read(page)
-    user.press(page, "Add to the data package")
+    user.press(page, "Add it, and save a new version")
     qtbot.waitUntil(lambda: bool(page.found) and "VWAP" not in user.read(page), **WAIT)
     assert SESSIONS.get(ctx.home, "Trial").content.package.timeframes[0].indicators == ("VWAP",)
 

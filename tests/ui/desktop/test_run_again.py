@@ -1,5 +1,6 @@
 import pytest
 
+from cortiq.session.overrides import overridden
 from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
 from services.runs.records import list_runs
@@ -53,7 +54,7 @@ def test_overrides_are_repeated_and_go_with_no_other_run(qtbot, ctx, cheap, agai
     frozen = load_settings(ctx.home, repeated(qtbot, ctx, page).id)
     assert (frozen.overrides, frozen.session.account.leverage) == (changes, 30)
     page.begin(cheap.name, None)
-    assert not page.form.overrides.toPlainText()
+    assert not page.form.overrides.value()
 
 
 def test_it_is_the_runs_version_and_not_the_dearer_latest(qtbot, ctx, server, cheap, first, again):
@@ -94,3 +95,20 @@ def test_a_studys_run_keeps_its_model_and_its_repeat(qtbot, ctx, server, cheap, 
 def test_it_says_when_the_run_cannot_be_repeated_exactly(ctx, first, again):
     store(ctx.home, walk(8, 4, MONDAY - 3 * DAY))
     assert "cannot be repeated exactly. Changed since: the candles" in again(first).repeating.text()
+
+
+def test_a_setting_is_picked_by_its_name_and_changed_for_one_run(qtbot, ctx, window, cheap):
+    SESSIONS.save(ctx.home, cheap.name, cheap)
+    ctx.new_backtest(cheap.name)
+    page = window.page(Page.BACKTESTS).form
+    qtbot.waitUntil(lambda: bool(page.found), timeout=30_000)
+    overrides = page.form.overrides
+    for name in ("Risk, Risk per trade (%)", "Account, Kind", "Costs, Swap"):
+        overrides.pick.setCurrentText(name)
+    risk, kind, swap = overrides.parts.values()
+    risk.input.setText("0,5%")
+    kind.input.setCurrentText("Cash")
+    swap.input.setCurrentText("No")
+    changed = overridden(cheap, page.form.asked(cheap).overrides)
+    assert changed.risk.risk_per_trade_pct == 0.5
+    assert (changed.account.kind, changed.costs.swap) == ("cash", False)

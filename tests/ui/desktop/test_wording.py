@@ -25,7 +25,7 @@ from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
-from ui.desktop.navigation import NewBacktest, OpenRun, OpenSession, Page
+from ui.desktop.navigation import CompareRuns, NewBacktest, OpenRun, OpenSession, Page
 from ui.desktop.wording import plain
 
 JARGON = re.compile(
@@ -84,7 +84,7 @@ def test_no_page_or_tab_has_jargon(qtbot, ctx, window, settle, backtests, trial)
                 look()
     lines = {line for text in read for line in text.splitlines()}
     # Each of these took the place of jargon, so the walk has been where that was.
-    for words in ("+masking", "“Mask dates and prices”", "no context text", "(UTC)", "not MT5's"):
+    for words in ("+Masking", "“Mask dates and prices”", "no context text", "(UTC)", "not MT5's"):
         assert any(words in line for line in lines), words
     assert not [line for line in lines if JARGON.search(line)]
 
@@ -115,6 +115,11 @@ def test_no_message_of_the_services_keeps_its_jargon():
     [
         ("Line 3 is bad. Correct it, or pass --skip-bad-lines to go on.", "Line 3 is bad."),
         ("Adjust it, or with `cortiq data splits A` (or `--confirm 1`).", "Adjust it."),
+        (
+            "Run 1f (Gold) is paused; only one can be active.",
+            "“Gold” is paused; only one can be active.",
+        ),
+        ("override: costs.swap: No.", "For this run alone: Costs, Swap: No."),
         ("The file gold--m1.csv is empty.", "The file gold--m1.csv is empty."),
     ],
 )
@@ -164,3 +169,21 @@ def test_an_export_can_hide_the_playbooks_and_be_opened(
         assert ("zebra" not in file.read_text("utf-8")) == hidden
     user.press(window.toasts.shown[-1], "Open")
     assert opened == [QUrl.fromLocalFile(file)]
+
+
+def test_a_comparisons_export_can_hide_the_playbooks(
+    qtbot, ctx, window, user, settle, backtests, trial, tmp_path
+):
+    runs, file = [], tmp_path / "comparison.json"
+    for setup in ("A zebra wick.", "A long wick."):
+        own = trial.replace(playbooks=[{"name": "Mine", "setup": setup}])
+        runs.append(backtests.job(backtests.start(RunRequest(own, MONDAY, MONDAY + DAY))).result())
+    ctx.go(CompareRuns([run.id for run in runs]))
+    page = window.page(Page.BACKTESTS).currentWidget()
+    qtbot.waitUntil(lambda: bool(page.view.found), **WAIT)
+    for hidden in (True, False):
+        user.pick(page, "Leave out the playbooks' text")
+        user.will(file)
+        user.pick(page, "As JSON…")
+        settle()
+        assert ("zebra" not in file.read_text("utf-8")) == hidden

@@ -119,6 +119,8 @@ class RunList(QWidget):
         self._listing = listing
         self._stack.setCurrentIndex(bool(self._ctx.runs))
         self.table.set_rows(rows_of(self._ctx.runs, listing))
+        has_notes = any(run.notes for run in self._ctx.runs)
+        self.table.setColumnHidden(self.table.source.columnCount() - 1, not has_notes)
         self._filter()
 
     def _filter(self) -> None:

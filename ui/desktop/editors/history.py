@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from services.facade.library import DocumentStore, Version, to_toml, toml_diff
+from services.facade.library import DocumentStore, Version
 from services.facade.times import format_time
 from ui.desktop.app_context import AppContext
 from ui.desktop.kit import STRETCH, Button, Column, DiffView, Label, Table, column, row
-from ui.desktop.wording import plain_settings
+from ui.presenters.setting_names import changed_lines, document_lines
 
 
 class History(QWidget):
@@ -60,7 +60,7 @@ class History(QWidget):
             self.diff.setPlainText("")
         elif before := [each for each in self.table.rows if each.number < version.number]:
             self._title.setText(f"What version {version.number} changed")
-            self.diff.setPlainText(plain_settings(toml_diff(before[0].content, version.content)))
+            self.diff.setPlainText("\n".join(changed_lines(before[0].content, version.content)))
         else:
             self._title.setText("The first version")
-            self.diff.setPlainText(plain_settings(to_toml(version.content)))
+            self.diff.setPlainText("\n".join(document_lines(version.content)))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QPlainTextEdit, QWidget
 
 from ui.desktop.kit import STRETCH, Field, Select, boxed, column, plain_tip, row
@@ -13,6 +14,8 @@ from ui.desktop.kit.fields import with_decimal_point
 from ui.desktop.wording import plain
 
 Errors = Mapping[str, str]
+# In pixels: what a text box's frame and margins take of its width.
+_PADDING_ACROSS = 32
 
 
 class Part(QWidget):
@@ -119,7 +122,7 @@ class Prose(Leaf):
         super().__init__(label, self.input, hint)
         self.input.setTabChangesFocus(True)
         self.input.textChanged.connect(self.touch)
-        self.input.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.input.textChanged.connect(self._fit)
         self._fit()
 
     def value(self) -> Any:
@@ -128,9 +131,16 @@ class Prose(Leaf):
     def load(self, value: Any) -> None:
         self.input.setPlainText(value or "")
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
     def _fit(self) -> None:
-        lines = min(max(int(self.input.document().size().height()), 2), self.MOST_LINES)
-        self.input.setFixedHeight(lines * (self.input.fontMetrics().lineSpacing() + 1) + 20)
+        """By the font, as the box itself wraps only the lines that it has shown."""
+        font, room = self.input.fontMetrics(), QRect(0, 0, self.width() - _PADDING_ACROSS, 0)
+        text = self.input.toPlainText()[: self.MOST_LINES * 400]
+        high = font.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+        lines = min(max(round(high / font.lineSpacing()), 2), self.MOST_LINES)
+        self.input.setFixedHeight(lines * (font.lineSpacing() + 1) + 20)
 
 
 class Lines(Prose):

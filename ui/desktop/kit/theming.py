@@ -103,6 +103,8 @@ class Theme(QObject):
         if not self._installed:
             self._install(app)
         self.dark = dark
+        # Replacing a sheet restyles each widget once for each of its ancestors: five times slower.
+        app.setStyleSheet("")
         app.setPalette(self._palette())
         app.setStyleSheet(self._style_sheet())
         self.changed.emit()

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from cortiq.errors import Notice, RefusedError, refusal
-from cortiq.session.overrides import read_overrides, written_overrides
 from cortiq.session.parameters import Parameter
 from cortiq.session.session import Session
 from services.facade.backtests import RunRequest, usual_capital
@@ -20,7 +19,9 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.forms.parts import spelled
 from ui.desktop.kit import Button, Card, Field, column, grid, row
 from ui.desktop.kit.fields import read_number, with_decimal_point
+from ui.desktop.new_backtest.overrides import OverridesPart
 from ui.desktop.new_backtest.study_models import StudyModels
+from ui.presenters.setting_names import field_name
 
 _NUMBERS = {
     "capital": "Capital",
@@ -32,7 +33,6 @@ _NUMBERS = {
 }
 _ADVANCED = ("max_cycles", "concurrency", "batch_size")
 _USUAL_REPEATS = 3
-_ABOUT_OVERRIDES = "For this run alone: a line for each field, named as in the session's file."
 _ABOUT_STUDIES = (
     "Every combination is run, under one cap. For several values of a parameter, use semicolons."
 )
@@ -62,10 +62,8 @@ class RunForm(QWidget):
         self.repeats, self.models, self.windows = QLineEdit(), StudyModels(ctx), QLineEdit()
         self.models.changed.connect(self.changed)
         self.symbols = QLineEdit()
-        self.overrides = QPlainTextEdit(placeholderText="costs.profile=zero\naccount.kind=cash")
-        self.overrides.setFixedHeight(64)
-        self.overrides.setTabChangesFocus(True)
-        self.overrides.textChanged.connect(self.changed)
+        self.overrides = OverridesPart()
+        self.overrides.changed.connect(self.changed)
         self._fields = {name: Field(_NUMBERS[name], box) for name, box in self.numbers.items()}
         self._ends = [Field(f"From ({local_zone_name()})", self.start), Field("To", self.end)]
         self._declared: object = None
@@ -81,7 +79,7 @@ class RunForm(QWidget):
                 "",
                 grid(*(fields[name] for name in _ADVANCED), columns=3),
                 self.fresh,
-                Field("Overrides", self.overrides, _ABOUT_OVERRIDES),
+                self.overrides,
             ),
         )
         column(
@@ -122,7 +120,7 @@ class RunForm(QWidget):
         self.fresh.setChecked(request.fresh)
         self.economy.setChecked(request.economy)
         self.stop_early.setChecked(request.stop_early)
-        self.overrides.setPlainText("\n".join(written_overrides(request.overrides)))
+        self.overrides.load(request.overrides)
         unusual = any(getattr(request, name) != getattr(RunRequest, name) for name in _ADVANCED)
         self._advanced.set_open(unusual or request.fresh or bool(request.overrides))
         for name, value in request.parameters.items():
@@ -137,7 +135,8 @@ class RunForm(QWidget):
         self._declared = None
         for name in _ADVANCED:
             self.numbers[name].setText(spelled(getattr(RunRequest, name)))
-        for box in (self.overrides, self.symbols, self.windows):
+        self.overrides.load({})
+        for box in (self.symbols, self.windows):
             box.clear()
         for switch in (self.is_study, self.fresh, self.open_holdout):
             switch.setChecked(False)
@@ -154,7 +153,7 @@ class RunForm(QWidget):
             **{f"Parameter {name} ": box for name, box in self.parameters.items()},
             "from": self.start,
             "to:": self.end,
-            "override": self.overrides,
+            "override": self.overrides.pick,
             "Further periods": self.windows,
             "repeats": self.repeats,
             "The study has": self.repeats,
@@ -176,9 +175,7 @@ class RunForm(QWidget):
             for parameter in session.parameters:
                 box = self.parameters[parameter.name] = QLineEdit(spelled(parameter.default))
                 box.textChanged.connect(self.changed)
-                fields.append(
-                    Field(parameter.name.replace("_", " ").capitalize(), box, parameter.description)
-                )
+                fields.append(Field(field_name(parameter.name), box, parameter.description))
             self._values.addLayout(grid(*fields, columns=3))
         self._parameters_card.setVisible(bool(session.parameters))
         # The baseline alone has no bill to cut.
@@ -212,8 +209,7 @@ class RunForm(QWidget):
         for field in (*self._ends, *self._fields.values()):
             if field.error:
                 raise refusal("invalid_field", f"{field.label.text()}: {field.error}")
-        lines = self.overrides.toPlainText().split("\n")
-        numbers["overrides"] = read_overrides(filter(str.strip, lines))
+        numbers["overrides"] = self.overrides.value()
         typed = [(each, self.parameters[each.name].text()) for each in session.parameters]
         numbers["economy"] = self.economy.isChecked()
         numbers["stop_early"] = self.stop_early.isEnabled() and self.stop_early.isChecked()

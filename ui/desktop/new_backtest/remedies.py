@@ -87,7 +87,7 @@ class Remedies:
             case "no_economy":
                 actions["Pay the full price"] = partial(form.economy.setChecked, False)
             case "not_in_data_package" if self.is_latest:
-                actions["Add to the data package"] = self._add_lacking
+                actions["Add it, and save a new version"] = self._add_lacking
             case "slot_taken" if active := ctx.active_run:
                 actions["Open it"] = partial(ctx.open_run, active.id)
             case "missing_context" if not self.coverage.isHidden():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from services.facade.times import format_time
@@ -24,6 +25,8 @@ CHIP_TONES: dict[str, kit.Tone] = {
 }
 # The places of the columns that a run of one symbol does without.
 _TRADES_SYMBOL, _CYCLES_SYMBOL = 1, 2
+# Beside the symbol, the exit's price needs a list of so many pixels.
+_TRADES_EXIT, _WIDTH_FOR_ALL = 5, 780
 _MARKERS = {"DROPPED": ("prohibit", "warning"), "ERROR": ("x-square-fill", "danger")}
 
 
@@ -94,7 +97,16 @@ class TradeList(kit.Table[int]):
             },
         )
         self.setColumnHidden(_TRADES_SYMBOL, not story.settings.other_symbols)
+        self._fit_columns()
         self.set_rows(self._rows)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        crowded = self.width() < _WIDTH_FOR_ALL and not self.isColumnHidden(_TRADES_SYMBOL)
+        self.setColumnHidden(_TRADES_EXIT, crowded)
 
 
 class Timeline(QWidget):

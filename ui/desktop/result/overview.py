@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from cortiq.analysis.verdict import Verdict
 from cortiq.charting import would_flatten
-from cortiq.session.overrides import written_overrides
 from ui.desktop import kit
 from ui.desktop.charts.curve_plot import Curve, CurvePlot
 from ui.desktop.kit import STRETCH, Card, Label, column, row
@@ -16,6 +15,7 @@ from ui.desktop.result.bill import BillCard
 from ui.desktop.result.tracking import TrackingCard
 from ui.presenters.amounts import money_tone
 from ui.presenters.figures import figures, headline
+from ui.presenters.setting_names import overrides_in_words
 from ui.presenters.standings import STANDINGS
 from ui.presenters.story import Story
 
@@ -74,8 +74,8 @@ class Overview(QWidget):
         if story is self._shown:
             return
         self._shown, report = story, story.report
-        changed = "; ".join(written_overrides(report.overrides))
-        self.overrides.set(changed and f"For this run alone: {changed}", "neutral")
+        changed = "; ".join(map(": ".join, overrides_in_words(report.overrides).items()))
+        self.overrides.set(changed and f"Changed for this run alone. {changed}", "neutral")
         for tile in headline(report):
             if tile.label not in self.tiles:
                 self.tiles[tile.label] = kit.Stat(tile.label)

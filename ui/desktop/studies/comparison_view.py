@@ -25,6 +25,7 @@ from ui.presenters.standings import STANDING_TONES, STANDING_WORDS, STANDINGS
 
 # As many variants are drawn, the first of the ranking.
 COLORS = ("accent", "up", "warning", "down", "violet", "cyan", "pink", "neutral")
+_ABOUT_SHARPE = "This Sharpe ratio goes by daily returns. MetaTrader works its own out another way."
 _RANKING_WIDTHS = (None, 60, 86, 104, 104, 88, 140)
 _RUN_WIDTHS = {
     "Net profit": 96,
@@ -73,6 +74,7 @@ class ComparisonView(QWidget):
             Card("Return in percent", self.equity),
             self._settings_card,
             self.table,
+            Label(_ABOUT_SHARPE, "muted", wrap=True),
             self._findings_card,
             STRETCH,
             margins=(0, 0, 8, 0),

@@ -15,7 +15,7 @@ from services.facade.studies import Study, get_study
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
-from ui.desktop.exporting import write_and_offer
+from ui.desktop.exporting import export_menu, hides_playbooks, write_and_offer
 from ui.desktop.kit import Button, column
 from ui.desktop.navigation import ListRuns
 from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
@@ -50,7 +50,7 @@ class ComparisonPage(QWidget):
         self.resume = Button("Resume", self._resume, kind="primary", icon="play")
         self.cancel = Button("Cancel", self._cancel, kind="danger")
         exports = {f"As {kind.upper()}…": partial(self._export, kind) for kind in ("csv", "json")}
-        self.export = kit.MenuButton("Export", exports, icon="export")
+        self.export = export_menu(ctx, exports)
         buttons = self.pause, self.resume, self.cancel, self.export
         self.full_price = Button("Finish at full price", self._finish_at_full_price)
         self.economy = kit.Banner("", "accent", self.full_price)
@@ -143,7 +143,8 @@ class ComparisonPage(QWidget):
     def _export(self, kind: str) -> None:
         name = f"cortiq-{self._study_id or 'comparison'}.{kind}"
         if (found := self.view.found) and (path := kit.pick_save_path(self, "Export", name)):
-            write_and_offer(self._ctx, path, partial(export_comparison, found, path))
+            hide = hides_playbooks(self._ctx)
+            write_and_offer(self._ctx, path, partial(export_comparison, found, path, hide))
 
     def _resume(self) -> None:
         study = self.study
