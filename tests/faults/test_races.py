@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -22,7 +23,9 @@ from ui.mcp.server import build_server
 def test_the_app_the_command_line_and_mcp_race_on_one_folder(qapp, home, server):
     store(home, walk(8, 3, MONDAY - 3 * DAY))
     SESSIONS.save(home, "Trial", session(provider=server.provider(), hours=HOURS))
-    server.answer = lambda call: time.sleep(0.4) or like_the_baseline(call)
+    # No reply comes until the race to start is decided, however slowly a process starts.
+    decided = threading.Event()
+    server.answer = lambda call: decided.wait(120) and (time.sleep(0.4) or like_the_baseline(call))
     app, agent = AppContext(Home()), Backtests(Home())
 
     def over_mcp(tool, **arguments):
@@ -55,7 +58,11 @@ def test_the_app_the_command_line_and_mcp_race_on_one_folder(qapp, home, server)
         **window,
         confirm=token,
     )
-    wait_until(lambda: starter.poll() is not None or len(server.calls) > 12)
+    wait_until(lambda: server.calls)
+    if app.jobs.working() or agent.jobs.working():
+        starter.wait(100)
+    decided.set()
+    wait_until(lambda: len(server.calls) > 12)
     (run,) = list_runs(home)
     for verb, status in (("pause", "Paused"), ("cancel", "Cancelled")):
         act = getattr(app.backtests, verb)
