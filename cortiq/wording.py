@@ -1,6 +1,6 @@
 """Counts and costs in words, for the messages of every layer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,6 +20,12 @@ def exact_dollars(value: float) -> str:
 def versioned(session: str, version: int) -> str:
     """Version 0 is a variant that was never stored."""
     return f"{session} v{version}" if version else session
+
+
+def changed_parts(overrides: Iterable[str]) -> str:
+    """Such as "other costs and risk", for a run with those overridden. Empty for none."""
+    parts = dict.fromkeys(path.partition(".")[0].replace("_", " ") for path in overrides)
+    return f"other {' and '.join(parts)}" if parts else ""
 
 
 def listed_values(parameters: Mapping[str, object]) -> str:

@@ -38,7 +38,7 @@ _MEMORY: dict[Memory, tuple[Standing, str]] = {
     "after_cutoff": ("good", "The period is after the model's training cut-off."),
     "masked": (
         "doubt",
-        "The period was masked, which reduces the model's recall but cannot rule it out.",
+        "Dates and prices were masked, which hinders the model's memory but cannot rule it out.",
     ),
     "exposed": ("bad", "The period was exposed: the model may remember it."),
     "no_memory": ("good", "The baseline is fixed rules, not an AI, so it remembers nothing."),
@@ -110,7 +110,7 @@ def judge(run: RunFacts, evidence: Evidence) -> Verdict:
     if lacked := {name: pct for name, pct in evidence.unavailable.items() if pct > TOLERATED_PCT}:
         said["inputs"] = _inputs(lacked)
     if not run.checked:
-        said["checks"] = "doubt", "It ran unchecked: nothing shows that it follows its playbooks."
+        said["checks"] = "doubt", "It ran unchecked: no test shows that it follows its playbooks."
     standing, headline = _headline(run, evidence, {topic: s for topic, (s, _) in said.items()})
     findings = [Finding(topic=topic, standing=s, text=text) for topic, (s, text) in said.items()]
     return Verdict(headline=headline, standing=standing, findings=findings)

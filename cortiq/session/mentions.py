@@ -77,7 +77,8 @@ class Missing(NamedTuple):
 
 
 def missing_from_package(session: Session) -> Missing | None:
-    """Where the prose names no timeframe for a thing, it goes on the playbook's for entries."""
+    """Where its sentence names no timeframe for a thing, it goes on the playbook's for
+    entries."""
     if not session.data_package:
         return None
     session = session.with_parameters({})
@@ -134,7 +135,7 @@ class _Additions:
             for shown in map(indicator, data.indicators if named in (None, data.timeframe) else ()):
                 if shown.name in kinds and shown.arguments[:count] == wanted.arguments[:count]:
                     return
-        timeframe = named or usual
+        timeframe = named or _in_its_sentence(mention) or usual
         data = self._shown.get(timeframe, TimeframeData(timeframe=timeframe))
         more = data.model_dump() | {"indicators": (*data.indicators, str(wanted))}
         self._add(f"{timeframe} {wanted}", timeframes=self._with(TimeframeData(**more)))
@@ -154,6 +155,14 @@ def _arguments(mention: re.Match[str]) -> str:
     is_average = _INDICATOR_WORDS[mention["name"].lower()][0] in ("SMA", "EMA")
     before = mention["before"] if mention["unit"] or is_average else None
     return mention["arguments"] or before or (mention["after"] if is_average else None) or ""
+
+
+def _in_its_sentence(mention: re.Match[str]) -> Timeframe | None:
+    """As in "H1 is above the 50 EMA": the last timeframe before it, or else the next."""
+    before = re.split(r"[.;] ", mention.string[: mention.start()])[-1]
+    after = re.split(r"[.;] ", mention.string[mention.end() :])[0]
+    codes = _CODE.findall(before)[::-1] + _CODE.findall(after)
+    return _timeframe(codes[0]) if codes else None
 
 
 def _timeframe(words: str) -> Timeframe | None:

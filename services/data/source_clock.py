@@ -17,8 +17,13 @@ def remember_clock(home: Home, symbol: str, zone: str | None) -> None:
     home.set_setting(CLOCK_SETTING.format(symbol.strip().upper()), zone or "")
 
 
+def clock_of_candles(home: Home, symbol: str) -> str:
+    """Empty unless they came on a clock that may be a broker's."""
+    return str(home.setting(CLOCK_SETTING.format(symbol.strip().upper()), ""))
+
+
 def other_broker_clock(home: Home, session: Session, start: int) -> Iterator[Notice]:
-    zone = home.setting(CLOCK_SETTING.format(session.symbol.upper()))
+    zone = clock_of_candles(home, session.symbol)
     # Clocks that part for some weeks a year have begun other days in the warm-up, if not now.
     year = start + np.arange(-365, 1) * DAY
     if zone and (clock(zone).walls(year) != session.broker.walls(year)).any():

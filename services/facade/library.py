@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from services.facade import import_on_use
 
 if TYPE_CHECKING:
+    from services.data.source_clock import clock_of_candles
     from services.library.documents import (
         DATA_PACKAGES,
         MODELS,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     )
     from services.library.editing import (
         add_what_is_named,
+        adopt_candles_clock,
         import_document,
         save_edited,
         unchecked_copy,

@@ -9,6 +9,7 @@ from cortiq.records import UserConfig
 from cortiq.session.mentions import missing_from_package
 from cortiq.session.session import Session
 from services.data.broker_account import get_account
+from services.data.source_clock import clock_of_candles
 from services.library.documents import SESSIONS, SUITES
 from services.library.suites import copy_suite, remove_suite
 from services.store.documents import DocumentStore, Version
@@ -77,6 +78,13 @@ def add_what_is_named(home: Home, name: str) -> Version[Session]:
     if missing := missing_from_package(session):
         session = session.replace(data_package=missing.package)
     return SESSIONS.save(home, name, session)
+
+
+def adopt_candles_clock(home: Home, name: str) -> Version[Session]:
+    """Save a session with the clock that its first symbol's candles came on as its broker's."""
+    session = SESSIONS.get(home, name).content
+    zone = clock_of_candles(home, session.all_symbols[0]) or session.broker_clock
+    return SESSIONS.save(home, name, session.replace(broker_clock=zone))
 
 
 def adopt_account(home: Home, symbol: str, session_name: str) -> Version[Session]:

@@ -107,8 +107,10 @@ def try_connection(home: Home, provider: Provider, typed_key: str = "") -> str:
         answer, usage, seconds = client.ask(
             Request("Answer with one word.", "Ready?"), lambda: False, 1
         )
-    cost = dollars(prices.cost(provider, usage) if answer.cost is None else answer.cost)
-    return f"{provider.model} answered in {seconds:.1f} s. Cost of the call: {cost}."
+    answered = f"{provider.model} answered in {seconds:.1f} s."
+    if (cost := prices.cost(provider, usage) if answer.cost is None else answer.cost) is None:
+        return f"{answered} Its price is not known: give it under Advanced, for a cap in dollars."
+    return f"{answered} Cost of the call: {dollars(cost)}."
 
 
 def _providers(home: Home) -> list[Provider]:

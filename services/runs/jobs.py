@@ -35,6 +35,7 @@ from services.runs.verdict.tries import record_try
 from services.store.cleanup import require_candle_files
 from services.store.home import Home, Transaction
 from services.store.jobs import RESUMABLE, RUNS, Stop, slot_taken
+from services.store.listing import note_overridden
 from services.store.runs import Run, add_run, put_part, run_in, update_run
 
 # Each keeps one of the process's threads for as long as it runs.
@@ -103,6 +104,7 @@ class Backtests(ResumableJobs[Run]):
                 run = replace(run, session_version=_session_version(db, planned))
                 add_run(db, run)
                 record_try(db, run, settings)
+                note_overridden(db, run.id, [*settings.overrides])
                 record_opening(db, run.id, planned.opened)
                 set_output_limit(db, run.id, max_output_tokens)
                 put_part(db, run.id, "settings", settings.model_dump_json())

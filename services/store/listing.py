@@ -14,6 +14,7 @@ from services.store.schema import run_parts, runs, studies, tries
 
 # A study's verdict is kept with one of its runs.
 Judged = Literal["verdict", "study verdict"]
+_OVERRIDDEN = "overridden"
 
 
 class LastVerdict(NamedTuple):
@@ -27,6 +28,8 @@ class Listing(NamedTuple):
     """By the ids of runs and studies. A verdict is missing until it has been drawn."""
 
     parameters: dict[str, dict[str, Any]]
+    # The paths of the fields that were changed for a run alone.
+    overridden: dict[str, list[str]]
     verdicts: dict[str, LastVerdict]
     study_statuses: dict[str, Status]
 
@@ -35,12 +38,22 @@ def read_listing(home: Home) -> Listing:
     values = select(tries.c.run_id, tries.c.content["parameters"]).join(
         runs, runs.c.id == tries.c.run_id
     )
+    overridden = select(run_parts.c.run_id, run_parts.c.body).filter_by(name=_OVERRIDDEN)
     with home.read() as db:
         return Listing(
             parameters={run_id: each or {} for run_id, each in db.execute(values)},
+            overridden={
+                run_id: json.loads(zlib.decompress(body)) for run_id, body in db.execute(overridden)
+            },
             verdicts=_verdicts(db),
             study_statuses=dict(db.execute(select(studies.c.id, studies.c.status)).all()),
         )
+
+
+def note_overridden(db: Connection, run_id: str, paths: list[str]) -> None:
+    """Beside the run's settings, which are too large to be read for a list."""
+    if paths:
+        put_part(db, run_id, _OVERRIDDEN, json.dumps(paths))
 
 
 def remember_verdict(home: Home, run_id: str, part: Judged, verdict: LastVerdict) -> None:

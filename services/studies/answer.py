@@ -9,7 +9,7 @@ from cortiq.analysis.ranking import Entry, Ranking, rank
 from cortiq.analysis.study_verdict import judge_study, no_verdict
 from cortiq.analysis.verdict import Verdict
 from cortiq.session.session import Session
-from cortiq.wording import listed_values, versioned
+from cortiq.wording import changed_parts, listed_values, versioned
 from services.runs.records import list_runs
 from services.runs.report import StoredRun
 from services.runs.verdict.assessment import assess, facts_of
@@ -49,7 +49,10 @@ def members_of_study(home: Home, study: Study) -> list[Member]:
 def members_of_runs(home: Home, run_ids: Sequence[str]) -> list[Member]:
     """Named by their session and its version, and by what else is not the same in all."""
     runs = [StoredRun(home, run_id) for run_id in dict.fromkeys(run_ids)]
-    traits = [(r.run.model, listed_values(r.settings.parameters), r.run.symbol) for r in runs]
+    traits = [
+        (run.model, listed_values(frozen.parameters), run.symbol, changed_parts(frozen.overrides))
+        for run, frozen in ((each.run, each.settings) for each in runs)
+    ]
     differs = [len(set(column)) > 1 for column in zip(*traits, strict=True)]
     keys = [(version_of(each.settings), each.settings.capital) for each in runs]
     firsts: dict[object, tuple[str, str]] = {}

@@ -51,7 +51,7 @@ def facts(estimate: "Estimate") -> dict[str, str]:
         lines["Candles"] = (
             f"{counted(e.days, 'trading day')}, {e.bars:,} bars, "
             f"{gaps if candles.gaps else 'no gaps'}."
-            + " The history before them is short."
+            + " More earlier candles would steady the first indicator values."
             * (e.warm_up.available < e.warm_up.wanted)
         )
     if e.cost_profile:

@@ -11,6 +11,7 @@ _NAMES = {
     "base_url": "address",
     "blind": "masking",
     "commission_bps": "commission (basis points)",
+    "commission_per_lot": "commission a lot, each side",
     "when": "conditions",
 }
 _CAPITALS = {"adx", "atr", "cci", "ema", "macd", "rsi", "sar", "sl", "sma", "tp", "vwap"}
@@ -63,7 +64,7 @@ def changed_lines(before: "UserConfig", after: "UserConfig") -> list[str]:
 
 def _lines(value: Any, path: tuple[str, ...]) -> Iterator[str]:
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        value = {str(place): item for place, item in enumerate(value)}
+        value = {item.get("timeframe", str(place)): item for place, item in enumerate(value)}
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _lines(inner, (*path, name))

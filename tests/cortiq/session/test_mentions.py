@@ -24,6 +24,8 @@ def saying(text, **playbook):
         ("Buy above VWAP, and sell below the daily vwap.", ["M15 VWAP"]),
         ("The H4 EMA(200) rises.", ["H4 candles", "H4 EMA(200)"]),
         ("Above the 20 EMA and EMA100.", ["M15 EMA(20)", "M15 EMA(100)"]),
+        ("Buy when H1 is above the 20 EMA. Use the EMA(9).", ["H1 EMA(20)", "M15 EMA(9)"]),
+        ("The EMA(9) rises, as H1 does; M15 is over the EMA(5).", ["H1 EMA(9)", "M15 EMA(5)"]),
         ("Above the 200-day moving average.", ["D1 SMA(200)"]),
         ("RSI(14) on the hourly is low, and the 7-period RSI.", ["H1 RSI(14)", "M15 RSI(7)"]),
         ("The 5-minute MACD turns.", ["M5 MACD(12,26,9)"]),

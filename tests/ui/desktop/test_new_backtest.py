@@ -276,11 +276,27 @@ def test_the_period_of_the_sessions_latest_run_is_offered_again(qtbot, ctx, open
         assert (period == (MONDAY, MONDAY + 2 * DAY)) == again
 
 
-def test_candles_on_another_clock_lead_to_the_brokers_clock(ctx, window, user, opened):
+def test_the_broker_takes_the_clock_of_the_candles(qtbot, ctx, window, user, opened):
     remember_clock(ctx.home, "EURUSD", "Europe/Athens")
     page = opened()
     assert "set “Broker's clock” to Europe/Athens." in user.read(page.view)
     assert page.form.stop_early.text().endswith("for a good verdict")
-    user.press(page.view, "Change the broker's clock")
-    field = window.page(Page.SESSIONS).editor.form.parts["broker_clock"].input
-    assert field.isVisible() and window.focusWidget() is field
+    user.press(page.view, "Use it, and save a new version")
+    name = page.form.session.value()
+    qtbot.waitUntil(lambda: SESSIONS.get(ctx.home, name).content.broker_clock == "Europe/Athens")
+
+    sessions = window.page(Page.SESSIONS)
+    user.press(sessions, "New session")
+    parts = sessions.editor.form.parts
+    qtbot.keyClicks(parts["symbol"].input, "eurusd")
+    assert parts["broker_clock"].value() == "Europe/Athens"
+    qtbot.keyClicks(parts["symbol"].input, ".x")
+    assert parts["broker_clock"].value() == "NY+7"
+
+
+def test_typed_dates_outlast_a_visit_to_the_editor(ctx, opened):
+    page = opened()
+    page.form.end.set_value(typed := MONDAY + DAY + 3600)
+    ctx.open_session(name := page.form.session.value())
+    ctx.new_backtest(name)
+    assert page.form.end.value() == typed

@@ -5,9 +5,11 @@ from services.library.documents import SESSIONS
 from services.runs.preflight.request import RunRequest
 from services.runs.records import list_runs
 from services.runs.settings import load_settings
+from services.store.listing import read_listing
 from services.studies.design import Design
 from tests.builders import DAY, MONDAY, session, store, walk
 from tests.faults.processes import HOURS
+from ui.desktop.backtests.run_rows import rows_of
 from ui.desktop.navigation import Page
 from ui.desktop.run_actions import RunActions
 
@@ -55,6 +57,8 @@ def test_overrides_are_repeated_and_go_with_no_other_run(qtbot, ctx, cheap, agai
     assert (frozen.overrides, frozen.session.account.leverage) == (changes, 30)
     page.begin(cheap.name, None)
     assert not page.form.overrides.value()
+    (newest, *_) = rows_of(list_runs(ctx.home), read_listing(ctx.home))
+    assert newest.variant.startswith("other ") and "account" in newest.variant
 
 
 def test_it_is_the_runs_version_and_not_the_dearer_latest(qtbot, ctx, server, cheap, first, again):

@@ -40,7 +40,7 @@ class RunList(QWidget):
     def __init__(self, ctx: AppContext) -> None:
         super().__init__()
         self._ctx, self._actions = ctx, RunActions(ctx, self)
-        self._listing = Listing({}, {}, {})
+        self._listing = Listing({}, {}, {}, {})
         self._unfolded: set[str] = set()
         # The runs and studies whose missing verdict has been asked for since the last change.
         self._asked: set[str] = set()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from cortiq.wording import counted, listed_values, versioned
+from cortiq.wording import changed_parts, counted, listed_values, versioned
 from services.facade.runs import LastVerdict, Listing, Run
 
 
@@ -67,12 +67,13 @@ def rows_of(runs: list[Run], listing: Listing) -> list[Row]:
 def _row(run: Run, listing: Listing) -> Row:
     model = run.model.partition(" (")[0]
     values = listed_values(listing.parameters.get(run.id, {}))
+    changed = changed_parts(listing.overridden.get(run.id, ()))
     return Row(
         id=run.id,
         runs=[run],
         is_study=False,
         status=run.status,
         session=versioned(run.session, run.session_version),
-        variant=f"{values}, {model}" if values else model,
+        variant=", ".join(filter(None, (values, changed, model))),
         verdict=listing.verdicts.get(run.id),
     )

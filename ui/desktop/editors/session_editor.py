@@ -3,14 +3,20 @@
 from functools import partial
 from typing import Any
 
-from cortiq.market.clock import zone_names
+from cortiq.market.clock import BROKER_CLOCK, zone_names
 from cortiq.session.context import ContextPackage
 from cortiq.session.mentions import missing_from_package
 from cortiq.session.parameters import Parameter
 from cortiq.session.playbook import Playbook
 from cortiq.session.session import Session
 from services.facade.data import list_symbols
-from services.facade.library import DATA_PACKAGES, PLAYBOOKS, SESSIONS, unused_name
+from services.facade.library import (
+    DATA_PACKAGES,
+    PLAYBOOKS,
+    SESSIONS,
+    clock_of_candles,
+    unused_name,
+)
 from ui.desktop.app_context import AppContext
 from ui.desktop.checks.panel import ChecksPanel
 from ui.desktop.context_layers.artifacts import ArtifactsDialog
@@ -79,7 +85,7 @@ class SessionEditor(Editor[Session]):
             "name": "Name",
             "symbol": self._symbols,
             "blind": Choice("Mask dates and prices", _MASKING),
-            "broker_clock": Line("Broker's clock", empty="NY+7", suggestions=zone_names()),
+            "broker_clock": Line("Broker's clock", empty=BROKER_CLOCK, suggestions=zone_names()),
             "description": "Description",
             "instructions": "Instructions to the model",
             "provider": ModelChoice(ctx),
@@ -112,6 +118,8 @@ class SessionEditor(Editor[Session]):
         self.lacking = Banner("", "warning", Button("Add to the data package", self._add_lacking))
         self._lay_out(parts)
         self.checked.connect(self._pass_on)
+        self._clock_of_symbol = BROKER_CLOCK
+        self._symbols.input.textEdited.connect(self._suggest_clock)
         ctx.changed.connect(self._read_library)
         self._read_library()
 
@@ -167,6 +175,14 @@ class SessionEditor(Editor[Session]):
                 for symbol in symbols
             }
         )
+
+    def _suggest_clock(self) -> None:
+        """A new session takes the clock of its symbol's candles, unless the user chose another."""
+        part = self.form.parts["broker_clock"]
+        if not self.stored and part.value() in (None, BROKER_CLOCK, self._clock_of_symbol):
+            first = next(iter(self._symbols.value()), "")
+            self._clock_of_symbol = clock_of_candles(self.ctx.home, first) or BROKER_CLOCK
+            part.load(self._clock_of_symbol)
 
     def _add_lacking(self) -> None:
         if (session := self.check()) and (missing := missing_from_package(session)):

@@ -14,7 +14,7 @@ from cortiq.session.money import Account, Costs, Risk
 from cortiq.session.overrides import override_text
 from ui.desktop import kit
 from ui.desktop.forms.from_models import parts_of
-from ui.desktop.forms.parts import Choice, Line, Part, Switch
+from ui.desktop.forms.parts import Choice, Leaf, Line, Part, Switch
 from ui.presenters.setting_names import setting_name
 
 _TABLES: dict[str, type[UserConfig]] = {
@@ -62,6 +62,8 @@ class OverridesPart(Part):
             self.pick.setCurrentIndex(0)
             if path not in self.parts:
                 self._add(path, "")
+            part = self.parts[path]
+            kit.reveal(part.field.input if isinstance(part, Leaf) else part)
 
     def _add(self, path: str, text: str) -> None:
         part = self.parts[path] = _part_for(path, text)

@@ -53,6 +53,9 @@ class NewBacktestPage(QWidget):
         self._asked: RunRequest | Design | None = None
         self.found: Estimate | StudyEstimate | None = None
         self._obstacle = ""
+        # The session and symbols that the period is for, and the one that was suggested for them.
+        self._period_for: tuple[str, str] | None = None
+        self._suggested = self._period
         # The run that is being repeated, and its request.
         self._repeated: tuple[str, RunRequest] | None = None
         self.repeating = kit.Banner("", "accent", Button("Use the latest version", self._unpin))
@@ -131,6 +134,7 @@ class NewBacktestPage(QWidget):
         self.form.session.set_value(request.session.name)
         self.form.show_session(request.session)
         self.form.load(request)
+        self._period_for = None
         self.repeating.set(describe_repeat(request, run_id), "accent")
         self._outdate()
 
@@ -146,11 +150,19 @@ class NewBacktestPage(QWidget):
         self._scroll.verticalScrollBar().setValue(0)
         if session := self._session:
             self.form.show_session(session)
-        self._suggest_period()
-        if session and (run := self._latest_run(session)):
-            self.form.start.set_value(run.start)
-            self.form.end.set_value(run.end)
+        chosen = (session.name, session.symbols_label) if session else None
+        # Dates that were typed stay while the user mends the session.
+        if chosen != self._period_for or self._period == self._suggested:
+            self._suggest_period()
+            if session and (run := self._latest_run(session)):
+                self.form.start.set_value(run.start)
+                self.form.end.set_value(run.end)
+            self._period_for, self._suggested = chosen, self._period
         self._outdate()
+
+    @property
+    def _period(self) -> tuple[str, str]:
+        return self.form.start.text(), self.form.end.text()
 
     def _latest_run(self, session: Session) -> Run | None:
         """Its latest backtest of these symbols that leaves the held-out period closed."""
@@ -284,6 +296,7 @@ class NewBacktestPage(QWidget):
             return ctx.backtests.start(preflight(ctx.home, request)[0])
 
         def started(job_id: str) -> None:
+            self._period_for = None
             ctx.refresh_runs()
             (ctx.open_study if isinstance(asked, Design) else ctx.open_run)(job_id)
 

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from cortiq.errors import Notice
 from cortiq.session.session import Session
 from services.facade.backtests import usual_window
-from services.facade.library import Version, add_what_is_named, unchecked_copy
+from services.facade.library import Version, add_what_is_named, adopt_candles_clock, unchecked_copy
 from services.facade.models import remember_endpoint, set_key
+from services.facade.storage import Home
 from ui.desktop import kit
 from ui.desktop.app_context import AppContext
 from ui.desktop.navigation import (
@@ -82,12 +83,12 @@ class Remedies:
                     actions["Clear the cap"] = form.numbers["max_cost"].clear
             case "cap_below_estimate" | "cycle_cap_below_estimate":
                 actions["Change the cap"] = partial(kit.reveal, form.cap_input(code))
-            case "broker_clock_differs":
-                actions["Change the broker's clock"] = self._edit("broker_clock")
+            case "broker_clock_differs" if self.is_latest:
+                actions["Use it, and save a new version"] = partial(self._save, adopt_candles_clock)
             case "no_economy":
                 actions["Pay the full price"] = partial(form.economy.setChecked, False)
             case "not_in_data_package" if self.is_latest:
-                actions["Add it, and save a new version"] = self._add_lacking
+                actions["Add it, and save a new version"] = partial(self._save, add_what_is_named)
             case "slot_taken" if active := ctx.active_run:
                 actions["Open it"] = partial(ctx.open_run, active.id)
             case "missing_context" if not self.coverage.isHidden():
@@ -121,12 +122,12 @@ class Remedies:
 
         ctx.call(save, lambda _: ctx.changed.emit("settings"))
 
-    def _add_lacking(self) -> None:
-        def added(saved: Version[Session]) -> None:
+    def _save(self, mended: Callable[[Home, str], Version[Session]]) -> None:
+        def told(saved: Version[Session]) -> None:
             self.ctx.notify(f"“{saved.name}” is saved as version {saved.number}.")
             self.ctx.changed.emit("sessions")
 
-        self.ctx.call(partial(add_what_is_named, self.ctx.home, self.session.name), added)
+        self.ctx.call(partial(mended, self.ctx.home, self.session.name), told)
 
     def _copy_unchecked(self) -> None:
         name = unchecked_copy(self.ctx.home, self.session.name).name
