@@ -22,7 +22,7 @@ def warnings_of(replay: Replay) -> list[Notice]:
         if e.kind == "rejected"
     ]
     if isinstance(replay, ForwardReplay):
-        warnings += _missed(replay.missed)
+        warnings += _missed(replay.missed, len(replay.symbols) > 1)
     cycles = replay.cycles
     ignored = Counter(note for cycle in cycles for note in cycle.ignored)
     warnings += [Notice("trigger_ignored", f"{note} Cycles: {n}.") for note, n in ignored.items()]
@@ -51,11 +51,12 @@ def warnings_of(replay: Replay) -> list[Notice]:
     return warnings + [Notice(code, f"{text}: {n}.") for code, (n, text) in counted.items() if n]
 
 
-def _missed(missed: list[Missed]) -> list[Notice]:
+def _missed(missed: list[Missed], several: bool) -> list[Notice]:
     texts = [
-        f"The cycle that was due at {iso(due)} was missed."
+        (f"{symbol}: " if several else "")
+        + f"The cycle that was due at {iso(due)} was missed."
         + (f" The next was at {iso(next_cycle)}." if next_cycle else "")
-        for due, next_cycle in missed[-MISSED_LISTED:]
+        for symbol, due, next_cycle in missed[-MISSED_LISTED:]
     ]
     if earlier := len(missed) - len(texts):
         texts.insert(0, f"Cycles that were missed before these: {earlier:,}.")

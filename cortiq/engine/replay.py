@@ -29,10 +29,9 @@ MapViews = Callable[[Callable[[View], Decision], list[View]], Iterable[Decision]
 class SymbolReplay:
     """One symbol's part in a replay: its matching, its next cycle and what its trader sees."""
 
-    def __init__(self, scenario: Scenario, engine: MatchingEngine, viewer: Viewer) -> None:
-        self.scenario, self.symbol = scenario, scenario.session.symbol
-        self.engine, self.held, self.viewer = engine, engine.held, viewer
-        self.scheduler = TriggerScheduler(engine.held)
+    def __init__(self, engine: MatchingEngine, viewer: Viewer, scheduler: TriggerScheduler) -> None:
+        self.engine, self.held, self.viewer, self.scheduler = engine, engine.held, viewer, scheduler
+        self.scenario, self.symbol = engine.held.scenario, engine.held.symbol
 
     @property
     def last_close(self) -> int:
@@ -45,6 +44,9 @@ class SymbolReplay:
 
 class Replay:
     """A session played over a window on one account, with one scenario for each symbol."""
+
+    # Or else a symbol's day ends with its last bar.
+    days_end_with_hours = False
 
     def __init__(
         self,
@@ -69,7 +71,8 @@ class Replay:
             if beside:
                 engine.held.readings = beside.symbols[name].held.readings
             viewer = Viewer(scenario, history, self.portfolio, engine.held)
-            self.symbols[name] = SymbolReplay(scenario, engine, viewer)
+            scheduler = TriggerScheduler(engine.held, self.days_end_with_hours)
+            self.symbols[name] = SymbolReplay(engine, viewer, scheduler)
         self.cycles: list[Cycle] = []
         # The symbols whose cycle `advance` has stopped at, in the session's order.
         self.due: list[SymbolReplay] = []
@@ -127,8 +130,11 @@ class Replay:
 
     def views(self) -> list[View]:
         """For each due cycle: all that is known as its bar opens, and nothing later."""
-        views = [each.viewer.view(each.scheduler) for each in self.due]
-        if views and (progress := self.simulator.challenge_progress(views[0].equity)):
+        if not self.due:
+            return []
+        equity = self.portfolio.equity_before(self.due[0].scheduler.time)
+        views = [each.viewer.view(each.scheduler, equity) for each in self.due]
+        if progress := self.simulator.challenge_progress(equity):
             return [view._replace(challenge=progress) for view in views]
         return views
 

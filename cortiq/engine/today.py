@@ -16,7 +16,8 @@ def day_so_far(session: Session, portfolio: Portfolio, now: int, hours_opened: i
     broker, risk = session.broker, session.risk
     began = broker.utc(broker.wall(now) // DAY * DAY)
     since = hours_opened if session.ends_days_flat else began
-    own = [trade for trade in _closed_since(portfolio, since) if trade.symbol == session.symbol]
+    symbol = session.symbol
+    own = [trade for trade in _closed_since(portfolio, since) if trade.symbol == symbol]
     if not portfolio.limits.watches_periods:
         return Today(own)
     entries, losses, result_pct = portfolio.limits.today(now, portfolio.balance)

@@ -31,7 +31,8 @@ class TriggerScheduler:
     condition: Condition | None
     on_trade_event: bool
 
-    def __init__(self, held: Holdings) -> None:
+    def __init__(self, held: Holdings, days_end_with_hours: bool) -> None:
+        self._days_end_with_hours = days_end_with_hours
         scenario, feed, self._held = held.scenario, held.feed, held
         self._feed, self._times, self._bars = feed, feed.times, len(feed.times)
         self._smallest, self._broker = scenario.session.package.smallest, scenario.session.broker
@@ -54,6 +55,8 @@ class TriggerScheduler:
             self.wake_at(day.first, WakeReason.TRADING_STARTS)
         elif bar < day.stop:
             self.time, self.ends_day = self._times[bar], False
+        elif self._days_end_with_hours:
+            self.time, self.ends_day = day.closes, True
         else:
             self.time, self.ends_day = self._times[day.stop - 1] + MINUTE, True
 

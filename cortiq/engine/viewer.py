@@ -137,7 +137,8 @@ class Viewer:
     def forget(self) -> None:
         self.last_cycle, self.events_seen = None, len(self._portfolio.events)
 
-    def view(self, due: TriggerScheduler) -> View:
+    def view(self, due: TriggerScheduler, equity: float) -> View:
+        """`equity` is the account's, which is the same for all of a minute's cycles."""
         session, portfolio, held = self._scenario.session, self._portfolio, self._held
         package, limits, now = session.package, portfolio.limits, due.time
         calendar = []
@@ -145,7 +146,6 @@ class Viewer:
             back, ahead = shown.hours_back * HOUR, shown.hours_ahead * HOUR
             calendar = events_as_of(self._scenario.calendar, now, back, ahead)
         latest_trades = (t for t in reversed(portfolio.trades) if t.symbol == held.symbol)
-        equity = portfolio.equity_before(now)
         held.feed.seek(due.bar - 1)
         bid = held.feed.close
         return View(

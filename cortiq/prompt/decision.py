@@ -73,7 +73,7 @@ class Cycle(Struct, gc=False):
     balance: int
     # The one that woke the trader, if any did.
     condition: Condition | None = None
-    # In a forward test, the time of the later bar at which its actions were booked.
+    # In a forward test, the time of the later bar at which its actions are booked.
     acts_at: int | None = None
 
     @property

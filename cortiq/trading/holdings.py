@@ -51,6 +51,10 @@ class Holdings:
             total += self.profit(position, bid) + position.commission + position.swap
         return total
 
+    def free_margin(self, bid: int) -> float:
+        """What its positions add to the account's; mostly below 0."""
+        return self.floating(bid) - sum(position.margin for position in self.positions)
+
     def worst_bid(self) -> int:
         """The bar's low or high. Rounded, so that a perfect hedge is a tie and takes the low."""
         return min(self.feed.low, self.feed.high, key=lambda bid: round(self.floating(bid), 6))

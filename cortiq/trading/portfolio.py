@@ -26,6 +26,10 @@ class Portfolio:
         self.trades: list[Trade] = []
         self.events: list[Event] = []
         self.last_order = 0
+        self._by_symbol = {held.symbol: held for held in self.holdings}
+        # What each symbol added to the free margin in some minute, after so many events.
+        self._free_margins: dict[str, float] = {}
+        self._valued_at = self._events_valued = 0
 
     def pending_entries(self) -> int:
         """A group of which only one can fill counts once."""
@@ -47,14 +51,23 @@ class Portfolio:
         """With one symbol at `bid`, and others at their open in its minute, or their last close."""
         free = self.balance / 100
         if self.positions:
-            free += held.floating(bid) - self.margin()
-            for other in self.holdings:
-                if other.positions and other is not held:
-                    # A minute's entries each ask again, so most feeds are there already.
-                    feed, time = other.feed, held.feed.time
-                    trading = feed.time == time or feed.seek_time(time)
-                    free += other.floating(feed.open if trading else feed.close)
+            free += held.free_margin(bid) + self._free_margin_beside(held)
         return margin <= free + 1e-9
+
+    def _free_margin_beside(self, held: Holdings) -> float:
+        """What the other symbols add. Each of a minute's entries asks again, so only the symbols
+        on which something has happened since are valued anew."""
+        if len(self.holdings) == 1:
+            return 0.0
+        time, valued = held.feed.time, self._free_margins
+        since = self.events[self._events_valued :] if time == self._valued_at else None
+        for symbol in self._by_symbol if since is None else {event.symbol for event in since}:
+            valued[symbol], other = 0.0, self._by_symbol[symbol]
+            if other.positions:
+                trading = other.feed.time == time or other.feed.seek_time(time)
+                valued[symbol] = other.free_margin(other.feed.open if trading else other.feed.close)
+        self._valued_at, self._events_valued = time, len(self.events)
+        return sum(valued.values()) - valued[held.symbol]
 
     def place(self, held: Holdings, order: Order) -> None:
         held.pending.append(order)

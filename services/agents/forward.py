@@ -12,7 +12,7 @@ from services.runs.preflight.plan import Plan
 def offer_forward(backtests: Backtests, asked: ForwardRequest) -> tuple[Plan, str]:
     """The plan within the ceiling, and the token that starts it."""
     cap = agent_ceiling.cap_within(backtests.home, asked.max_cost)
-    request = replace(asked, session="", file=None, max_cost=cap)
+    request = replace(asked, session="", files=(), max_cost=cap)
     planned = plan_forward(backtests.home, request, backtests.clock)
     return planned, token_of(request, planned.ready()[0].session.digest())
 

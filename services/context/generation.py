@@ -1,27 +1,30 @@
 """Writing the artifacts that a window lacks, each from what was known at its time."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
 from cortiq.analysis.contamination import Contamination, giveaways_in
 from cortiq.errors import CortiqError, Notice, RefusedError, refusal
-from cortiq.market.calendar import events_as_of
 from cortiq.market.candles import Candles
 from cortiq.market.clock import DAY
-from cortiq.prompt.context_prompt import NEWS_AHEAD, NEWS_BACK, Brief, brief, shown_for
-from cortiq.prompt.request import Request
+from cortiq.prompt.context_prompt import Brief, brief, shown_for
 from cortiq.session.context import Artifact, ContextPackage
-from cortiq.session.fields import MAX_TEXT
 from cortiq.session.provider import Provider
 from cortiq.session.session import Session
-from services.context.artifacts import NO_NEWS, add_generated, find_package, pinned_artifacts
+from services.context.artifacts import add_generated, find_package, pinned_artifacts
 from services.context.coverage import Coverage, Schedule
+from services.context.notes import (
+    NO_CANDLES,
+    NOTHING_TO_DRAW_ON,
+    lacks_calendar,
+    usable,
+    write_note,
+)
 from services.data.artifact_sources import SourceData
 from services.data.holdout import guard_holdout, seals_before
 from services.jobs.job import Job, JobKind
@@ -30,7 +33,6 @@ from services.llm.batches import Waiting, why_no_batches
 from services.llm.budget import Budget, describe
 from services.llm.gateway import ModelGateway
 from services.llm.keys import key_for
-from services.llm.providers import baseline
 from services.llm.providers.answer import HaltedError
 from services.llm.providers.client import StoppedError
 from services.llm.quotes import Quote, quote_for
@@ -39,7 +41,6 @@ from services.store.charges import Spending
 from services.store.holdouts import note_context_written
 from services.store.home import Home
 from services.store.market import get_symbol, load_longer
-from services.store.replies import Reply
 
 GENERATION = JobKind(
     "context",
@@ -53,15 +54,6 @@ GENERATION = JobKind(
 DAYS_AT_ONCE = 4
 PROMPTS_SAMPLED = 6
 LIKELY_REPLY_TOKENS = 450
-_UNUSABLE = {
-    "complete": "The reply was empty, or held nothing but thoughts.",
-    "cut_off": "The reply was cut off. Raise the provider's max_output_tokens.",
-    "refused": "The model refused to answer.",
-    "schema_mismatch": "The provider could not use the reply.",
-}
-_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
-_NO_NEWS_NOTE = "There are no recent or coming events, and no headlines."
-_NOTHING_TO_DRAW_ON = "Sentiment has nothing to draw on. Import a calendar or headlines for it."
 
 
 class Due(NamedTuple):
@@ -218,7 +210,7 @@ class Generation:
             return
         wanted = dict(briefs)
         while True:
-            bought |= {due for due, request in wanted.items() if gateway.stored(request, _usable)}
+            bought |= {due for due, request in wanted.items() if gateway.stored(request, usable)}
             if not (wanted := {due: each for due, each in wanted.items() if due not in bought}):
                 return
             # One that keeps failing halts the job only once the others have been bought.
@@ -275,9 +267,13 @@ class _SymbolWriter:
         ]
         if self.due:
             self._data = SourceData(home, symbol, [due.effective for due in self.due])
-        blind = {due for due in self.due if self.has_no_news(due) and self._lacks_calendar(due)}
+        blind = {
+            due
+            for due in self.due
+            if self.has_no_news(due) and lacks_calendar(self._data.calendar, due.effective)
+        }
         self.skipped += dict.fromkeys(
-            Unwritten(due.package.name, due.date, _NOTHING_TO_DRAW_ON, due.symbol)
+            Unwritten(due.package.name, due.date, NOTHING_TO_DRAW_ON, due.symbol)
             for due in self.due
             if due in blind
         )
@@ -321,20 +317,13 @@ class _SymbolWriter:
 
     def write(self, due: Due, gateway: ModelGateway) -> None:
         if not (asked := self.brief(due)):
-            raise CortiqError("No candle comes before it. Import earlier ones, or start later.")
-        model, reply_id = gateway.provider.label, None
-        if gateway.provider.kind == "baseline":
-            text = baseline.describe(asked.request)
-        elif self.has_no_news(due):
-            model, text = NO_NEWS, _NO_NEWS_NOTE
-        else:
-            reply = _usable_reply(gateway, asked.request)
-            text, reply_id = _note_in(reply), reply.id
+            raise CortiqError(NO_CANDLES)
+        note = write_note(gateway, asked.request, has_no_news=self.has_no_news(due))
         artifact = Artifact(
             package=due.package.name,
             effective=due.effective,
             expires=due.effective + due.package.lifetime,
-            text=text[:MAX_TEXT],
+            text=note.text,
             source="generated",
             mask_offset=self._offsets[due.package],
             price_range=asked.price_range,
@@ -344,19 +333,15 @@ class _SymbolWriter:
             self.symbol,
             due.package,
             artifact,
-            model=model,
+            model=note.model,
             sources=self._data.at(due.effective),
-            reply_id=reply_id,
+            reply_id=note.reply_id,
         )
 
     def has_no_news(self, due: Due) -> bool:
         """A model that is paid for sentiment could then only make it up, or remember it."""
         paid = due.package.kind == "sentiment" and self._writer(due.package).kind != "baseline"
         return paid and not self._data.at(due.effective).has_news
-
-    def _lacks_calendar(self, due: Due) -> bool:
-        events = events_as_of(self._data.calendar, due.effective, NEWS_BACK, NEWS_AHEAD)
-        return any(event.is_gap for event in events)
 
     def _writer(self, package: ContextPackage) -> Provider:
         return package.provider or self._session.provider
@@ -381,23 +366,3 @@ class _SymbolWriter:
                 raise RefusedError(*refusals)
         price = self._bars.close.item(max(self._bars.index(first) - 1, 0))
         return masking.symbol_mask(self._home, session.symbol, spec, price).offset
-
-
-def _note_in(reply: Reply) -> str:
-    """Empty if the reply cannot be used."""
-    return _THOUGHTS.sub("", reply.text).strip() if reply.ending == "complete" else ""
-
-
-def _usable(reply: Reply) -> bool:
-    return bool(_note_in(reply))
-
-
-def _usable_reply(gateway: ModelGateway, request: Request) -> Reply:
-    reply = gateway.ask(request, _usable)
-    if not _usable(reply) and reply.job_id != gateway.job_id:
-        # Cortiq 0.1.0 kept mere thoughts for reuse, so the same request would get them for good.
-        correction = ("(empty)", "That reply held no note. Answer again, with the note only.")
-        reply = gateway.ask(replace(request, correction=correction), _usable)
-    if not _usable(reply):
-        raise CortiqError(_UNUSABLE.get(reply.ending, "The reply could not be used."))
-    return reply

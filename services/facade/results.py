@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from services.llm.providers.chart_image import render_chart
     from services.runs.preflight.cost_words import rate_sources, swap_source
     from services.runs.report import Report, ReportCycle, StoredRun, replayed, report_cycle
-    from services.runs.settings import RunSettings, frozen_bars
+    from services.runs.settings import RunSettings, frozen_bars, load_settings
     from services.runs.shown import ShownMarket
     from services.runs.verdict.assessment import (
         Assessment,

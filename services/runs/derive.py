@@ -7,7 +7,7 @@ from cortiq.analysis.rebooking import as_booked
 from cortiq.analysis.rows import CycleRow
 from cortiq.engine.fixed import rebook
 from cortiq.engine.forward import ForwardReplay
-from cortiq.engine.replay import Replay
+from cortiq.engine.replay import Replay, SymbolReplay
 from cortiq.engine.trader import decision_in
 from cortiq.errors import RefusedError, refusal
 from cortiq.market.clock import MINUTE, iso
@@ -24,7 +24,7 @@ from services.store.runs import Run, run_in
 def open_replay(home: Home, settings: RunSettings) -> Replay:
     scenarios = load_scenarios(home, settings)
     if settings.forward:
-        return ForwardReplay(scenarios[0], settings.forward.until)
+        return ForwardReplay(scenarios, settings.forward.until)
     return Replay(scenarios, settings.max_cycles)
 
 
@@ -71,26 +71,30 @@ def follow_forward(
     entries: Iterable[JournalEntry],
     booked: int,
     before_each: Callable[[JournalEntry, View], None] | None = None,
-) -> bool:
-    """Play a forward test up to its latest candle. True if a cycle is due there. Of the entries,
-    the first `booked` say what came of them."""
-    own = replay.own
+) -> list[SymbolReplay]:
+    """Play a forward test up to its latest candle, and return the symbols that are due there. Of
+    the entries, the first `booked` say what had come of them when they were last stored."""
+    stored_cycles = []
     for entry in entries:
         stored = entry.cycle
-        if replay.waiting or stored.time > replay.now:
+        own = replay.symbols[stored.symbol]
+        if stored.time > replay.now:
             # A working test has come further since these candles were read.
             break
-        replay.stop_at(stored.time, stored.woken)
-        if replay.finished:
-            raise _differs(stored, "falls after the end")
+        replay.stop_at(stored.time, stored.symbol, stored.woken)
+        if replay.finished or stored.symbol in replay.waiting:
+            raise _differs(stored, "falls at another time")
         # A prompt can only be built again for a minute that has a bar.
         if before_each and own.engine.feed.times[own.scheduler.bar] == stored.time:
             before_each(entry, replay.views()[0])
         decision = decision_in(entry.reply.text, entry.reply.ending, own.scenario, own.last_close)
-        cycle = replay.act_after(decision, stored.replied_at or stored.time)
-        if stored.number <= booked and not replay.waiting:
-            _check_booked_alike(cycle, stored, own.scenario.spec)
-    return replay.reach(replay.now)
+        replay.act_after(decision, stored.replied_at or stored.time)
+        stored_cycles.append(stored)
+    due = replay.reach(replay.now)
+    for cycle, stored in zip(replay.cycles[:booked], stored_cycles, strict=False):
+        if not cycle.decision.actions or (cycle.results and stored.actions):
+            _check_booked_alike(cycle, stored, replay.symbols[cycle.symbol].scenario.spec)
+    return due
 
 
 def derive(home: Home, run_id: str) -> Replay:

@@ -23,6 +23,7 @@ from services.runs.derive import derive
 from services.runs.early_stop import note_resume
 from services.runs.economy import why_no_economy
 from services.runs.forward.clock import WallClock
+from services.runs.forward.daily_cap import with_daily_caps
 from services.runs.forward.runner import ForwardRunner
 from services.runs.output_limit import set_output_limit
 from services.runs.preflight.plan import Plan, plan
@@ -118,15 +119,20 @@ class Backtests(ResumableJobs[Run]):
         max_cost: float | None = None,
         max_tokens: int | None = None,
         max_output_tokens: int | None = None,
+        max_daily_cost: float | None = None,
     ) -> None:
         check_cap("max_cost", max_cost)
+        check_cap("max_daily_cost", max_daily_cost)
         check_cap("max_tokens", max_tokens)
         self._require(run_id, RESUMABLE, "resumed")
         settings = load_settings(self.home, run_id)
         if not settings.forward:
+            if max_daily_cost is not None:
+                raise refusal("invalid_field", "max_daily_cost: only a forward test has one.")
             _guard_resuming(self.home, run_id, settings)
         key_for(settings.session.provider)
-        if uncapped := unpriced_under_cap(settings.session.provider, max_cost):
+        in_dollars = max_daily_cost if max_cost is None else max_cost
+        if uncapped := unpriced_under_cap(settings.session.provider, in_dollars):
             remedy = "This run is capped in tokens: give max_tokens."
             raise refusal(uncapped.code, uncapped.message, remedy)
         with self._job_of(self._read(run_id)) as job:
@@ -149,6 +155,8 @@ class Backtests(ResumableJobs[Run]):
                 )
                 set_output_limit(db, run_id, max_output_tokens)
                 run = run_in(db, run_id)
+                if settings.forward:
+                    settings = with_daily_caps(db, run, max_daily_cost)
             self._submit(job, partial(self._runner(run, settings, replay).play, job))
 
     def resume_interrupted(self) -> list[str]:

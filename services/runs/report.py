@@ -160,6 +160,9 @@ class StoredRun:
         comparable = counted is not None and (currency == "USD" or not counted)
         after = round(metrics.net_profit - (counted or 0), 2) if comparable else None
         warnings = [*settings.warnings, *self.results.warnings]
+        if run.status == "Completed":
+            # It foretold a pause at the cap, which has since been raised or was not reached.
+            warnings = [each for each in warnings if each.code != "cap_below_estimate"]
         typical = [name for name, spec in settings.specs.items() if has_typical_swap(name, spec)]
         if metrics.swap and typical:
             message = (
@@ -232,7 +235,9 @@ class StoredRun:
         return bill_of(self._usage, self._used_cost, prices.price_of(session.provider), months)
 
     def _calls(self) -> Calls:
-        unused = [cost for reply_id, cost in self._bought.items() if reply_id not in self._used]
+        forward = self.settings.forward
+        used = {*self._used, *(forward.context_replies if forward else ())}
+        unused = [cost for reply_id, cost in self._bought.items() if reply_id not in used]
         return Calls(
             bought=len(self._bought),
             reused=len(self._used - self._bought.keys()),

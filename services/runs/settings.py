@@ -1,6 +1,6 @@
 """What a run is frozen with. Together with its replies, this decides all of its results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 from typing import Any, Literal
@@ -27,7 +27,7 @@ from cortiq.session.parameters import Value
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from services.store.candle_files import MonthFile, read_months, stream_months
-from services.store.home import Home
+from services.store.home import Home, Transaction
 from services.store.market import load_longer
 from services.store.runs import get_part, run_in
 
@@ -67,18 +67,15 @@ class FrozenSymbol(Record):
     coverage: dict[str, Any] | None = None
 
 
-class Forward(Record):
-    """What makes a run a forward test. Its settings grow with each candle, and their `end` is how
-    far those have come. Times are UTC seconds, and `max_daily_cost` is in USD."""
+class Followed(Record):
+    """A symbol whose candles a forward test takes: traded, shown, or converting profit."""
 
-    until: int
-    # The file that it follows, or else the terminal, and how their times are read.
+    spec: SymbolSpec
+    # The file that they come from, or else the terminal, and how their times are read.
     file: str | None
     timezone: str | None
     stamps: Literal["start", "end"] | None
-    max_daily_cost: float
-    max_daily_tokens: int
-    expected: Expected | None
+    months: tuple[MonthFile, ...]
     # The columns of the candles that follow `months`, until they are enough for a file.
     latest: dict[str, list[float]] = Field(default_factory=dict)
 
@@ -86,9 +83,27 @@ class Forward(Record):
     def latest_bars(self) -> Candles:
         return Candles.of(**self.latest)
 
-    def with_latest(self, bars: Candles) -> "Forward":
-        latest = {name: column.tolist() for name, column in bars.columns().items()}
-        return self.model_copy(update={"latest": latest})
+    @property
+    def end(self) -> int:
+        """When its last candle closed, in UTC seconds."""
+        return int(self.latest["time"][-1] if self.latest else self.months[-1].last) + MINUTE
+
+    def bars(self, home: Home, months_kept: int | None = None) -> CandleStream:
+        stored = stream_months(home, self.months, self.spec.digits, months_kept)
+        return followed_by(stored, self.latest_bars)
+
+
+class Forward(Record):
+    """What makes a run a forward test. Its settings grow with each candle, and their `end` is how
+    far those have come. Times are UTC seconds, and `max_daily_cost` is in USD."""
+
+    until: int
+    followed: dict[str, Followed]
+    max_daily_cost: float
+    max_daily_tokens: int
+    expected: Expected | None
+    # The ids of the replies that its context was written from.
+    context_replies: tuple[int, ...] = ()
 
 
 class RunSettings(FrozenSymbol):
@@ -138,6 +153,15 @@ class RunSettings(FrozenSymbol):
         alone = {"session": self.session.on(symbol), "other_symbols": {}}
         return self.model_copy(update=_own_fields(self.by_symbol[symbol]) | alone)
 
+    def changed_on(self, symbol: str, **changes: Any) -> "RunSettings":
+        """With some of one symbol's fields changed."""
+        own = self.by_symbol[symbol].model_copy(update=changes)
+        return self.with_symbols(self.by_symbol | {symbol: own})
+
+    def with_forward(self, **changes: Any) -> "RunSettings":
+        assert self.forward
+        return self.model_copy(update={"forward": self.forward.model_copy(update=changes)})
+
     def with_symbols(self, frozen: Mapping[str, FrozenSymbol]) -> "RunSettings":
         first, *names = self.session.all_symbols
         others = {name: FrozenSymbol(**_own_fields(frozen[name])) for name in names}
@@ -150,16 +174,33 @@ def _own_fields(frozen: FrozenSymbol) -> dict[str, Any]:
 
 def load_settings(home: Home, run_id: str) -> RunSettings:
     with home.read() as db:
-        run_in(db, run_id)
-        return RunSettings.model_validate_json(get_part(db, run_id, "settings") or "")
+        return settings_in(db, run_id)
+
+
+def settings_in(db: Transaction, run_id: str) -> RunSettings:
+    run_in(db, run_id)
+    return RunSettings.model_validate_json(get_part(db, run_id, "settings") or "")
 
 
 def frozen_bars(home: Home, settings: RunSettings, months_kept: int | None = None) -> CandleStream:
     """The window, and the warm-up before it."""
-    bars = stream_months(home, settings.months, settings.spec.digits, months_kept)
-    if settings.forward:
-        bars = followed_by(bars, settings.forward.latest_bars)
+    name, digits = settings.session.all_symbols[0], settings.spec.digits
+    bars = _stream(home, settings, name, settings.months, digits, months_kept)
     return bars.between(settings.start, settings.end, settings.warm_up_bars)
+
+
+def _stream(
+    home: Home,
+    settings: RunSettings,
+    symbol: str,
+    months: Sequence[MonthFile],
+    digits: int,
+    months_kept: int | None = None,
+) -> CandleStream:
+    """A forward test has more than the `months` that it began with."""
+    if settings.forward:
+        return settings.forward.followed[symbol].bars(home, months_kept)
+    return stream_months(home, months, digits, months_kept)
 
 
 def load_scenarios(home: Home, settings: RunSettings) -> list[Scenario]:
@@ -174,11 +215,12 @@ def load_references(home: Home, settings: RunSettings) -> list[Scenario]:
     for name, session in settings.session.references.items():
         frozen, warm_up = settings.references[name], session.package.warm_up_bars
         digits = frozen.spec.digits
+        bars = _stream(home, settings, name, frozen.months, digits)
         references.append(
             Scenario(
                 session=session,
                 spec=frozen.spec,
-                bars=stream_months(home, frozen.months, digits).between(start, end, warm_up),
+                bars=bars.between(start, end, warm_up),
                 start=start,
                 end=end,
                 mask_offset=frozen.mask_offset,
@@ -201,7 +243,7 @@ def load_scenario(home: Home, settings: RunSettings, symbol: str) -> Scenario:
     if settings.forward:
         bars = with_open_bar(bars, settings.end)
     if frozen := settings.conversion:
-        candles = stream_months(home, frozen.months, frozen.digits)
+        candles = _stream(home, settings, frozen.symbol, frozen.months, frozen.digits)
         pair = ConvertingPair(candles, frozen.digits, frozen.inverted)
     stated = settings.session.account.stated_rate(settings.spec)
     rates = conversion_rates(bars.time, pair, settings.reference_rates, stated)

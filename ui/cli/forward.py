@@ -14,9 +14,13 @@ app = typer.Typer()
 @app.command()
 def forward(
     session: options.SessionName,
-    file: Annotated[
-        Path | None,
-        typer.Option(metavar="CSV", help="A file that M1 candles are appended to. Default: MT5."),
+    files: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--file",
+            metavar="CSV",
+            help="A file that M1 candles are appended to, once for each symbol. Default: MT5.",
+        ),
     ] = None,
     end: Annotated[
         str | None, typer.Option("--to", metavar="T", help="When it ends. Default: in a year.")
@@ -51,7 +55,7 @@ def forward(
     request = ForwardRequest(
         session,
         backtest=backtest,
-        file=file,
+        files=files or (),
         answers=Answers(timezone=timezone, stamps=stamps),
         end=end,
         capital=capital,

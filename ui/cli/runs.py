@@ -147,6 +147,9 @@ def resume(
     max_cost: options.NewCap = None,
     max_tokens: options.NewTokenCap = None,
     max_output_tokens: options.NewOutputLimit = None,
+    max_daily_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="A forward test's new cap for one day.")
+    ] = None,
     full_price: options.FullPrice = False,
     as_json: AsJson = False,
 ) -> None:
@@ -168,7 +171,7 @@ def resume(
             return
 
     def begin() -> str:
-        backtests.resume(run_id, max_cost, max_tokens, max_output_tokens)
+        backtests.resume(run_id, max_cost, max_tokens, max_output_tokens, max_daily_cost)
         return run_id
 
     watch(backtests, begin, as_json)

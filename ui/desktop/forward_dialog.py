@@ -25,6 +25,7 @@ from ui.desktop.questions import asking
 from ui.presenters.forward import plan_lines
 
 _ABOUT = "The session of this run goes on, on candles that no model can have seen."
+_ABOUT_FILES = "For several symbols, one file each, with the symbol in its name."
 
 
 class ForwardDialog(kit.Dialog):
@@ -44,7 +45,7 @@ class ForwardDialog(kit.Dialog):
             parent,
             "Test forward",
             Label(_ABOUT, "muted", wrap=True),
-            Field("A file that M1 candles are appended to", file_row),
+            Field("A file that M1 candles are appended to", file_row, _ABOUT_FILES),
             kit.grid(
                 Field(f"To ({local_zone_name()})", self.end),
                 Field("Cap in all (USD)", self.cap),
@@ -58,8 +59,8 @@ class ForwardDialog(kit.Dialog):
         self.add_checked("Continue", self._read)
 
     def _pick(self) -> None:
-        for path in kit.pick_files(self, "The file of candles")[:1]:
-            self.file.setText(str(path))
+        if paths := kit.pick_files(self, "The files of candles"):
+            self.file.setText("; ".join(map(str, paths)))
 
     def _read(self) -> ForwardRequest | None:
         caps = [box.text().strip() for box in (self.cap, self.daily_cap)]
@@ -67,11 +68,11 @@ class ForwardDialog(kit.Dialog):
             self.note.set("Give each cap as a number, such as 5 or 0.50.", "danger")
             return None
         # Windows's "Copy as path" adds quotes.
-        file = self.file.text().strip().strip('"')
+        files = [each.strip().strip('"') for each in self.file.text().split(";")]
         try:
             self.request = ForwardRequest(
                 backtest=self._run.id,
-                file=Path(file) if file else None,
+                files=[Path(file) for file in files if file],
                 end=self.end.value() if self.end.text().strip() else None,
                 max_cost=read_number(caps[0]),
                 max_daily_cost=read_number(caps[1]),

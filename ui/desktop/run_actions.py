@@ -14,7 +14,12 @@ from ui.desktop.app_context import AppContext
 from ui.desktop.cancelling import ask_to_cancel
 from ui.desktop.exporting import export_menu, hides_playbooks, write_and_offer
 from ui.desktop.navigation import CompareRuns, OpenPlaybooks
-from ui.desktop.spending import agree_to_full_price, ask_higher_cap, ask_longer_replies
+from ui.desktop.spending import (
+    agree_to_full_price,
+    ask_higher_cap,
+    ask_higher_daily_cap,
+    ask_longer_replies,
+)
 
 EXPORTS = {
     "HTML report…": ("html", "report.html"),
@@ -56,6 +61,11 @@ class RunActions:
         caps: dict[str, Any] | None = {}
         if run.stop_reason == "max_cost":
             caps = ask_higher_cap(self._parent, run, run.max_cost, run.max_tokens)
+        elif run.stop_reason == "max_daily_cost":
+            from services.facade.results import load_settings
+
+            forward = load_settings(self._ctx.home, run.id).forward
+            caps = ask_higher_daily_cap(self._parent, run, forward.max_daily_cost if forward else 0)
         elif run.stop_reason == "replies_cut_off":
             from services.facade.backtests import output_limit
 

@@ -71,6 +71,15 @@ def ask_longer_replies(parent: QWidget, why: str, limit: int) -> dict[str, Any] 
     return None if tokens is None else {"max_output_tokens": int(tokens)}
 
 
+def ask_higher_daily_cap(parent: QWidget, run: Run, max_daily_cost: float) -> dict[str, Any] | None:
+    """For a forward test whose day's cap does not cover one call."""
+    if run.cost is None:
+        return ask_higher_cap(parent, run, run.max_cost, run.max_tokens)
+    label, offered = "Cap for a day (USD)", 2 * max_daily_cost
+    cap = _ask_to_raise(parent, "Raise the daily cap?", run.message or "", label, offered)
+    return None if cap is None else {"max_daily_cost": cap}
+
+
 def ask_higher_cap(
     parent: QWidget, run: Run, max_cost: float, max_tokens: int, why: str | None = None
 ) -> dict[str, Any] | None:

@@ -61,6 +61,7 @@ def html_report(
         findings=findings,
         forward=forward,
         luck=report.evidence.luck and plots.luck_plot(report.evidence.luck),
+        tracking=report.tracking and plots.tracking_plot(report.tracking),
         words=decisions.words_by_symbol(settings),
         several=len(report.symbols) > 1,
         settings=settings,

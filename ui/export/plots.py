@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cortiq.analysis.luck import Luck
 from cortiq.analysis.rows import EquityPoints, TradeRow
+from cortiq.analysis.tracking import Tracking
 from cortiq.charting import (
     LinearScale,
     candle_shapes,
@@ -98,6 +99,25 @@ def equity_plot(points: EquityPoints, capital: float, clock: Clock) -> EquityPlo
         above, apart = Frame(WIDE, 280, count, equity), Frame(WIDE, 120, count, held)
         return EquityPlot(above, apart, below, points, falls)
     return EquityPlot(Frame(WIDE, 280, count, [*equity, *held]), None, below, points, falls)
+
+
+class TrackingPlot(NamedTuple):
+    """A forward test's return by day, in front of its backtest's range, as SVG points."""
+
+    frame: Frame
+    band: str
+    own: str
+
+
+def tracking_plot(tracking: Tracking) -> TrackingPlot:
+    lows = [0.0, *(day.low for day in tracking.range_pct)]
+    highs = [0.0, *(day.high for day in tracking.range_pct)]
+    own = [0.0, *tracking.return_pct]
+    frame = Frame(WIDE, 200, len(lows), [*lows, *highs, *own])
+    days = range(0, len(lows), -(-len(lows) // 10))
+    frame.x_ticks = [Tick(float(frame.x(day)), f"Day {day}") for day in days]
+    band = [*frame.line(highs).split(), *reversed(frame.line(lows).split())]
+    return TrackingPlot(frame, " ".join(band), frame.line(own))
 
 
 class Bar(NamedTuple):

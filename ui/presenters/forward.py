@@ -46,9 +46,10 @@ def plan_lines(planned: Plan) -> Iterator[str]:
     settings, _ = planned.ready()
     session, forward = settings.session, settings.forward
     assert forward
+    files = ", ".join(each.file for each in forward.followed.values() if each.file)
     yield (
-        f"“{session.name}” on {session.symbol}, by {session.provider.label}, until "
-        f"{format_time(forward.until)}. Candles come from {forward.file or 'MetaTrader 5'}."
+        f"“{session.name}” on {session.symbols_label}, by {session.provider.label}, until "
+        f"{format_time(forward.until)}. Candles come from {files or 'MetaTrader 5'}."
     )
     cap = cap_in_words(session.provider, planned.request.max_cost)
     if session.provider.kind != "baseline":

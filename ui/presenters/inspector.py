@@ -40,7 +40,9 @@ def _decision(story: Story, number: int) -> Iterator[Section]:
     yield Section("Why it was woken", [(decisions.woken(cycle), "")])
     if cycle.replied_at and cycle.acts_at:
         late = f"Its reply arrived {cycle.replied_at - cycle.time} s after the cycle's bar opened"
-        yield Section("When it acted", [(f"{late}: it acted at {format_time(cycle.acts_at)}.", "")])
+        acted = f"it acted at {format_time(cycle.acts_at)}"
+        then = acted if cycle.actions else "its orders show once the next bar has closed"
+        yield Section("When it acted", [(f"{late}: {then}.", "")])
     if cycle.error:
         yield Section("Error", [(cycle.error, "danger")])
     said = [(cycle.rationale[:MOST_CHARACTERS], "")] if cycle.rationale else []

@@ -5,12 +5,26 @@ import json
 from cortiq.market.clock import DAY, Clock
 from cortiq.wording import exact_dollars
 from services.llm.budget import Budget
-from services.runs.settings import Forward
+from services.runs.settings import Forward, RunSettings, settings_in
 from services.store.charges import last_charge, spent_by
-from services.store.home import Home
+from services.store.home import Home, Transaction
 from services.store.runs import Run, get_part_value, put_part
 
 _PART = "day's first charge"
+
+
+def daily_tokens(max_tokens: int) -> int:
+    """What a model with no price may take of its cap on one day."""
+    return round(max_tokens / 5)
+
+
+def with_daily_caps(db: Transaction, run: Run, max_daily_cost: float | None) -> RunSettings:
+    """A test's settings, stored with the caps that it is resumed with."""
+    settings = settings_in(db, run.id).with_forward(max_daily_tokens=daily_tokens(run.max_tokens))
+    if max_daily_cost is not None:
+        settings = settings.with_forward(max_daily_cost=max_daily_cost)
+    put_part(db, run.id, "settings", settings.model_dump_json())
+    return settings
 
 
 class DailyCap:

@@ -1,6 +1,7 @@
 """Where a forward test's candles come from: a growing file, or the terminal."""
 
 from codecs import BOM_UTF16_LE
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -20,7 +21,7 @@ from services.data.files.stamps import settle_stamps
 from services.data.quality import Series
 from services.data.terminal.connection import Terminal
 from services.data.terminal.download import connect, finished_bars
-from services.runs.settings import Forward
+from services.runs.settings import Followed
 from services.store.home import Home
 
 # A file's last line is final if it was written so near to the end of its minute, or later.
@@ -41,11 +42,15 @@ class Feed(Protocol):
     def close(self) -> None: ...
 
 
-def open_feed(home: Home, symbol: str, spec: SymbolSpec, forward: Forward) -> Feed:
-    if forward.file:
-        answers = Answers(timezone=forward.timezone, stamps=forward.stamps)
-        return FileFeed(home, symbol, spec, Path(forward.file), answers)
-    return TerminalFeed(home, symbol, spec, forward.timezone or "UTC")
+def open_feeds(home: Home, followed: Mapping[str, Followed]) -> dict[str, Feed]:
+    feeds, link = dict[str, Feed](), TerminalLink(home)
+    for symbol, each in followed.items():
+        if each.file:
+            answers = Answers(timezone=each.timezone, stamps=each.stamps)
+            feeds[symbol] = FileFeed(home, symbol, each.spec, Path(each.file), answers)
+        else:
+            feeds[symbol] = TerminalFeed(link, symbol, each.spec, each.timezone or "UTC")
+    return feeds
 
 
 class FileFeed:
@@ -104,29 +109,43 @@ class FileFeed:
         return candles
 
 
+class TerminalLink:
+    """One connection to MetaTrader 5 for all of a test's symbols, made when it is needed."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._terminal: Terminal | None = None
+
+    def connected(self) -> Terminal:
+        self._terminal = self._terminal or connect(self._home)
+        return self._terminal
+
+    def close(self) -> None:
+        if terminal := self._terminal:
+            self._terminal = None
+            terminal.__exit__()
+
+
 class TerminalFeed:
     """MetaTrader 5, whose times are on the clock `zone`. It connects again after any fault."""
 
-    def __init__(self, home: Home, symbol: str, spec: SymbolSpec, zone: str) -> None:
-        self._home, self._symbol, self._spec, self._broker = home, symbol, spec, clock(zone)
+    def __init__(self, link: TerminalLink, symbol: str, spec: SymbolSpec, zone: str) -> None:
+        self._link, self._symbol, self._spec, self._broker = link, symbol, spec, clock(zone)
         self.warnings: list[Notice] = []
-        self._terminal: Terminal | None = None
 
     def closed_bars(self, since: int, now: float) -> Candles:
+        # A day more, so that a repeated hour is seen whole.
+        span = since - DAY, int(now) + 2 * HOUR
         try:
-            self._terminal = self._terminal or connect(self._home)
-            # A day more, so that a repeated hour is seen whole.
-            span = since - DAY, int(now) + 2 * HOUR
-            bars = finished_bars(self._terminal, self._symbol, self._spec, self._broker, span)
+            terminal = self._link.connected()
+            bars = finished_bars(terminal, self._symbol, self._spec, self._broker, span)
         except CortiqError:
             self.close()
             raise
         return bars.between(since, int(now) - MINUTE + 1)
 
     def close(self) -> None:
-        if terminal := self._terminal:
-            self._terminal = None
-            terminal.__exit__()
+        self._link.close()
 
 
 def _whole_lines(content: bytes) -> bytes:

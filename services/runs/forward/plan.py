@@ -1,55 +1,50 @@
 """Checks a forward test and freezes what it begins with. It starts and spends nothing."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cortiq.analysis.tracking import Expected, expected_of, pace_of
-from cortiq.engine import preflight
-from cortiq.errors import CortiqError, Notice, RefusedError, refusal
-from cortiq.market.candles import Candles
+from cortiq.engine import preflight, several_symbols
+from cortiq.errors import Notice, RefusedError, refusal
 from cortiq.market.clock import DAY, MINUTE, iso
-from cortiq.market.conversion import for_account, is_cross
 from cortiq.market.gaps import find_gaps
-from cortiq.market.readings import MOST_WARM_UP_BARS
 from cortiq.session.money import DEFAULT_CAPITAL
 from cortiq.session.overrides import overridden
-from cortiq.session.parameters import resolve
+from cortiq.session.parameters import Value, resolve
+from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
 from cortiq.wording import dollars, exact_dollars
+from services.context import coverage
 from services.data.broker_account import with_broker_stop_out
 from services.data.files.answers import Answers
 from services.data.holdout import seals_before
 from services.data.local_time import parse_time
-from services.data.symbols import GENERATED, known_symbol
-from services.data.terminal.connection import why_unavailable
-from services.data.terminal.download import connect, download
 from services.library.documents import find_session
-from services.llm.budget import DEFAULT_MAX_TOKENS, check_cap, unpriced_under_cap
+from services.llm.budget import DEFAULT_MAX_TOKENS, Budget, check_cap, cost_cap, unpriced_under_cap
 from services.llm.keys import key_for
-from services.llm.prices import most_cost, with_user_price
-from services.runs.analysis import analysed
+from services.llm.prices import most_cost, price_of, with_user_price
 from services.runs.checks_gate import gate_with_overrides
 from services.runs.forward.clock import WallClock
-from services.runs.forward.feeds import FileFeed
-from services.runs.preflight import market
+from services.runs.forward.daily_cap import daily_tokens
+from services.runs.forward.expectation import expectation
+from services.runs.forward.sources import Source, converting_pair, open_sources
 from services.runs.preflight.again import request_like
-from services.runs.preflight.plan import Plan, SymbolPlan
+from services.runs.preflight.plan import Plan, SymbolPlan, settings_alone
 from services.runs.preflight.request import RunRequest
-from services.runs.records import list_runs
-from services.runs.report import StoredRun
-from services.runs.settings import Forward, RunSettings, load_scenario, load_settings
-from services.runs.verdict.tries import version_of
-from services.store.candle_files import by_month, read_months, write_month
+from services.runs.settings import (
+    Conversion,
+    Forward,
+    FrozenSymbol,
+    RunSettings,
+    load_scenarios,
+)
 from services.store.home import Home
-from services.store.market import StoredSymbol, get_symbol
 
 DEFAULT_MAX_DAILY_COST = 2.0
-# A model with no price may take so much of its cap in tokens on one day.
-DAILY_TOKEN_SHARE = DEFAULT_MAX_DAILY_COST / 10
+# Each minute, the journals of all are booked again.
+MOST_SYMBOLS = 30
 LONGEST = 365 * DAY
 # With less than this left of a minute, the test begins with the next.
 _SECONDS_TO_START = 20
@@ -70,9 +65,9 @@ class ForwardRequest:
     session: str | Session = ""
     # What it is compared with. By default, the latest backtest of the same session and values.
     backtest: str | None = None
-    # With none, the candles come from the terminal.
-    file: Path | None = None
-    # The clock and the stamps of the file, or the terminal's clock.
+    # One for each symbol, which is in its name. With none, the candles come from the terminal.
+    files: Sequence[Path] = ()
+    # The clock and the stamps of the files, or the terminal's clock.
     answers: Answers = field(default_factory=Answers)
     # UTC seconds, or ISO 8601 as the user typed it. By default, a year from now.
     end: int | str | None = None
@@ -96,71 +91,87 @@ def plan_forward(home: Home, request: ForwardRequest, clock: WallClock | None = 
     if refusals := [*_faults(session, request, asked), *checked.refusals]:
         raise RefusedError(*refusals)
     key_for(session.provider)
+    # The writers of its context spend from the same caps.
+    budget = Budget(cost_cap(request.max_cost) if price_of(session.provider) else None)
+    for writer in filter(None, (package.provider for package in session.context)):
+        key_for(writer)
+        budget.admit(with_user_price(home, writer))
     parameters = resolve(session.parameters, asked.parameters)
     _window(request.end, clock.now())
-    symbol, answers, warnings = _with_feed(home, session, request, clock)
-    # After the feed, as the terminal has just told of its account.
+    sources = open_sources(home, session, request.files, request.answers, clock.now())
+    # After the sources, as the terminal has just told of its account.
     session = with_broker_stop_out(home, session)
     start, until = _window(request.end, clock.now())
-    spec, warm_up = for_account(symbol.spec, session.account.currency), session.package.warm_up_bars
-    if is_cross(spec, session.account.currency) and not session.account.stated_rate(spec):
-        pair = f"{spec.currency_profit}{session.account.currency}"
-        message = f"account: profit is in {spec.currency_profit}, whose coming rates are unknown."
-        raise refusal("no_exchange_rate", message, f"State one: `rates = {{ {pair} = … }}`.")
-    months = symbol.months_for(start, until, warm_up)
-    reachable = symbol.months_for(start, until, MOST_WARM_UP_BARS)
-    settings = RunSettings(
-        session=session,
-        parameters=parameters,
-        spec=spec,
-        start=start,
-        end=start,
-        capital=round(asked.capital, 2),
-        max_cycles=preflight.MOST_CYCLES,
-        batch_size=asked.batch_size,
-        concurrency=1,
-        fresh=True,
-        repeat=0,
-        months=months,
-        earlier_months=tuple(file for file in reachable if file not in months),
-        warm_up_bars=warm_up,
-        longer_history=dict(symbol.longer),
-        fills_missing_spreads=session.costs.spread == "recorded",
-        calendar=market.calendar(home, session, symbol, start, until),
-        memory="no_memory" if session.provider.kind == "baseline" else "unseen",
-        gate=checked.record(),
-        overrides=dict(asked.overrides),
-    )
+    settings = _settings(home, asked, session, parameters, sources, (start, until))
+    warnings = [warning for source in sources.values() for warning in source.warnings]
+    warm_up = max(each.package.warm_up_bars for each in (session, *session.references.values()))
     forward = Forward(
         until=until,
-        file=str(request.file.resolve()) if request.file else None,
-        timezone=answers.timezone,
-        stamps=answers.stamps,
+        followed={name: source.followed(start, warm_up) for name, source in sources.items()},
         max_daily_cost=_daily_cap(request),
-        max_daily_tokens=round(request.max_tokens * DAILY_TOKEN_SHARE),
-        expected=_expected(home, settings, request.backtest, warnings),
+        max_daily_tokens=daily_tokens(request.max_tokens),
+        expected=expectation(home, settings, request.backtest, warnings),
     )
-    settings = settings.model_copy(update={"forward": forward})
-    scenario = load_scenario(home, settings, session.symbol)
-    times = scenario.bars.time
-    if gaps := find_gaps(times[:-1], times.item(0), start):
-        warnings += preflight.gap_warnings([max(gaps, key=lambda gap: gap.minutes)])
-    warnings += [*preflight.session_warnings(session), *preflight.short_history(scenario)]
-    if session.package.calendar or session.filter.news_minutes:
-        message = "The test keeps the calendar as it is now, and gets no later events or figures."
-        warnings.append(Notice("calendar_frozen", message, "Import the coming weeks first."))
-    if seals_before(home, [session.symbol], start):
-        message = "Its prompts and its chart show the last candles of the held-out period."
-        warnings.append(Notice("holdout_shown", message, "Open the holdout first, if it matters."))
-    symbols = {session.symbol: SymbolPlan(settings, scenario, [], None)}
+    settings = settings.model_copy(update={"forward": forward, "gate": checked.record()})
+    scenarios = dict(zip(session.all_symbols, load_scenarios(home, settings), strict=True))
+    warnings += _warnings(home, session, scenarios)
     return Plan(
         asked,
         session=changed,
         written=written,
         settings=settings,
-        symbols=symbols,
+        symbols={n: SymbolPlan(settings.on(n), each, [], None) for n, each in scenarios.items()},
         warnings=warnings,
     )
+
+
+def _settings(
+    home: Home,
+    asked: RunRequest,
+    session: Session,
+    parameters: dict[str, Value],
+    sources: Mapping[str, Source],
+    window: tuple[int, int],
+) -> RunSettings:
+    """A backtest's, but for a window that is still empty, and for rates that are still to come."""
+    alone = {}
+    for name in session.all_symbols:
+        symbol, conversion = sources[name].symbol, None
+        if pair := converting_pair(session, symbol.spec):
+            spec = sources[pair].symbol.spec
+            inverted = spec.currency_base == session.account.currency
+            conversion = Conversion(symbol=pair, digits=spec.digits, inverted=inverted, months=())
+        own = settings_alone(home, asked, session, parameters, symbol, window)
+        alone[name] = own.model_copy(update={"conversion": conversion, "reference_rates": None})
+    shown = {name: sources[name].symbol for name in session.references}
+    changes = {
+        "end": window[0],
+        "references": {
+            name: FrozenSymbol(spec=symbol.spec, months=(), longer_history=dict(symbol.longer))
+            for name, symbol in shown.items()
+        },
+        "memory": "no_memory" if session.provider.kind == "baseline" else "unseen",
+    }
+    return alone[session.all_symbols[0]].with_symbols(alone).model_copy(update=changes)
+
+
+def _warnings(home: Home, session: Session, scenarios: Mapping[str, Scenario]) -> Iterator[Notice]:
+    def of_history(scenario: Scenario) -> Iterator[Notice]:
+        times = scenario.bars.time
+        if gaps := find_gaps(times[:-1], times.item(0), scenario.start):
+            yield from preflight.gap_warnings([max(gaps, key=lambda gap: gap.minutes)])
+        yield from preflight.short_history(scenario)
+
+    start = scenarios[session.all_symbols[0]].start
+    yield from several_symbols.of_all_symbols({n: of_history(s) for n, s in scenarios.items()})
+    yield from preflight.session_warnings(session)
+    yield from several_symbols.screen_warnings(session)
+    if session.package.calendar or session.filter.news_minutes:
+        message = "The test has only the events that you import, before they come into its view."
+        yield Notice("calendar_needed", message, "Import the coming week's each weekend.")
+    if seals_before(home, [*session.all_symbols, *session.references], start):
+        message = "Its prompts and its chart show the last candles of the held-out period."
+        yield Notice("holdout_shown", message, "Open the holdout first, if it matters.")
 
 
 def _as_run_request(home: Home, request: ForwardRequest) -> RunRequest:
@@ -176,7 +187,12 @@ def _as_run_request(home: Home, request: ForwardRequest) -> RunRequest:
         overrides={**asked.overrides, **request.overrides},
         max_cost=request.max_cost,
         max_tokens=request.max_tokens,
+        max_cycles=preflight.MOST_CYCLES,
+        fresh=True,
+        repeat=0,
         economy=False,
+        stop_early=False,
+        pilot=False,
     )
 
 
@@ -188,6 +204,7 @@ def _faults(session: Session, request: ForwardRequest, asked: RunRequest) -> Ite
     for name in ("max_cost", "max_daily_cost", "max_tokens"):
         check_cap(name, getattr(request, name))
     yield from preflight.session_faults(session)
+    yield from (*coverage.unpinned(session), *several_symbols.ranking_faults(session))
     provider, capitals = session.provider, (preflight.MIN_CAPITAL, preflight.MAX_CAPITAL)
     if fault := preflight.out_of_range("capital", asked.capital, *capitals):
         yield fault
@@ -201,12 +218,11 @@ def _faults(session: Session, request: ForwardRequest, asked: RunRequest) -> Ite
             f"whose reply alone may cost {dollars(most)}.",
             "Raise it, or lower the provider's max_output_tokens.",
         )
-    if len(session.all_symbols) > 1 or (session.data_package and session.references):
-        message = "symbols: a forward test follows one symbol, and shows no other."
-        yield Notice("forward_one_symbol", message, "Start a test for each symbol.")
-    if session.context:
-        message = "context: a forward test cannot write context as it goes."
-        yield Notice("forward_context", message, "Test a copy of the session without any.")
+    if len(shown := {*session.all_symbols, *session.references}) > MOST_SYMBOLS:
+        message = (
+            f"symbols: there are {len(shown)}, and a forward test follows {MOST_SYMBOLS} at most."
+        )
+        yield Notice("too_many_symbols", message, "Test fewer.")
 
 
 def _window(end: int | str | None, now: float) -> tuple[int, int]:
@@ -220,74 +236,3 @@ def _window(end: int | str | None, now: float) -> tuple[int, int]:
     if until > start + LONGEST:
         raise refusal("window_too_long", "to: a forward test lasts a year at most.", "Shorten it.")
     return start, math.ceil(until / MINUTE) * MINUTE
-
-
-def _with_feed(
-    home: Home, session: Session, request: ForwardRequest, clock: WallClock
-) -> tuple[StoredSymbol, Answers, list[Notice]]:
-    """The symbol with its candles up to now, what is known of the feed, and the warnings."""
-    name, warm_up = session.symbol, session.package.warm_up_bars
-    if request.file:
-        symbol = known_symbol(home, name) or get_symbol(home, name)
-        if not request.file.is_file():
-            message = f"file: there is no file {request.file}."
-            raise refusal("unreadable_file", message, "Start the program that writes it first.")
-        feed = FileFeed(home, name, symbol.spec, request.file, request.answers)
-        bars = feed.closed_bars(0, clock.now())[-max(warm_up, MOST_WARM_UP_BARS) :]
-        return _joined(home, symbol, bars, clock.now()), feed.answers, feed.warnings
-    if why_unavailable():
-        message = "There is no MetaTrader 5 terminal here to take candles from."
-        raise refusal("no_terminal", message, "Name a file that another program appends them to.")
-    now = int(clock.now())
-    with connect(home) as terminal:
-        zone = request.answers.zone_of(terminal.server)
-        # Nights and weekends have no bars.
-        first = now - min(2 * warm_up * MINUTE + 4 * DAY, 90 * DAY)
-        fetched = download(home, terminal, name, first, now, zone)
-    symbol = _joined(home, fetched.symbol, Candles.of(), now)
-    return symbol, Answers(timezone=fetched.zone), fetched.warnings
-
-
-def _joined(home: Home, symbol: StoredSymbol, bars: Candles, now: float) -> StoredSymbol:
-    """With the feed's bars in place of the stored ones from their time on. The catalogue stays as
-    it is. Nothing from this minute on is kept, as that is for the feed to give."""
-    cut = bars.time.item(0) if len(bars) else int(now) // MINUTE * MINUTE
-    if symbol.origin == GENERATED:
-        symbol = replace(symbol, months=(), longer={})
-    digits, months = symbol.spec.digits, [file for file in symbol.months if file.last < cut]
-    split = [file for file in symbol.months if file.first < cut <= file.last]
-    joined = Candles.join([read_months(home, split, digits).between(0, cut), bars])
-    months += [write_month(home, month, candles, digits) for month, candles in by_month(joined)]
-    if not months:
-        message = f"There is no closed candle of {symbol.name} yet, so the model would see nothing."
-        raise refusal("no_data", message, "Import its recent candles, or begin the file with them.")
-    return replace(symbol, months=tuple(months))
-
-
-def _expected(
-    home: Home, settings: RunSettings, backtest: str | None, warnings: list[Notice]
-) -> Expected | None:
-    """A backtest that cannot predict is no reason not to test."""
-    if backtest:
-        named = load_settings(home, backtest)
-        if version_of(named) != version_of(settings):
-            message = f"Run {backtest} is of another version of the session, or of other values."
-            warnings.append(Notice("other_version", message, "Its range may not apply."))
-    reason = "No finished backtest has this session and these values."
-    for run_id in [backtest] if backtest else _backtests_of(home, settings):
-        try:
-            stored = StoredRun(home, run_id)
-            pace = pace_of(stored.results, stored.report(with_cycles=False).calls.used_cost)
-            return expected_of(run_id, analysed(home, run_id).days, pace)
-        except CortiqError as error:
-            reason = f"Run {run_id}: {error.refusals[0].message if error.refusals else error}"
-    warnings.append(Notice("no_backtest", f"There is no range to compare the test with. {reason}"))
-    return None
-
-
-def _backtests_of(home: Home, settings: RunSettings) -> Iterator[str]:
-    for run in list_runs(home):
-        if run.session == settings.session.name and run.status == "Completed" and not run.forward:
-            with suppress(CortiqError):
-                if version_of(load_settings(home, run.id)) == version_of(settings):
-                    yield run.id

@@ -8,6 +8,7 @@ from cortiq.market.calendar import CalendarEvent, Impact, week_start
 from cortiq.market.clock import HOUR, MINUTE, iso
 from cortiq.market.conversion import STALE_CANDLE, is_cross
 from cortiq.market.gaps import Gap
+from cortiq.market.symbol import SymbolSpec
 from cortiq.session.filter import Filter
 from cortiq.session.scenario import Scenario
 from cortiq.session.session import Session
@@ -56,16 +57,23 @@ def references(home: Home, session: Session, start: int, end: int) -> dict[str, 
 
 
 def calendar(
-    home: Home, session: Session, symbol: StoredSymbol, start: int, end: int
+    home: Home, session: Session, spec: SymbolSpec, start: int, end: int
 ) -> tuple[CalendarEvent, ...]:
     """What the model is shown, and the high-impact events that the filter keeps clear of."""
+    shown = session.data_package and session.data_package.calendar
+    if not (shown or session.filter.news_minutes):
+        return ()
+    back, ahead = calendar_reach(session)
+    impact: Impact = shown.min_impact if shown else "High"
+    return calendar_for(home, spec, start - back, end + ahead, impact)
+
+
+def calendar_reach(session: Session) -> tuple[int, int]:
+    """How many seconds before and after a cycle an event can matter to it."""
     back = ahead = (session.filter.news_minutes or 0) * MINUTE
     if shown := session.data_package and session.data_package.calendar:
-        back, ahead = max(back, shown.hours_back * HOUR), max(ahead, shown.hours_ahead * HOUR)
-    elif not back:
-        return ()
-    impact: Impact = shown.min_impact if shown else "High"
-    return calendar_for(home, symbol.spec, start - back, end + ahead, impact)
+        return max(back, shown.hours_back * HOUR), max(ahead, shown.hours_ahead * HOUR)
+    return back, ahead
 
 
 def warnings(home: Home, scenario: Scenario, gaps: list[Gap]) -> Iterator[Notice]:

@@ -134,7 +134,7 @@ def plan(home: Home, request: RunRequest) -> Plan:
             priced = with_user_price(home, session.provider)
             frozen = with_broker_stop_out(home, session).replace(provider=priced)
             alone = {
-                name: _settings(home, request, frozen, parameters, symbol, made.window)
+                name: settings_alone(home, request, frozen, parameters, symbol, made.window)
                 for name, symbol in symbols.items()
             }
             _freeze(home, made, alone[session.all_symbols[0]].with_symbols(alone), symbols)
@@ -256,7 +256,7 @@ def _unpriced(provider: Provider, max_tokens: int) -> Iterator[Notice]:
         )
 
 
-def _settings(
+def settings_alone(
     home: Home,
     request: RunRequest,
     session: Session,
@@ -264,6 +264,7 @@ def _settings(
     symbol: StoredSymbol,
     window: tuple[int, int],
 ) -> RunSettings:
+    """As they would be for a run of one symbol."""
     start, end = window
     # Without a data package, one bar is enough to tell whether the period is covered.
     warm_up = session.package.warm_up_bars if session.data_package else 1
@@ -291,7 +292,7 @@ def _settings(
         conversion=market.conversion(home, symbol, session.account.currency, start, end),
         reference_rates=reference_rates(symbol.spec, session.account.currency, start, end) or None,
         fills_missing_spreads=session.costs.spread == "recorded",
-        calendar=market.calendar(home, session, symbol, start, end),
+        calendar=market.calendar(home, session, symbol.spec, start, end),
     )
 
 

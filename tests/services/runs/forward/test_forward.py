@@ -9,28 +9,23 @@ from cortiq.engine.forward import TOO_LATE
 from cortiq.errors import RefusedError
 from cortiq.market.clock import from_iso
 from services.data.files.answers import Answers
-from services.runs.forward.feeds import FileFeed, TerminalFeed
+from services.runs.forward.feeds import FileFeed, TerminalFeed, TerminalLink
 from services.runs.forward.plan import ForwardRequest, plan_forward
-from services.runs.jobs import Backtests
 from services.runs.preflight.request import RunRequest
-from services.runs.records import get_run, list_runs
-from services.runs.report import read_report, replayed
+from services.runs.records import get_run
+from services.runs.report import read_report
 from services.runs.settings import frozen_bars, load_settings
 from services.runs.verdict.assessment import assess
 from services.runs.verdict.evidence import what_if
 from tests.builders import DAY, FOREX, MONDAY, reply, session, store, walk
-from tests.live_feeds import HEADER, KilledError, Live, lines
+from tests.live_feeds import HEADER, NOON, Trial, lines, minute
 from tests.model_server import COST_PER_CALL, Raw
 from tests.terminals import install_terminal
+from ui.export.files import export_run
 
 BARS = walk(11)
-NOON = MONDAY + DAY + 12 * 3600
 # America's clocks go forward on this weekend, so the week opens an hour sooner.
 FRIDAY_CLOSE, SUNDAY_OPEN = from_iso("2024-03-08T22:00Z"), from_iso("2024-03-10T21:00Z")
-
-
-def minute(number, start=NOON):
-    return start + 60 * number
 
 
 def buy_at(time, points=300):
@@ -38,53 +33,9 @@ def buy_at(time, points=300):
     return {"type": "BUY", "sl": (close - points) / 1e5, "tp": (close + points) / 1e5}
 
 
-class Trial:
-    def __init__(self, home, server, path):
-        self.home, self.server, self.path = home, server, path
-        server.answer = lambda call: reply(afterMinutes=2)
-
-    def begin(self, start=NOON, bars=BARS, zone=None):
-        self.live = Live(
-            self.path, bars.between(start - DAY // 4, start + 9 * DAY), start + 5, zone
-        )
-        self.backtests = Backtests(self.home, clock=self.live)
-        return self.live
-
-    def plan(self, end, changes=None, **options):
-        trial = session(**{"provider": self.server.provider(), "blind": "on"} | (changes or {}))
-        request = ForwardRequest(trial, file=self.path, end=end, **options)
-        return plan_forward(self.home, request, self.live)
-
-    def play(self, end, changes=None, **options):
-        self.id = self.backtests.start(self.plan(end, changes, **options))
-        return self.wait()
-
-    def resume(self, **caps):
-        self.backtests.resume(self.id, **caps)
-        return self.wait()
-
-    def wait(self):
-        error = self.backtests.job(self.id).exception(60)
-        assert error is None or isinstance(error, KilledError)
-        report = read_report(self.home, self.id)
-        again = replayed(self.home, self.id).report()
-        assert (again.trades, again.metrics) == (report.trades, report.metrics)
-        assert not [each for each in again.warnings if each.code.endswith("_differ")]
-        return report
-
-    def messages_at(self, *times):
-        said = []
-        for time in times:
-            self.live.at[time] = lambda: said.append(self.run().message)
-        return said
-
-    def run(self):
-        return list_runs(self.home)[0]
-
-
 @pytest.fixture
 def trial(home, server, tmp_path):
-    made = Trial(home, server, tmp_path / "live.csv")
+    made = Trial(home, server, tmp_path / "live.csv", BARS)
     made.begin()
     yield made
     made.backtests.close()
@@ -259,13 +210,15 @@ def test_it_is_compared_with_the_latest_backtest_of_its_session(trial, home):
     trial.backtests.job(backtest).result(60)
     tracking = trial.play(minute(2), rules).tracking
     assert (tracking.backtest, len(tracking.return_pct), tracking.place) == (backtest, 1, "inside")
+    export_run(home, trial.id, {"html": (page := trial.path.with_name("report.html"))})
+    assert 'inside the backtest&#39;s range">' in page.read_text("utf-8")
     assert tracking.expected.cycles == pytest.approx(get_run(home, backtest).cycles / 10, rel=0.2)
 
 
 @pytest.mark.parametrize(
     ("changes", "options", "code"),
     [
-        ({"symbol": "", "symbols": ["EURUSD", "GBPUSD"]}, {}, "forward_one_symbol"),
+        ({"symbol": "", "symbols": ["EURUSD", "GBPUSD"]}, {}, "unreadable_file"),
         ({"account": {"currency": "JPY"}}, {}, "no_exchange_rate"),
         ({}, {"max_daily_cost": 0.01}, "max_daily_cost"),
         ({}, {"end": NOON}, "dates_out_of_order"),
@@ -313,7 +266,7 @@ def test_the_terminal_gives_its_finished_bars(trial, home, monkeypatch, tmp_path
     now = from_iso("2024-03-12T12:00Z")
     live = trial.begin(now)
     install_terminal(monkeypatch, tmp_path, BARS.between(0, minute(4, now)))
-    feed = TerminalFeed(home, "EURUSD", FOREX, "NY+7")
+    feed = TerminalFeed(TerminalLink(home), "EURUSD", FOREX, "NY+7")
     assert feed.closed_bars(now, minute(9, now)).time.tolist() == [minute(n, now) for n in range(3)]
     feed.close()
     asked = session(provider=trial.server.provider())
