@@ -24,6 +24,8 @@ NAMES = (
     "regression",
     "window",
     "commands",
+    "features",
+    "forward",
 )
 HEADING = "| What | Cortiq | Beside | Cortiq ÷ that |\n" + "| --- " * 4 + "|"
 

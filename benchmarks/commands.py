@@ -1,21 +1,16 @@
 """Every feature as a user calls it, on a month and on a year. Commands include their start-up."""
 
-import asyncio
 import json
 import time
 from collections.abc import Iterator
 
-from mcp import Client
-
 from benchmarks import workload
-from benchmarks.harness import Figure, command, scratch_home
+from benchmarks.harness import Figure, command, mcp_timings, scratch_home
 from cortiq.market.clock import WEEK, iso
 from services.data.exporting import export_candles
 from services.library.documents import SESSIONS
-from services.runs.jobs import Backtests
 from services.starters.sample import sample_session
 from services.store.home import Home
-from ui.mcp.server import build_server
 
 
 def _timings(home: Home, weeks: int) -> Iterator[tuple[str, float]]:
@@ -24,17 +19,6 @@ def _timings(home: Home, weeks: int) -> Iterator[tuple[str, float]]:
         began = time.perf_counter()
         printed = command(home, *map(str, arguments))
         return f"`cortiq {name}`", time.perf_counter() - began
-
-    async def over_mcp() -> list[tuple[str, float]]:
-        asked = {"session": "Timed", "start": start, "end": end}
-        calls = {"estimate": asked, "report": {"run_id": run_id}, "trades": {"run_id": run_id}}
-        found = []
-        async with Client(build_server(Backtests(home))) as client:
-            for tool, arguments in calls.items():
-                began = time.perf_counter()
-                assert not (await client.call_tool(tool, arguments)).is_error
-                found.append((f"MCP `{tool}`", time.perf_counter() - began))
-        return found
 
     printed, folder = "", home.folder
     start, end = iso(workload.START), iso(workload.START + weeks * WEEK)
@@ -58,7 +42,8 @@ def _timings(home: Home, weeks: int) -> Iterator[tuple[str, float]]:
     yield timed("export", "export", run_id, *files)
     yield timed("ci pin", "ci", "pin", run_id, folder / "suite")
     yield timed("ci run", "ci", "run", folder / "suite")
-    yield from asyncio.run(over_mcp())
+    asked, run = {"session": "Timed", "start": start, "end": end}, {"run_id": run_id}
+    yield from mcp_timings(home, {"estimate": asked, "report": run, "trades": run})
 
 
 def measure() -> list[Figure]:

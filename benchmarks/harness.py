@@ -1,14 +1,16 @@
 """Timing, and the figures that each benchmark reports."""
 
+import asyncio
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from services.store.home import Home
 
@@ -53,6 +55,25 @@ def peak_megabytes() -> float:
 def scratch_home() -> Iterator[Home]:
     with tempfile.TemporaryDirectory() as folder, closing(Home(Path(folder))) as home:
         yield home
+
+
+def mcp_timings(home: Home, calls: Mapping[str, dict[str, Any]]) -> list[tuple[str, float]]:
+    """Each tool's seconds with its arguments, on a server that is already running."""
+    from mcp import Client
+
+    from services.runs.jobs import Backtests
+    from ui.mcp.server import build_server
+
+    async def timings() -> list[tuple[str, float]]:
+        found = []
+        async with Client(build_server(Backtests(home))) as client:
+            for tool, arguments in calls.items():
+                began = time.perf_counter()
+                assert not (await client.call_tool(tool, arguments)).is_error
+                found.append((f"MCP `{tool}`", time.perf_counter() - began))
+        return found
+
+    return asyncio.run(timings())
 
 
 def command(home: Home, *arguments: str) -> str:

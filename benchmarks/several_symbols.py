@@ -1,4 +1,4 @@
-"""A year of 28 symbols on one account, beside a year of one."""
+"""A year of 28 symbols on one account, beside a year of one, and 500 symbols beside 50."""
 
 import json
 import os
@@ -61,4 +61,10 @@ def measure() -> list[Figure]:
             Figure(what, seconds, peer="one symbol", theirs=one),
             Figure("Its peak memory", memory, "MB"),
         ]
-    return figures
+    (_, few, _), (cycles, many, memory) = (played(n, 2, 4 * HOUR) for n in (50, 500))
+    what = f"`cortiq run` of 500 symbols for two weeks ({cycles:,} cycles), processor time"
+    return [
+        *figures,
+        Figure(what, many, "s", "50 symbols", few),
+        Figure("Its peak memory", memory, "MB"),
+    ]

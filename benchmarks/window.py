@@ -34,7 +34,7 @@ def _starting() -> Figure:
     return Figure("Starting the app", ours, "s", peer, empty)
 
 
-def _longest_stall(done: Callable[[], object]) -> float:
+def longest_stall(done: Callable[[], object]) -> float:
     """Run the event loop until `done`. Returns the longest time in which no timer could fire."""
     from PySide6.QtCore import QEventLoop, QTimer
 
@@ -60,14 +60,14 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
     app, window = QApplication([]), open_window()
     ctx, page = window.ctx, window.page(Page.BACKTESTS)
     rested = time.perf_counter() + 4
-    _longest_stall(lambda: time.perf_counter() > rested)
+    longest_stall(lambda: time.perf_counter() > rested)
     began = time.perf_counter()
     ctx.open_run(run_id)
     result = page.result
-    _longest_stall(lambda: result.story)
+    longest_stall(lambda: result.story)
     window.grab()
     opening, cycles = time.perf_counter() - began, len(result.story.entries)
-    _longest_stall(lambda: result.evidence._assessed)
+    longest_stall(lambda: result.evidence._assessed)
     result.show_tab("AI cycles")
     plot, frames = result.explorer.chart.prices, []
     for _ in range(100):
@@ -80,15 +80,15 @@ def _in_use(home: Home, run_id: str) -> list[Figure]:
     with patch("services.llm.providers.baseline.answer", workload.trader()):
         ctx.open_run(ctx.backtests.start(request))
         result.show_tab("AI cycles")
-        replaying = _longest_stall(lambda: result.story and result.story.run.ended_at)
+        replaying = longest_stall(lambda: result.story and result.story.run.ended_at)
 
     export_candles(home, workload.SYMBOL, file := home.folder / "EURUSD.csv")
     ctx.go(Page.MARKET_DATA)
     intake = window.page(Page.MARKET_DATA).intake
-    _longest_stall(lambda: not ctx.tasks.pending)
+    longest_stall(lambda: not ctx.tasks.pending)
     with patch.object(Dialog, "exec", lambda _: 1):
         intake.import_candles([file])
-        importing = _longest_stall(intake.outcome.text)
+        importing = longest_stall(intake.outcome.text)
     ctx.close()
     stall = "The longest stall of the window while"
     return [

@@ -186,7 +186,9 @@ def _trades(evidence: Evidence) -> tuple[Standing, str]:
     if rate <= MODEST_WIN_RATE:
         return "good", f"{reach}."
     needed = trades_to_detect(MODEST_WIN_RATE, evidence.tries.total)
-    return "good", f"{reach}; {MODEST_WIN_RATE}% would take about {round(needed, -1):,} trades."
+    after = f" after {tries} tries" if (tries := evidence.tries.total) > 1 else ""
+    would_take = f"would take about {round(needed, -1):,} trades{after}"
+    return "good", f"{reach}; {MODEST_WIN_RATE}% {would_take}."
 
 
 def _luck(run: RunFacts, evidence: Evidence, luck: Luck) -> tuple[Standing, str]:

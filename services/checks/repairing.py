@@ -49,7 +49,8 @@ def nothing_to_do(goal: Goal, suite: Suite, run: CheckRun | None) -> str | None:
     if run.count("failed"):
         return None
     if stubs := run.count("unwritten"):
-        return f"No written check fails, and {stubs} {'is' if stubs == 1 else 'are'} not written."
+        unwritten = f"{stubs} {'is' if stubs == 1 else 'are'} not written"
+        return f"No written check fails, and {unwritten}. Pass --add to have cases written."
     return "No check has had a wrong answer."
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from cortiq.errors import CortiqError, refusal
+from cortiq.errors import CortiqError, RefusedError, refusal
 from cortiq.prompt.request import Request
 from services.jobs.job import Job, JobKind
 from services.llm.budget import Budget
@@ -50,6 +50,9 @@ class ModelJob(Job, ABC):
                 outcome = self._ask(gateway)
             except StoppedError:
                 raise CortiqError("Stopped. The replies so far are kept for next time.") from None
+            except RefusedError as error:
+                # A refusal would say that nothing was spent.
+                raise CortiqError(str(error)) from None
             with self.home.write() as db:
                 run_in(db, self.subject)
                 put_part(db, self.subject, self.part, outcome)

@@ -13,7 +13,7 @@ from cortiq.analysis.recall import (
     read_guess,
     score,
 )
-from cortiq.errors import Notice, refusal
+from cortiq.errors import CortiqError, Notice, refusal
 from cortiq.prompt.masking import Mask
 from cortiq.prompt.request import Request
 from cortiq.wording import counted
@@ -35,6 +35,7 @@ PROBE = JobKind(
 )
 # Room to think a little. The answer itself takes some twenty.
 MOST_OUTPUT_TOKENS = 4096
+_NO_GUESS = Guess(None, None)
 
 
 class ProbeJob(ModelJob):
@@ -73,7 +74,8 @@ class ProbeJob(ModelJob):
 
     def _ask(self, gateway: ModelGateway) -> str:
         def ask(request: Request) -> Guess:
-            return read_guess(gateway.ask(request).text)
+            reply = gateway.ask(request, lambda reply: read_guess(reply.text) != _NO_GUESS)
+            return read_guess(reply.text)
 
         guesses: list[Guess] = []
         with ThreadPoolExecutor(DEFAULT_CONCURRENCY) as threads:
@@ -81,6 +83,8 @@ class ProbeJob(ModelJob):
                 guesses.append(guess)
                 done, wanted = len(guesses), len(self.requests)
                 self.report(done / wanted, f"{done} of {wanted} questions answered")
+        if all(guess == _NO_GUESS for guess in guesses):
+            raise CortiqError("None of the model's replies held a guess. Probing again asks anew.")
         by_form = {form: guesses[place :: len(FORMS)] for place, form in enumerate(FORMS)}
         writers = (package.provider for package in self.stored.settings.session.context)
         models = {writer.model for writer in writers if writer and writer.kind != "baseline"}

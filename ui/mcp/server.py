@@ -7,10 +7,13 @@ from functools import wraps
 from typing import Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+from pydantic import ValidationError
 
 from cortiq import __version__
 from cortiq.errors import CortiqError, Notice, RefusedError
+from cortiq.records import field_errors
 from services.facade.backtests import Backtests
 from ui.mcp.answers import Answer
 from ui.mcp.forward import ForwardTools
@@ -47,7 +50,15 @@ class StrictServer(MCPServer[Any]):
             known = [*tool.input_schema.get("properties", ())]
             if tool.name == name and (unknown := [each for each in arguments if each not in known]):
                 return _result(RefusedError(*(_unknown(each, known) for each in unknown)).facts())
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if isinstance(error, UnexpectedToolError) or not isinstance(
+                error.__cause__, ValidationError
+            ):
+                raise
+            faults = field_errors(error.__cause__).items()
+            return _result(RefusedError(*(_invalid(*fault) for fault in faults)).facts())
 
 
 def build_server(backtests: Backtests) -> MCPServer[Any]:
@@ -88,6 +99,11 @@ def _result(answer: Answer) -> CallToolResult:
         structured_content=answer,
         is_error="error" in answer,
     )
+
+
+def _invalid(argument: str, fault: str) -> Notice:
+    remedy = "Take it from the estimate." if argument == "confirm" else ""
+    return Notice("invalid_field", f"{argument[:80]}: {fault}", remedy)
 
 
 def _unknown(argument: str, known: list[str]) -> Notice:

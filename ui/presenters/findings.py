@@ -222,7 +222,8 @@ def _costs(assessed: Assessment) -> Section:
     }
     if limit := evidence.break_even:
         figures["Profit is gone at spread"] = f"+{limit.added_spread}"
-        figures["or at commission"] = f"+{limit.commission:,g} {assessed.currency} a lot and side"
+        commission = f"+{limit.commission:,g} {assessed.currency} a lot and side"
+        figures["or, at these sizes, at commission"] = commission
     return Section("costs", "Survives costs?", figures, HELD_FIXED)
 
 

@@ -79,3 +79,13 @@ def test_a_resume_raises_the_output_limit_and_keeps_the_replies(cli, server, fil
     assert done["status"] == "Completed"
     assert server.calls[9].user == server.calls[8].user
     assert {call.body["max_tokens"] for call in server.calls[9:]} == {9000}
+
+
+def test_the_warning_of_a_low_cap_goes_once_the_run_is_complete(cli, server, file):
+    def warned(report):
+        return "cap_below_estimate" in [warning["code"] for warning in report["warnings"]]
+
+    priced = file(provider=server.provider())
+    paused = cli("run", priced, *PERIOD, *AGREED, "--max-cost", 0).json
+    done = cli("runs", "resume", paused["id"], "--max-cost", 5, "--json").json
+    assert (warned(paused), done["status"], warned(done)) == (True, "Completed", False)

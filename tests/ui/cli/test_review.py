@@ -39,6 +39,16 @@ def test_a_probe_is_priced_capped_bought_once_and_feeds_the_verdict(cli, backtes
     assert memory_of(cli, masked_run(backtests, server, days=2)) == "bad"
 
 
+def test_a_probe_that_got_no_guess_can_be_made_again(cli, server, run_id):
+    server.answer = lambda call: "I cannot say."
+    failed = cli("probe", run_id, "--yes")
+    assert (failed.code, "held a guess" in failed.err) == (1, True)
+    server.answer = lambda call: recallers.answer("2019-05-01", rose=True)
+    assert (
+        cli("probe", run_id, "--yes", "--json").json["probe"]["masked"]["dates"]["answered"] == 19
+    )
+
+
 def test_a_review_is_masked_applies_nothing_and_is_tested_on_unseen_days(cli, home, server, run_id):
     assert "1 call: about $" in cli("review", run_id).err and not server.calls
     found = cli("review", run_id, "--yes", "--json").json
@@ -68,7 +78,8 @@ def test_a_review_is_masked_applies_nothing_and_is_tested_on_unseen_days(cli, ho
 
 def test_a_bad_reply_is_asked_again_and_later_edits_are_kept(cli, home, server, run_id):
     server.script = ["No idea.", advice(change([1]), change([1], field="risk", text="Half."))]
-    assert "not a review" in cli("review", run_id, "--yes").err
+    failed = cli("review", run_id, "--yes")
+    assert "not a review" in failed.err and failed.code == 1
     assert cli("review", run_id, "--yes").code == 0
     stored = SESSIONS.get(home, "Trial").content
     mine = stored.playbooks[0].replace(entry="My own words.")

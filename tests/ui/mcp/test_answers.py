@@ -33,6 +33,14 @@ def test_a_misspelled_cap_is_refused_and_starts_nothing(ask, home):
     assert not list_runs(home)
 
 
+def test_a_missing_or_mistyped_argument_is_a_refusal(ask):
+    refusals = ask("run", **WINDOW, capital="much")["refusals"]
+    assert [(each["code"], each["message"].partition(":")[0]) for each in refusals] == [
+        ("invalid_field", "confirm"),
+        ("invalid_field", "capital"),
+    ]
+
+
 def test_an_estimate_is_short_unless_asked_for_in_full(ask):
     short, full = (ask("estimate", **WINDOW, full=full) for full in (False, True))
     gaps, shown = full["coverage"]["candles"]["gaps"], short["coverage"]["candles"]
