@@ -18,6 +18,7 @@ from services.llm.providers import baseline
 from services.runs.records import list_runs
 from services.starters.sample import sample_session
 from services.store.home import Home
+from tests import recallers
 from tests.model_server import ModelServer
 from ui.desktop.navigation import CompareRuns, OpenRun, OpenStudy, Page
 
@@ -49,7 +50,7 @@ def _commands(home: Home, window: tuple[str, ...], server: ModelServer) -> Timin
     yield timed("studies show", "studies", "show", str(list_runs(home)[0].study_id))
     server.answer = lambda call: _REVIEW
     yield timed("review", "review", first, *paid)
-    server.answer = lambda call: "{}"
+    server.answer = lambda call: recallers.answer(recallers.SOME_DAY, rose=True)
     yield timed("probe", "probe", first, *paid)
 
 

@@ -6,6 +6,7 @@ from itertools import product
 from statistics import fmean
 
 import numpy as np
+from msgspec import structs
 
 from benchmarks.harness import Figure
 from cortiq.analysis.breakdown import break_down
@@ -113,7 +114,7 @@ def _planted() -> Figure:
     def habit(replay: Replay, dice: random.Random) -> object:
         name = dice.choice("ABC")
         (*closes, entry), minutes = (right if name == "A" else wrong)(replay, dice)
-        return [*closes, entry._replace(playbook=name)], minutes
+        return [*closes, structs.replace(entry, playbook=name)], minutes
 
     found = 100 * fmean("A" in _marked(_played(habit, seed, 19)) for seed in range(20))
     what = "One playbook of three, right 8 times in 10, is marked in three weeks"

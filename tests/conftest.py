@@ -11,11 +11,13 @@ from services.runs.jobs import Backtests
 from services.store.home import Home
 from tests.batch_server import BatchServer
 from tests.model_server import ModelServer
-from ui.cli.main import main
+from ui.cli.main import main, relax_collector
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+# As the command line does; otherwise a test's speed depends on whether a command came before it.
+relax_collector()
 
 
 @pytest.fixture(autouse=True)

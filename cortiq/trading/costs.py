@@ -68,6 +68,8 @@ class Pricing:
             self._by_bar = np.nan_to_num(
                 scenario.rates * self._in_profit_currency, nan=self._stored
             )
+        # The value of a point, where no exchange rate moves it.
+        self.fixed_value = None if self._at_exit or self._by_bar is not None else self._stored
         self._highest = self._stored if self._by_bar is None else float(self._by_bar.max(initial=0))
         costs = self._costs
         self._slippage = costs.slippage_points
@@ -92,7 +94,7 @@ class Pricing:
         return points * position.steps * value if points > 0 else 0
 
     def profit(self, position: Order | Position, steps: int, bar: int, price: int) -> float:
-        value: float = self.point_value(bar, price)
+        value: float = self.fixed_value or self.point_value(bar, price)
         return position.side * (price - position.price) * steps * value
 
     def loss_at_sl(self, of: Order | Position, bar: int, sl: int | None, steps: int) -> float:
@@ -110,7 +112,7 @@ class Pricing:
         return steps * price * value
 
     def margin(self, steps: int, bar: int, price: int) -> float:
-        value: float = self.point_value(bar, price)
+        value: float = self.fixed_value or self.point_value(bar, price)
         return steps * price * value / self.leverage
 
     def commission(self, steps: int, bar: int, price: int) -> float:

@@ -138,6 +138,10 @@ def with_peaks(marks: Iterator[Marks], capital: float) -> Iterator[tuple[Marks, 
     """Each batch with the peak before each minute; the drawdown is that less the worst equity."""
     peak = capital
     for batch in marks:
+        if batch.close.max() <= peak:
+            # Most batches set no new peak, and a running maximum is the slowest step here.
+            yield batch, np.broadcast_to(peak, len(batch.close))
+            continue
         peaks = np.concatenate(([peak], batch.close))
         np.fmax.accumulate(peaks, out=peaks)
         peak = peaks[-1]

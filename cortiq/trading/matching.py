@@ -99,8 +99,8 @@ class MatchingEngine:
         for position in self.held.positions:
             if position.stops:
                 self._move_stop(position, position.stops)
-        self.equity.record(self.feed.bar)
-        self.scan_from(self.feed.bar + 1)
+        self.equity.record(bar := self.feed.bar)
+        self.scan_from(bar + 1)
 
     def close_all(self, reason: ExitReason) -> None:
         """Cancel every order, and close every position at this bar's close."""
@@ -145,10 +145,10 @@ class MatchingEngine:
                     watches.append(Watch(level, position.side != LONG, position.side != LONG))
         if self._nights and held.positions:
             stop = min(stop, self._swap_bars[bisect_left(self._swap_bars, start)])
-        rows = slice(start - batch.first, stop - batch.first)
-        low, high = batch.low[rows], batch.high[rows]
+        first, last = start - batch.first, stop - batch.first
+        low, high = batch.low[first:last], batch.high[first:last]
         for watch in watches:
-            reached = watch.reached(low, high, batch.spread[rows] if watch.at_ask else 0)
+            reached = watch.reached(low, high, batch.spread[first:last] if watch.at_ask else 0)
             if 0 <= (hit := first_true(reached)) < stop - start:
                 stop = start + hit
         self.next_bar, self.next_time = stop, feed.times[stop] if stop < feed.end else NEVER

@@ -143,7 +143,7 @@ class Portfolio:
         trade.sl, trade.tp, trade.risk = position.sl, position.tp, position.risk
         trade.ambiguous, trade.close_cycle = position.ambiguous, held.cycle
         trade.spread = position.fill.spread if position.side == LONG else feed.spread
-        trade.point_value = pricing.point_value(feed.bar, price)
+        trade.point_value = pricing.fixed_value or pricing.point_value(feed.bar, price)
         trade.gross = cents(position.side * (price - position.price) * steps * trade.point_value)
         if pricing.has_commission:
             at_entry = position.commission * share

@@ -86,7 +86,7 @@ class Simulator:
         results = self._apply(submissions) if submissions else []
         for engine in engines:
             engine.match_range()
-        if at_risk := bool(portfolio.positions) and self._may_stop_out():
+        if at_risk := len(portfolio.positions) > 0 and self._may_stop_out():
             engines += [each for each in self._stop_out_at(time) if each not in engines]
         for engine in engines:
             engine.end_bar()

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -179,16 +181,21 @@ class Story:
 def read_story(home: Home, run_id: str, before: Story | None = None) -> Story:
     """Given the story of the same run from `before`, it reads only the cycles that are new."""
     stored = StoredRun(home, run_id)
-    results, earlier = stored.results, before.entries if before else ()
-    entries = [*earlier, *stored.entries(len(earlier))]
-    symbols = stored.settings.session.all_symbols
+    results, symbols = stored.results, stored.settings.session.all_symbols
     symbol = before.symbol if before else symbols[0]
-    bars, trouble = (
-        (before.bars, before.trouble)
-        if before and before.settings.end == stored.settings.end
-        else read_bars(home, stored.settings, symbol)
-    )
-    known = before.chips if before else ()
+    # A forward test's cycle is stored again once its actions have been booked.
+    read = before.entries if before else ()
+    earlier = [*takewhile(lambda each: each.cycle.actions or not each.cycle.acts_at, read)]
+    if before and before.settings.end == stored.settings.end:
+        entries = [*earlier, *stored.entries(len(earlier))]
+        bars, trouble = before.bars, before.trouble
+    else:
+        # Unpacking and verifying candles leaves Python's lock free for the journal.
+        with ThreadPoolExecutor(1) as beside:
+            reading = beside.submit(read_bars, home, stored.settings, symbol)
+            entries = [*earlier, *stored.entries(len(earlier))]
+        bars, trouble = reading.result()
+    known = before.chips[: len(earlier)] if before else ()
     chips = [*known, *(chip(entry.cycle) for entry in entries[len(known) :])]
     times = [entry.cycle.time for entry in entries]
     histories: dict[int, list[int]] = {}

@@ -150,7 +150,7 @@ def test_a_resume_survives_reworded_prompts_and_refuses_other_bookings(
     on_call(server, 20, lambda: backtests.pause(latest(home)))
     paused = finish(backtests.start(request_for()))
     with monkeypatch.context() as upgraded:
-        upgraded.setattr("cortiq.trading.costs.Pricing.point_value", lambda *_: 0.5)
+        upgraded.setattr("cortiq.trading.costs.Pricing.loss_at_sl", lambda *given: 7 * given[-1])
         with pytest.raises(RefusedError, match="cycle"):
             backtests.resume(paused.id)
     monkeypatch.setattr("cortiq.prompt.protocol._PROTOCOL", "Reply in JSON.")

@@ -41,6 +41,8 @@ def test_a_result_is_tested_forward_and_lives_on_in_the_tray(
         )
         settle()
         assert ctx.active_run is None
+        qtbot.waitUntil(lambda: page.result.story.run.forward if page.result.story else False)
+        page.result.show_tab("AI cycles")
         assert not window.close()
         assert not window.isVisible()
         go_on.set()
@@ -48,6 +50,10 @@ def test_a_result_is_tested_forward_and_lives_on_in_the_tray(
             lambda: any("BUY EURUSD opened at" in text for text in said), timeout=30_000
         )
         window.tray.open_window()
+        candles = page.result.explorer.chart
+        candles.set_timeframe("M1")
+        qtbot.waitUntil(lambda: bool(candles.prices.times[-1] >= NOON + 300), timeout=30_000)
+        page.result.show_tab("Overview")
         qtbot.waitUntil(lambda: "After 1 trading day" in user.read(page), timeout=30_000)
         user.will("Pause and close")
         window.quit()

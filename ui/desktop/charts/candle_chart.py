@@ -86,6 +86,10 @@ class CandleChart(QFrame):
         self._rebuild()
         self.show_latest(max(self.prices.box.width(), 600) / CANDLE_PIXELS)
 
+    def extend_bars(self, bars: Candles) -> None:
+        """The same ones and later ones, which the next story shows. The view stays."""
+        self._bars, self._whole = bars, {}
+
     def show_story(self, story: Story) -> None:
         """Its marks and equity, and no bar from its horizon on, but for the opening price where it
         is rewound. A view of the latest candles moves along."""

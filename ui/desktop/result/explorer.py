@@ -88,6 +88,7 @@ class Explorer(QWidget):
         if story is self._whole:
             return
         new = self._whole is None or self._whole.run.id != story.run.id
+        grew = self._whole is not None and self._whole.settings.end != story.settings.end
         self._whole, session = story, story.settings.session
         if new:
             self.playback.leave()
@@ -97,6 +98,8 @@ class Explorer(QWidget):
             self.symbol.set_value(story.symbol)
             self._charted, spec = (story.symbol, story.bars), story.settings.specs[story.symbol]
             self.chart.set_bars(story.bars, spec, session.broker, session.package.smallest)
+        elif grew:
+            self._take_new_bars(story)
         self.playback.set_count(len(story.entries))
         if self.playback.cycle is None:
             self._show(story)
@@ -104,6 +107,24 @@ class Explorer(QWidget):
                 self._select(_last_of(story) if story.run.ended_at else None)
             else:
                 self.inspector.show_selection(self.story, self.selection)
+
+    def _take_new_bars(self, story: Story) -> None:
+        """Of a forward test, for the symbol that is charted."""
+        symbol = self._charted[0]
+
+        def extend(bars: Candles) -> None:
+            self._charted = symbol, bars
+            self.chart.extend_bars(bars)
+
+        def show(found: tuple[Candles, str]) -> None:
+            if story is self._whole and symbol == self._charted[0]:
+                extend(found[0])
+                self._show(self.story)
+
+        if symbol == story.symbol:
+            return extend(story.bars)
+        read = partial(read_bars, self._ctx.home, story.settings, symbol)
+        return self._ctx.call(read, show, owner=self, latest="new bars")
 
     def show_symbol(self, symbol: str) -> None:
         """Chart another of the run's symbols, once its candles are read."""

@@ -22,6 +22,7 @@ from tests.live_feeds import HEADER, NOON, Trial, lines, minute
 from tests.model_server import COST_PER_CALL, Raw
 from tests.terminals import install_terminal
 from ui.export.files import export_run
+from ui.presenters.story import read_story
 
 BARS = walk(11)
 # America's clocks go forward on this weekend, so the week opens an hour sooner.
@@ -60,6 +61,15 @@ def test_a_decision_acts_at_the_first_bar_that_opens_after_its_reply(trial, seco
     assert trade.open_price == (BARS.open[BARS.index(minute(acts))] + 8) / 1e5
     assert trade.close_price == BARS.close[BARS.index(minute(4))] / 1e5
     assert what_if(trial.home, trial.id, Change()).net_profit == report.metrics.net_profit
+
+
+def test_an_open_page_learns_what_came_of_a_cycle_that_was_waiting_for_its_bar(trial, home):
+    stories = []
+    trial.server.script = [reply(buy_at(NOON), afterMinutes=60)]
+    trial.live.at[minute(1)] = lambda: stories.append(read_story(home, trial.run().id))
+    trial.play(minute(4))
+    stories.append(read_story(home, trial.id, stories[0]))
+    assert [story.chips for story in stories] == [["WAIT"], ["BUY"]]
 
 
 def test_it_asks_what_a_backtest_would_unmasked_and_counts_as_unseen(trial, home, server):
