@@ -25,13 +25,17 @@ SHORTCUT = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/Co
 LISTING = r"Software\Microsoft\Windows\CurrentVersion\Uninstall\Cortiq"
 UNDER_WINE = "WINEPREFIX" in os.environ
 WINDOWED, CONSOLE = 2, 3
+NOT_FOUND, KEY_DELETED = 2, 1018
 
 
 def registry(key, name):
     try:
         with winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
             return winreg.QueryValueEx(opened, name)[0]
-    except FileNotFoundError:
+    except OSError as error:
+        # The uninstaller can delete a key between its opening and its reading.
+        if error.winerror not in (NOT_FOUND, KEY_DELETED):
+            raise
         return ""
 
 
