@@ -58,8 +58,9 @@ def document_lines(document: "UserConfig") -> list[str]:
 
 def changed_lines(before: "UserConfig", after: "UserConfig") -> list[str]:
     """Those that went, marked with -, and those that came, marked with +."""
-    _, _, *lines = [*unified_diff(document_lines(before), document_lines(after), n=0)] or ["", ""]
-    return [line for line in lines if not line.startswith("@@")]
+    diff = list(unified_diff(document_lines(before), document_lines(after), n=0))
+    # The first two lines of a diff name its files.
+    return [line for line in diff[2:] if not line.startswith("@@")]
 
 
 def _lines(value: Any, path: tuple[str, ...]) -> Iterator[str]:
